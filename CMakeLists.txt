@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(hornbeam LANGUAGES CXX)
+
+set(HORNBEAM_CUDA AUTO CACHE STRING "The CUDA back end: AUTO (if nvcc is found), ON or OFF")
+option(HORNBEAM_PYTHON "Build the Python extension" OFF)
+option(HORNBEAM_TESTS "Build the C++ tests, and the CUDA back end on the emulator" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+find_package(Threads REQUIRED)
+
+# Every operation rounds once, so that all devices and instruction sets give the same bits.
+add_library(hornbeam_options INTERFACE)
+target_include_directories(hornbeam_options INTERFACE src)
+target_link_libraries(hornbeam_options INTERFACE Threads::Threads)
+target_compile_options(hornbeam_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-fast-math;-Wall;-Wextra;-Wno-psabi>")
+
+if(HORNBEAM_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  add_subdirectory(tests/emulator)
+endif()
+
+add_subdirectory(src)
+
+if(HORNBEAM_PYTHON)
+  add_subdirectory(bindings)
+endif()
+if(HORNBEAM_TESTS)
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,31 @@
+#include "base/buffer.h"
+
+#include <sys/mman.h>
+
+#include <new>
+
+namespace hornbeam {
+namespace {
+
+constexpr std::align_val_t kCacheLine{64};
+constexpr size_t kHugePage = size_t{2} << 20;
+
+}  // namespace
+
+void MemoryRelease::operator()(void* memory) const noexcept {
+  if (bytes < kHugePage) {
+    ::operator delete(memory, kCacheLine);
+  } else {
+    munmap(memory, bytes);
+  }
+}
+
+std::unique_ptr<void, MemoryRelease> allocate_memory(size_t bytes) {
+  if (bytes < kHugePage) return {::operator new(bytes, kCacheLine), MemoryRelease{bytes}};
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  return {memory, MemoryRelease{bytes}};
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <cfenv>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "base/buffer.h"
+#include "base/thread_pool.h"
+
+namespace hornbeam {
+
+// Called now and then on the thread that started a job. It stops the job by throwing.
+using InterruptCheck = std::function<void()>;
+
+// The threads of one job, the calling thread among them. Create and use it on that thread.
+// While it lives, rounding and denormals follow IEEE defaults, whatever other libraries have set.
+class Workers {
+ public:
+  explicit Workers(int threads, InterruptCheck interrupt = {});
+  ~Workers();
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+
+  int size() const { return threads_; }
+
+  // Calls body(task, worker) for each task, with worker below size(). Task t goes to worker
+  // t % size() unless another is idle first, so equal task numbers tend to find a warm cache.
+  template <class Body>
+  void run(int64_t tasks, const Body& body) {
+    const auto checked = [&](int64_t task, int worker) {
+      if (worker == 0) check_interrupt();
+      body(task, worker);
+    };
+    if (threads_ == 1 || tasks <= 1) {
+      for (int64_t task = 0; task < tasks; ++task) checked(task, 0);
+    } else {
+      pool().run(tasks, TaskFunction(checked));
+    }
+  }
+
+  // Calls body(begin, end, worker) on consecutive ranges of at most `step` items.
+  template <class Body>
+  void run_ranges(int64_t count, int64_t step, const Body& body) {
+    run(divide_up(count, step), [&](int64_t task, int worker) {
+      body(task * step, std::min(count, (task + 1) * step), worker);
+    });
+  }
+
+  // Cheap enough to call in any loop on the calling thread.
+  void check_interrupt();
+
+ private:
+  ThreadPool& pool();
+
+  int threads_;
+  InterruptCheck interrupt_;
+  std::chrono::steady_clock::time_point next_check_;
+  std::unique_ptr<ThreadPool> pool_;
+  std::fenv_t callers_environment_{};
+};
+
+}  // namespace hornbeam

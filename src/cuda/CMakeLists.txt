@@ -1,0 +1,2 @@
+add_library(hornbeam_cuda STATIC absent.cpp)
+target_link_libraries(hornbeam_cuda PUBLIC hornbeam_core)

@@ -1,0 +1,26 @@
+#include "base/error.h"
+#include "cuda/cuda_backend.h"
+
+namespace hornbeam::cuda {
+namespace {
+
+[[noreturn]] void refuse_cuda() {
+  throw DeviceError(
+      "this build of hornbeam has no CUDA back end: install it again with nvcc on PATH, or use "
+      "device=\"cpu\"");
+}
+
+}  // namespace
+
+void require_device(int /*ordinal*/) { refuse_cuda(); }
+
+std::unique_ptr<TrainingBackend> make_training_backend(const TrainingProblem& /*problem*/,
+                                                       int /*ordinal*/, Workers& /*workers*/) {
+  refuse_cuda();
+}
+
+std::unique_ptr<Predictor> make_predictor(const Model& /*model*/, int /*ordinal*/) {
+  refuse_cuda();
+}
+
+}  // namespace hornbeam::cuda

@@ -1,0 +1,21 @@
+// Chooses where each feature's values are cut into bins.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/workers.h"
+#include "data/table.h"
+
+namespace hornbeam {
+
+// Each feature's thresholds, ascending. A value's bin is the number of thresholds below it.
+using Cuts = std::vector<std::vector<double>>;
+
+// The cuts depend on the values alone, not on their type or layout. Rows of zero weight are left
+// out; `weights` is empty if there are none.
+Cuts choose_cuts(const Table& table, std::span<const float> weights, int32_t max_value_bins,
+                 Workers& workers);
+
+}  // namespace hornbeam
