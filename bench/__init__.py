@@ -1,0 +1,1 @@
+"""End-to-end benchmarks of hornbeam beside other gradient-boosting libraries."""
