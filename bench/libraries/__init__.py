@@ -6,12 +6,10 @@ A route is one honest way to do the whole fit from the NumPy array, binning and 
 from collections.abc import Callable
 from typing import Any
 
-from numpy.typing import NDArray
-
 from bench.datasets import Features
 
 # Gives a column a class, or for two classes perhaps only the second one's probability.
-Predictor = Callable[[Features], NDArray[Any]]
+Predictor = Callable[[Features], Any]
 Routes = dict[str, Callable[[], Predictor]]
 
 
