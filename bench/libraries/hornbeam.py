@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 import hornbeam
-
 from bench.datasets import Features, Labels
 from bench.libraries import Routes
 from bench.settings import Settings
