@@ -15,11 +15,6 @@
 
 namespace hornbeam {
 
-struct Fit {
-  Model model;  // With early stopping, the rounds up to the best.
-  History history;
-};
-
 // Bins the data and prepares the device that params.device names. `sets` holds the training set,
 // then any evaluation sets, and its memory must outlive the trainer. `outputs` is the number of
 // classes for softmax, and otherwise 1.

@@ -6,19 +6,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
-#include <memory>
 #include <random>
 
 namespace hornbeam {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct FileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, FileCloser>;
 
 void require(bool succeeded, const fs::path& path) {
   if (!succeeded) throw fs::filesystem_error("", path, {errno, std::generic_category()});
@@ -31,18 +24,19 @@ void write_all(std::FILE* file, std::string_view bytes, const fs::path& path) {
 
 }  // namespace
 
-std::string read_file(const fs::path& path, uint64_t limit) {
+InputFile::InputFile(fs::path path)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rbe")) {
+  require(file_ != nullptr, path_);
+}
+
+void InputFile::read_up_to(uint64_t size, std::string& bytes) {
   constexpr uint64_t kChunk = 1 << 20;
-  const File file(std::fopen(path.c_str(), "rbe"));
-  require(file != nullptr, path);
-  std::string bytes;
-  while (bytes.size() < limit && std::feof(file.get()) == 0) {
+  while (bytes.size() < size && std::feof(file_.get()) == 0) {
     const size_t start = bytes.size();
-    bytes.resize(start + std::min(kChunk, limit - start));
-    bytes.resize(start + std::fread(&bytes[start], 1, bytes.size() - start, file.get()));
-    require(std::ferror(file.get()) == 0, path);
+    bytes.resize(start + std::min(kChunk, size - start));
+    bytes.resize(start + std::fread(&bytes[start], 1, bytes.size() - start, file_.get()));
+    require(std::ferror(file_.get()) == 0, path_);
   }
-  return bytes;
 }
 
 void write_file_atomically(const fs::path& path, std::string_view bytes) {

@@ -10,6 +10,7 @@ namespace hornbeam {
 
 // The numbers are part of the model format.
 enum class Objective : uint32_t { kSquaredError = 0, kLogistic = 1, kSoftmax = 2 };
+inline constexpr Objective kLastObjective = Objective::kSoftmax;
 
 struct Loss {
   Objective objective = Objective::kSquaredError;

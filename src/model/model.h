@@ -51,6 +51,9 @@ struct Model {
     tree_starts.resize(count * outputs() + 1);
     nodes.resize(tree_starts.back());
   }
+
+  // Throws an InputError unless the model is safe to predict with.
+  void validate() const;
 };
 
 }  // namespace hornbeam

@@ -1,6 +1,8 @@
 #include "params/params.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <vector>
 
@@ -88,11 +90,18 @@ std::string accepts(const NumberOr<T>& field, const Range& range) {
   return accepts(field.number, range);
 }
 
+// The shortest text that reads back exactly.
+std::string to_text(const Value& value) {
+  if (const auto* whole = std::get_if<int64_t>(&value)) return std::to_string(*whole);
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  const auto* number = std::get_if<double>(&value);
+  if (number == nullptr) return "None";
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), *number).ptr};
+}
+
 std::string quoted(const Value& value) {
-  if (const auto* whole = std::get_if<int64_t>(&value)) return message(*whole);
-  if (const auto* number = std::get_if<double>(&value)) return message(*number);
-  if (const auto* text = std::get_if<std::string>(&value)) return message('"', *text, '"');
-  return "None";
+  return std::holds_alternative<std::string>(value) ? '"' + to_text(value) + '"' : to_text(value);
 }
 
 }  // namespace
@@ -113,6 +122,15 @@ std::span<const Parameter> parameter_table() {
 #undef HORNBEAM_ENTRY
 #undef HORNBEAM_RANGE
   return table;
+}
+
+std::string model_parameters_text(const Params& params) {
+  std::string text;
+  for (const Parameter& row : parameter_table()) {
+    if (row.affects == Affects::kModel)
+      text += message(row.name, '=', to_text(row.get(params)), '\n');
+  }
+  return text;
 }
 
 void Params::set(std::string_view name, const Value& value) {

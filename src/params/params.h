@@ -109,4 +109,7 @@ struct Parameter {
 
 std::span<const Parameter> parameter_table();
 
+// A line `name=value` for each parameter that affects the model.
+std::string model_parameters_text(const Params& params);
+
 }  // namespace hornbeam

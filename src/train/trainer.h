@@ -22,6 +22,11 @@ struct History {
   int64_t wide_trees = 0;                   // How many trees needed wide histogram cells.
 };
 
+struct Fit {
+  Model model;  // With early stopping, the rounds up to the best.
+  History history;
+};
+
 // What the trainer needs of the layers beside it.
 struct TrainerTools {
   std::function<BinnedMatrix(const Table&, const Cuts&, Workers&)> bin;
@@ -53,6 +58,8 @@ class Trainer {
 
   // The raw scores of a set under the model so far: by output, then by row.
   std::vector<double> scores(size_t set, Workers& workers);
+
+  Fit finish() &&;
 
   bool stopped_early() const;
   const Model& model() const { return model_; }

@@ -14,4 +14,7 @@ struct Units {
 
 TreeSettings make_tree_settings(const Params& params, const Units& units);
 
+// A power of two that brings sizes up to `largest` to about one.
+double unit_above(double largest);
+
 }  // namespace hornbeam

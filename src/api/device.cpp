@@ -1,0 +1,34 @@
+#include "api/device.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/processor.h"
+#include "cuda/cuda_backend.h"
+
+namespace hornbeam {
+
+Device usable_device(const Params& params) {
+  constexpr std::string_view kNumbered = "cuda:";
+  const std::string& name = params.device;
+  if (name == "cpu") return {};
+  Device device{true, 0};
+  bool known = name == "cuda";
+  if (name.starts_with(kNumbered)) {
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data() + kNumbered.size(), end, device.ordinal);
+    known = parsed.ec == std::errc() && parsed.ptr == end && device.ordinal >= 0;
+  }
+  if (!known) refuse(R"(device must be "cpu", "cuda" or "cuda:N"; got ")", name, '"');
+  cuda::require_device(device.ordinal);
+  return device;
+}
+
+int thread_count(const Params& params) {
+  const auto jobs = static_cast<int>(params.n_jobs.value_or(-1));
+  if (jobs == 0) refuse("n_jobs must not be 0; use None or -1 for all cores");
+  return jobs > 0 ? jobs : std::max(1, available_threads() + 1 + jobs);
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "base/workers.h"
+#include "cpu/kernels.h"
+#include "cpu/shards.h"
+
+namespace hornbeam::cpu {
+
+// One tree's derivatives as a histogram cell for each row.
+class RowCells {
+ public:
+  RowCells(const Kernels& kernels, const Shards& shards, int64_t padded_rows);
+
+  void convert(const GradientPair* pairs, const TreeSettings& settings, Workers& workers);
+
+  const int64_t* cells() const { return cells_.data(); }
+  const TreeScale& scale() const { return scale_; }
+  const SplitRules& rules() const { return rules_; }
+  const Sums& total() const { return total_; }
+  int64_t active_rows() const { return stats_.active_rows; }
+
+ private:
+  struct alignas(128) Part {
+    GradientStats stats;
+    Sums total;
+  };
+
+  template <class Pass>
+  void run_pass(const GradientPair* pairs, Workers& workers, Pass pass);
+
+  const Kernels& kernels_;
+  Shards shards_;
+  int64_t padded_rows_;
+  std::vector<Part> parts_;
+  Buffer<int64_t> cells_;
+  GradientStats stats_;
+  TreeScale scale_;
+  SplitRules rules_;
+  Sums total_;
+};
+
+}  // namespace hornbeam::cpu

@@ -1,0 +1,187 @@
+#include "cpu/grower.h"
+
+#include <queue>
+#include <utility>
+
+namespace hornbeam::cpu {
+namespace {
+
+// Below this, building both children costs less than storing a histogram and reading it back.
+constexpr int64_t kRowsWorthKeeping = 128;
+// Best-first growth searches ahead of its order until a batch has this many rows for each thread.
+constexpr int64_t kBatchRowsPerThread = 8192;
+
+struct Leaf {
+  float gain = 0;
+  int32_t birth = 0;
+  int32_t node = 0;
+
+  bool operator<(const Leaf& other) const {
+    return splits_sooner(other.gain, other.birth, gain, birth);
+  }
+};
+
+// Children are made in pairs after the root.
+int32_t sibling_of(int32_t node) { return node % 2 == 1 ? node + 1 : node - 1; }
+
+}  // namespace
+
+Grower::Grower(const Kernels& kernels, const BinnedMatrix& bins, const Panels& panels, int threads,
+               int64_t histogram_budget)
+    : bins_(bins),
+      cells_(kernels, Shards(bins.rows, threads), bins.padded_rows),
+      rows_(kernels, bins, Shards(bins.rows, threads), threads),
+      search_(kernels, panels, cells_, rows_, threads),
+      pool_(histogram_budget) {}
+
+GrownTree Grower::grow(const GradientPair* pairs, std::span<const int32_t> features,
+                       const TreeSettings& settings, Workers& workers) {
+  settings_ = settings;
+  cells_.convert(pairs, settings, workers);
+  rows_.start(pairs, cells_.active_rows() == bins_.rows, workers);
+  search_.start_tree(features);
+  pool_.reset(search_.histogram_words());
+
+  nodes_.assign(1, {});
+  candidates_.assign(1, {});
+  candidates_[0].rows = cells_.active_rows();
+  candidates_[0].total = cells_.total();
+  requests_.clear();
+  if (is_searchable(candidates_[0])) request(0);
+  search(workers);
+  if (settings.max_leaves == kUnlimited) {
+    grow_depth_wise(workers);
+  } else {
+    grow_best_first(workers);
+  }
+  return {cells_.scale(), cells_.rules().wide, nodes_};
+}
+
+void Grower::grow_depth_wise(Workers& workers) {
+  std::vector<int32_t> parents;
+  for (size_t next = 0; next < nodes_.size();) {
+    parents.clear();
+    for (; next < nodes_.size(); ++next) {
+      if (candidates_[next].split.gain > 0) parents.push_back(static_cast<int32_t>(next));
+    }
+    if (!parents.empty()) expand(parents, true, workers);
+  }
+}
+
+void Grower::grow_best_first(Workers& workers) {
+  std::priority_queue<Leaf> waiting;
+  std::priority_queue<Leaf> expanded;  // Their children exist, but the order has not reached them.
+  int32_t births = 0;
+  const auto add_leaf = [&](int32_t node) {
+    const Leaf leaf{candidates_[node].split.gain, births++, node};
+    if (leaf.gain > 0) waiting.push(leaf);
+  };
+  add_leaf(0);
+  std::vector<int32_t> batch;
+  for (int32_t splits_left = settings_.max_leaves - 1;
+       splits_left > 0 && !(waiting.empty() && expanded.empty()); --splits_left) {
+    if (expanded.empty() || (!waiting.empty() && expanded.top() < waiting.top())) {
+      batch.clear();
+      int64_t rows = 0;
+      // Few of the leaves this near the front are overtaken before the splits run out.
+      do {
+        batch.push_back(waiting.top().node);
+        expanded.push(waiting.top());
+        waiting.pop();
+        rows += candidates_[batch.back()].rows;
+      } while (workers.size() > 1 && !waiting.empty() && std::ssize(expanded) < splits_left / 4 &&
+               rows < kBatchRowsPerThread * workers.size());
+      expand(batch, splits_left > 1, workers);
+    }
+    const int32_t left = nodes_[expanded.top().node].left;
+    expanded.pop();
+    add_leaf(left);
+    add_leaf(left + 1);
+  }
+  for (; !expanded.empty(); expanded.pop()) nodes_[expanded.top().node] = {};
+}
+
+void Grower::expand(std::span<const int32_t> parents, bool search_children, Workers& workers) {
+  int64_t rows = 0;
+  for (const int32_t parent : parents) {
+    const auto left = static_cast<int32_t>(nodes_.size());
+    nodes_.resize(left + 2);
+    candidates_.resize(left + 2);
+    const Candidate& node = candidates_[parent];
+    nodes_[parent] = node.split;
+    nodes_[parent].left = left;
+    candidates_[left].depth = candidates_[left + 1].depth = node.depth + 1;
+    candidates_[left].total = node.left;
+    candidates_[left + 1].total = node.total - node.left;
+    rows += node.rows;
+  }
+  rows_.split(nodes_, parents, rows, workers);
+  if (!search_children) return;
+  requests_.clear();
+  for (const int32_t parent : parents) request_children(parent);
+  search(workers);
+}
+
+void Grower::request_children(int32_t parent) {
+  int32_t small = nodes_[parent].left;
+  int32_t large = small + 1;
+  int64_t* histogram = std::exchange(candidates_[parent].histogram, nullptr);
+  if (is_searchable(candidates_[small]) || is_searchable(candidates_[large])) {
+    candidates_[small].rows = rows_.count(small);
+    candidates_[large].rows = candidates_[parent].rows - candidates_[small].rows;
+    if (candidates_[small].rows > candidates_[large].rows) std::swap(small, large);
+  }
+  if (histogram != nullptr && is_searchable(candidates_[large])) {
+    SearchRequest& pair = request(small);
+    pair.parent = histogram;
+    pair.sibling = {true, candidates_[large].total, {}};
+    return;
+  }
+  pool_.give_back(histogram);
+  for (const int32_t child : {large, small}) {
+    if (is_searchable(candidates_[child])) request(child);
+  }
+}
+
+SearchRequest& Grower::request(int32_t node) {
+  const Candidate& candidate = candidates_[node];
+  SearchRequest& added = requests_.emplace_back();
+  added.node = node;
+  added.rows = candidate.rows;
+  added.own = {is_searchable(candidate), candidate.total, {}};
+  if (is_worth_keeping(candidate)) added.histogram = pool_.take();
+  return added;
+}
+
+void Grower::search(Workers& workers) {
+  if (requests_.empty()) return;
+  search_.run(requests_, workers);
+  for (const SearchRequest& done : requests_) {
+    accept(done.node, done.own, done.histogram);
+    if (done.sibling.wanted) accept(sibling_of(done.node), done.sibling, done.parent);
+  }
+}
+
+void Grower::accept(int32_t node, const NodeSearch& found, int64_t* histogram) {
+  Candidate& candidate = candidates_[node];
+  candidate.left = found.best.left;
+  candidate.split.feature = found.best.feature;
+  candidate.split.bin = found.best.bin;
+  candidate.split.missing_left = missing_goes_left(found.best, found.total);
+  candidate.split.gain = accepted_gain(found.best, found.total, cells_.rules());
+  if (candidate.split.gain > 0 && is_worth_keeping(candidate)) {
+    candidate.histogram = histogram;
+  } else {
+    pool_.give_back(histogram);
+  }
+}
+
+bool Grower::is_searchable(const Candidate& node) const {
+  return may_split(node.depth, node.total, cells_.rules(), settings_);
+}
+
+bool Grower::is_worth_keeping(const Candidate& node) const {
+  return node.rows >= kRowsWorthKeeping && node.depth + 1 < settings_.max_depth;
+}
+
+}  // namespace hornbeam::cpu

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backend/training.h"
+#include "cpu/histogram_pool.h"
+#include "cpu/split_search.h"
+
+namespace hornbeam::cpu {
+
+// Decides the shape of one tree at a time.
+class Grower {
+ public:
+  Grower(const Kernels& kernels, const BinnedMatrix& bins, const Panels& panels, int threads,
+         int64_t histogram_budget);
+  Grower(const Grower&) = delete;
+  Grower& operator=(const Grower&) = delete;
+
+  // The leaves' sums are still to be filled in.
+  GrownTree grow(const GradientPair* pairs, std::span<const int32_t> features,
+                 const TreeSettings& settings, Workers& workers);
+
+  // Of the last tree.
+  NodeRows& rows() { return rows_; }
+
+ private:
+  struct Candidate {
+    int32_t depth = 0;
+    int64_t rows = 0;
+    Sums total;
+    Sums left;
+    GrownNode split;  // Its gain is zero if the node must stay a leaf.
+    int64_t* histogram = nullptr;
+  };
+
+  void grow_depth_wise(Workers& workers);
+  void grow_best_first(Workers& workers);
+  void expand(std::span<const int32_t> parents, bool search_children, Workers& workers);
+  void request_children(int32_t parent);
+  SearchRequest& request(int32_t node);
+  void search(Workers& workers);
+  void accept(int32_t node, const NodeSearch& found, int64_t* histogram);
+  bool is_searchable(const Candidate& node) const;
+  bool is_worth_keeping(const Candidate& node) const;
+
+  const BinnedMatrix& bins_;
+  RowCells cells_;
+  NodeRows rows_;
+  SplitSearch search_;
+  HistogramPool pool_;
+  TreeSettings settings_;
+  std::vector<GrownNode> nodes_;
+  std::vector<Candidate> candidates_;
+  std::vector<SearchRequest> requests_;
+};
+
+}  // namespace hornbeam::cpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/buffer.h"
+#include "data/dataset.h"
+
+namespace hornbeam::cpu {
+
+// Equal runs of a set's rows. Each pass over rows is one task a shard, so a thread meets the same
+// rows in every pass, and the gathers within a shard stay in its L2 cache.
+class Shards {
+ public:
+  Shards(int64_t rows, int threads) : rows_(rows) {
+    constexpr int64_t kFewestRows = 1024;
+    constexpr int64_t kCachedRows = 40000;
+    // Each node has a range in each shard, so their number must not grow with the rows for ever.
+    constexpr int64_t kMostShards = 64;
+    const int64_t wanted = round_up(std::min(divide_up(rows, kCachedRows), kMostShards), threads);
+    const int64_t count = std::clamp<int64_t>(rows / kFewestRows, 1, wanted);
+    size_ = round_up(divide_up(rows, count), BinnedMatrix::kRowAlignment);
+  }
+
+  int64_t count() const { return divide_up(rows_, size_); }
+  int64_t largest() const { return size_; }
+  int64_t begin(int64_t shard) const { return shard * size_; }
+  int64_t end(int64_t shard) const { return std::min(rows_, (shard + 1) * size_); }
+  int64_t size(int64_t shard) const { return end(shard) - begin(shard); }
+
+ private:
+  int64_t rows_;
+  int64_t size_;
+};
+
+}  // namespace hornbeam::cpu

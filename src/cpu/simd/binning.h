@@ -1,0 +1,74 @@
+#pragma once
+
+#include "cpu/simd/vectors.h"
+
+namespace hornbeam::cpu::simd {
+
+// Each lane's threshold at one level of a breadth-first search tree.
+template <int kLevel>
+HB_INLINE Floats thresholds_at(const float* tree, Ints node) {
+#if defined(__AVX512F__)
+  const auto index = load<__m512i>(&node);
+  const auto from = [&](int first) -> Floats {
+    return _mm512_permutex2var_ps(load<__m512>(tree + first), index,
+                                  load<__m512>(tree + first + 16));
+  };
+  const auto from_64 = [&](int first) { return (node & 32) != 0 ? from(first + 32) : from(first); };
+  if constexpr (kLevel < 5) return from(0);
+  if constexpr (kLevel == 5) return from(32);
+  if constexpr (kLevel == 6) return from_64(64);
+  return (node & 64) != 0 ? from_64(192) : from_64(128);
+#elif defined(__AVX2__)
+  const auto index = load<__m256i>(&node);
+  const auto from = [&](int first) -> Floats {
+    return _mm256_permutevar8x32_ps(load<__m256>(tree + first), index);
+  };
+  const auto from_16 = [&](int first) { return node << 28 < 0 ? from(first + 8) : from(first); };
+  if constexpr (kLevel < 3) return from(0);
+  if constexpr (kLevel == 3) return from(8);
+  if constexpr (kLevel == 4) return from_16(16);
+  if constexpr (kLevel == 5) return node << 27 < 0 ? from_16(48) : from_16(32);
+  return _mm256_i32gather_ps(tree, index, sizeof(float));
+#else
+  return Floats{tree[node[0]], tree[node[1]], tree[node[2]], tree[node[3]]};
+#endif
+}
+
+// Several vectors at once, because each one's search is a chain of dependent steps.
+constexpr int kSearches = 4;
+
+template <int kLevel>
+HB_INLINE void descend(const float* tree, int levels, const Floats* values, Ints* nodes) {
+  if constexpr (kLevel < 8) {
+    if (kLevel == levels) return;
+    for (int i = 0; i < kSearches; ++i) {
+      const Ints left = nodes[i] + nodes[i];
+      nodes[i] = values[i] > thresholds_at<kLevel>(tree, nodes[i]) ? left + 1 : left;
+    }
+    descend<kLevel + 1>(tree, levels, values, nodes);
+  }
+}
+
+// `count` is a multiple of 64.
+static bool find_bins(const float* values, int count, const float* tree, int levels,
+                      uint8_t missing_code, uint8_t* codes) {
+  Ints any_missing{};
+  for (int64_t first = 0; first < count; first += int64_t{kSearches} * kLanes) {
+    Floats batch[kSearches];
+    Ints nodes[kSearches];
+    for (int64_t i = 0; i < kSearches; ++i) {
+      batch[i] = load<Floats>(values + first + i * kLanes);
+      nodes[i] = splat<Ints>(1);
+    }
+    descend<0>(tree, levels, batch, nodes);
+    for (int64_t i = 0; i < kSearches; ++i) {
+      const Ints missing = batch[i] != batch[i];
+      any_missing |= missing;
+      store_low_bytes(codes + first + i * kLanes,
+                      missing ? splat<Ints>(missing_code) : nodes[i] - (1 << levels));
+    }
+  }
+  return mask_bits(any_missing) != 0;
+}
+
+}  // namespace hornbeam::cpu::simd

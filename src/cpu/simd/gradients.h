@@ -1,0 +1,159 @@
+#pragma once
+
+#include "cpu/simd/vectors.h"
+
+namespace hornbeam::cpu::simd {
+
+template <class F>
+HB_INLINE Derivatives<F> load_derivatives(const GradientPair* pairs) {
+  const Pairs<F> row = load_pairs<F>(pairs);
+  return {row.first, row.second};
+}
+
+// Zero for the padding after the last row.
+template <class F>
+HB_INLINE F row_weights(const ScoredRows& rows, int64_t first) {
+  const F weights = rows.weights == nullptr ? splat<F>(1.0F) : load<F>(rows.weights + first);
+  if (first + kLanesOf<F> <= rows.end) return weights;
+  return lane_numbers<Like<int32_t, F>>() < static_cast<int32_t>(rows.end - first) ? weights : F{};
+}
+
+template <class D>
+HB_INLINE D row_targets(const ScoredRows& rows, int64_t first) {
+  return first < rows.end ? load_first<D>(rows.targets + first, rows.end - first) : D{};
+}
+
+template <class Derive>
+HB_INLINE void derive_rows(const DerivativeJob job, Derive derive_vector) {
+  const int64_t padded_end = (job.rows.end + kGroup - 1) / kGroup * kGroup;
+  for (int64_t first = job.rows.begin; first < padded_end; first += kLanes) {
+    auto weights = row_weights<Floats>(job.rows, first);
+    if (!job.sample.keeps_all()) {
+      const Uints rows =
+          lane_numbers<Uints>() + static_cast<uint32_t>(job.first_global_row + first);
+      weights = job.sample.keeps(rows) ? weights : Floats{};
+    }
+    derive_vector(job, first, [&](int output, Derivatives<Floats> row) {
+      row = weighted(row, weights);
+      store_pairs(job.pairs + output * job.rows.stride + first, row.gradient, row.hessian);
+    });
+  }
+}
+
+static void derive(const DerivativeJob& whole) {
+  if (whole.outside) {
+    derive_rows(whole, [](const DerivativeJob& job, int64_t first, auto emit) {
+      for (int output = 0; output < job.rows.loss.outputs; ++output) {
+        emit(output, load_derivatives<Floats>(job.pairs + output * job.rows.stride + first));
+      }
+    });
+    return;
+  }
+  with_objective(whole.rows.loss.objective, [&](auto objective) {
+    derive_rows(whole, [&](const DerivativeJob& job, int64_t first, auto emit) {
+      using D = Like<double, Floats>;
+      const ScoredRows& rows = job.rows;
+      const auto score = [&](int output) {
+        return load<D>(rows.scores + output * rows.stride + first);
+      };
+      objective.derivatives(rows.loss, row_targets<D>(rows, first), score, emit);
+    });
+  });
+}
+
+static void find_largest(const GradientPair* pairs, int64_t count, GradientStats& stats) {
+  Floats gradient{};
+  Floats hessian{};
+  Ints active{};
+  for (int64_t i = 0; i < count; i += kLanes) {
+    const auto row = load_derivatives<Floats>(pairs + i);
+    gradient = greater(magnitude(row.gradient), gradient);
+    hessian = greater(row.hessian, hessian);
+    active = row.hessian > 0.0F ? active + 1 : active;
+  }
+  stats.largest_gradient = lane_max(gradient);
+  stats.largest_hessian = lane_max(hessian);
+  stats.active_rows = lane_sum(active);
+}
+
+static void add_sizes(const GradientPair* pairs, int64_t count, GradientStats& stats) {
+  constexpr int64_t kRowsBeforeOverflow = int64_t{kLanes} << (31 - kSizeBits);
+  const float gradient_factor = size_factor(stats.largest_gradient);
+  const float hessian_factor = size_factor(stats.largest_hessian);
+  for (int64_t first = 0; first < count; first += kRowsBeforeOverflow) {
+    Ints gradient{};
+    Ints hessian{};
+    for (int64_t i = first; i < lesser(count, first + kRowsBeforeOverflow); i += kLanes) {
+      const auto row = load_derivatives<Floats>(pairs + i);
+      gradient += size_quanta(row.gradient, gradient_factor);
+      hessian += size_quanta(row.hessian, hessian_factor);
+    }
+    stats.gradient_size += long_lane_sum(gradient);
+    stats.hessian_size += long_lane_sum(hessian);
+  }
+}
+
+static Sums make_narrow(const GradientPair* pairs, int64_t count, const TreeScale& tree_scale,
+                        int64_t* cells, GradientStats& stats) {
+  const TreeScale scale = tree_scale;
+  Ints gradient{};
+  Ints hessian{};
+  Ints coarse{};
+  for (int64_t i = 0; i < count; i += kLanes) {
+    const auto row = load_derivatives<Floats>(pairs + i);
+    const Derivatives<Ints> narrow = to_narrow(row, scale);
+    store_pairs(cells + i, narrow.hessian, narrow.gradient);
+    gradient += narrow.gradient;
+    hessian += narrow.hessian;
+    coarse = is_coarse(row, scale) ? coarse + 1 : coarse;
+  }
+  stats.coarse_rows = lane_sum(coarse);
+  stats.narrow_hessian = lane_sum(hessian);
+  return {lane_sum(gradient), stats.narrow_hessian};
+}
+
+using HalfFloats = Like<float, Longs>;
+
+static Sums make_wide(const GradientPair* pairs, int64_t count, const TreeScale& tree_scale,
+                      int count_bits, int64_t* cells) {
+  const TreeScale scale = tree_scale;
+  Longs gradient{};
+  Longs hessian{};
+  for (int64_t i = 0; i < count; i += kLongLanes) {
+    const auto wide = to_wide(load_derivatives<HalfFloats>(pairs + i), scale, count_bits);
+    store_pairs(cells + 2 * i, wide.gradient, wide.hessian);
+    gradient += wide.gradient;
+    hessian += wide.hessian;
+  }
+  return {lane_sum(gradient), lane_sum(hessian)};
+}
+
+static void mark_inactive(const GradientPair* pairs, int64_t count, uint8_t* inactive) {
+  for (int64_t i = 0; i < count; i += kLanes) {
+    const Floats hessian = load_derivatives<Floats>(pairs + i).hessian;
+    store_low_bytes(inactive + i, hessian > 0.0F ? Ints{} : splat<Ints>(1));
+  }
+}
+
+static Sums sum_leaf(const uint32_t* rows, int64_t count, const GradientPair* pairs,
+                     const TreeScale& tree_scale) {
+  constexpr int64_t kChunk = 256;
+  const TreeScale scale = tree_scale;
+  alignas(64) uint64_t gathered[kChunk + kLongLanes];
+  Longs gradient{};
+  Longs hessian{};
+  for (int64_t first = 0; first < count; first += kChunk) {
+    const int64_t size = lesser(kChunk, count - first);
+    gather(rows + first, size, pairs, gathered);
+    store(gathered + size, Longs{});
+    for (int64_t i = 0; i < size; i += kLongLanes) {
+      const Pairs<HalfFloats> row = load_pairs<HalfFloats>(gathered + i);
+      const auto wide = to_wide<HalfFloats>({row.first, row.second}, scale, 0);
+      gradient += wide.gradient;
+      hessian += wide.hessian;
+    }
+  }
+  return {lane_sum(gradient), lane_sum(hessian)};
+}
+
+}  // namespace hornbeam::cpu::simd

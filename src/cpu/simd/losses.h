@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cpu/simd/gradients.h"
+
+namespace hornbeam::cpu::simd {
+
+static double row_losses(const ScoredRows& scored, double* losses) {
+  return with_objective(scored.loss.objective, [&](auto objective) {
+    const ScoredRows rows = scored;
+    const int64_t padded_end = (rows.end + kGroup - 1) / kGroup * kGroup;
+    Doubles largest{};
+    for (int64_t first = rows.begin; first < padded_end; first += kLongLanes) {
+      const auto score = [&](int output) {
+        return load<Doubles>(rows.scores + output * rows.stride + first);
+      };
+      const Doubles loss =
+          weighted_loss(objective.row_loss(rows.loss, row_targets<Doubles>(rows, first), score),
+                        row_weights<HalfFloats>(rows, first));
+      store(losses + first, loss);
+      largest = greater(loss, largest);
+    }
+    return lane_max(largest);
+  });
+}
+
+static int64_t add_losses(const double* losses, int64_t count, double factor) {
+  Longs sum{};
+  for (int64_t i = 0; i < count; i += kLongLanes) {
+    sum += loss_quanta(load<Doubles>(losses + i), factor);
+  }
+  return lane_sum(sum);
+}
+
+}  // namespace hornbeam::cpu::simd

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "cpu/simd/vectors.h"
+
+namespace hornbeam::cpu::simd {
+
+// Every node is tested on every row, which costs less than following each row down the tree,
+// because one comparison serves a whole vector of rows and nothing is gathered.
+template <int kVectors>
+HB_INLINE void find_leaves(const TileStep* steps, int step_count, const uint8_t* codes,
+                           uint8_t* leaves) {
+  Bytes at[kVectors] = {};
+  for (const TileStep* step = steps; step != steps + step_count; ++step) {
+    const uint8_t* probe = codes + size_t{step->probe} * kTileRows;
+    const auto last_left = splat<Bytes>(step->last_left);
+    const auto from = splat<Bytes>(step->from);
+    const auto to = splat<Bytes>(step->to);
+    for (int64_t i = 0; i < kVectors; ++i) {
+      const auto moves = (at[i] == from) & (load<Bytes>(probe + i * kVectorBytes) > last_left);
+      at[i] = moves ? to : at[i];
+    }
+  }
+  for (int64_t i = 0; i < kVectors; ++i) store(leaves + i * kVectorBytes, at[i]);
+}
+
+static void add_tree(const TileStep* steps, int step_count, const double* leaves,
+                     const uint8_t* codes, int rows, double* scores) {
+  constexpr int kVectors = kVectorBytes == 64 ? 4 : 8;
+  alignas(64) uint8_t reached[kTileRows];
+  for (int first = 0; first < rows;) {
+    if (rows - first > kVectors * kVectorBytes / 2) {
+      find_leaves<kVectors>(steps, step_count, codes + first, reached + first);
+      first += kVectors * kVectorBytes;
+    } else {
+      find_leaves<1>(steps, step_count, codes + first, reached + first);
+      first += kVectorBytes;
+    }
+  }
+  using Two = VectorType<double, 2>::Type;
+#pragma GCC unroll 4
+  for (int i = 0; i < rows; i += 2) {
+    store(scores + i, load<Two>(scores + i) + Two{leaves[reached[i]], leaves[reached[i + 1]]});
+  }
+}
+
+static void respond(const Loss& loss, int rows, double* scores) {
+  with_objective(loss.objective, [&](auto objective) {
+    for (double* first = scores; first < scores + rows; first += kLongLanes) {
+      objective.template response<Doubles>(
+          loss, [&](int64_t output) { return load<Doubles>(first + output * kTileRows); },
+          [&](int64_t output, Doubles value) { store(first + output * kTileRows, value); });
+    }
+  });
+}
+
+}  // namespace hornbeam::cpu::simd

@@ -1,0 +1,189 @@
+// Vector types for the instruction set being compiled, and the few operations that compiler
+// vector extensions lack.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+#include "cpu/kernels.h"
+
+namespace hornbeam::cpu::simd {
+
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+
+template <class T>
+using Vector = typename VectorType<T, kVectorBytes / sizeof(T)>::Type;
+
+using Floats = Vector<float>;
+using Ints = Vector<int32_t>;
+using Uints = Vector<uint32_t>;
+using Doubles = Vector<double>;
+using Longs = Vector<int64_t>;
+using Bytes = Vector<uint8_t>;
+
+constexpr int kLanes = kVectorBytes / 4;
+constexpr int kLongLanes = kVectorBytes / 8;
+
+template <class V>
+constexpr int kLanesOf = sizeof(V) / sizeof(ElementOf<V>);
+
+template <class V>
+HB_INLINE V load(const void* source) {
+  V value;
+  __builtin_memcpy(&value, source, sizeof value);
+  return value;
+}
+
+template <class V>
+HB_INLINE void store(void* target, V value) {
+  __builtin_memcpy(target, &value, sizeof value);
+}
+
+// Lanes from `count` on are zero, and their memory is not touched.
+template <class V>
+HB_INLINE V load_first(const ElementOf<V>* source, int64_t count) {
+  if (count >= kLanesOf<V>) return load<V>(source);
+  ElementOf<V> padded[kLanesOf<V>] = {};
+  __builtin_memcpy(padded, source, count * sizeof *source);
+  return load<V>(padded);
+}
+
+template <class V, int... kLane>
+HB_INLINE V lane_numbers(std::integer_sequence<int, kLane...> /*lanes*/) {
+  return V{kLane...};
+}
+
+template <class V>
+HB_INLINE V lane_numbers() {
+  return lane_numbers<V>(std::make_integer_sequence<int, kLanesOf<V>>());
+}
+
+template <class Pick, class V, int... kLane>
+HB_INLINE V shuffled(V low, V high, std::integer_sequence<int, kLane...> /*lanes*/) {
+#if defined(__clang__)
+  return __builtin_shufflevector(low, high, Pick()(kLane)...);
+#else
+  return __builtin_shuffle(low, high, decltype(low < high){Pick()(kLane)...});
+#endif
+}
+
+// Lane i of the result is lane pick(i) of `low` followed by `high`.
+template <class V, class Pick>
+HB_INLINE V shuffled(V low, V high, Pick /*pick*/) {
+  return shuffled<Pick>(low, high, std::make_integer_sequence<int, kLanesOf<V>>());
+}
+
+template <class V>
+struct Pairs {
+  V first;
+  V second;
+};
+
+// Two vectors of alternating elements.
+template <class V>
+HB_INLINE Pairs<V> load_pairs(const void* source) {
+  const V low = load<V>(source);
+  const V high = load<V>(static_cast<const char*>(source) + sizeof(V));
+  return {shuffled(low, high, [](int lane) { return 2 * lane; }),
+          shuffled(low, high, [](int lane) { return 2 * lane + 1; })};
+}
+
+template <class V>
+HB_INLINE void store_pairs(void* target, V first, V second) {
+  constexpr int kCount = kLanesOf<V>;
+  store(target, shuffled(first, second, [](int lane) { return lane / 2 + lane % 2 * kCount; }));
+  store(static_cast<char*>(target) + sizeof(V),
+        shuffled(first, second, [](int lane) { return (kCount + lane) / 2 + lane % 2 * kCount; }));
+}
+
+template <int kDistance, class V, class Combine>
+HB_INLINE ElementOf<V> reduce(V value, Combine combine) {
+  if constexpr (kDistance == 0) {
+    return value[0];
+  } else {
+    const V other = shuffled(value, value, [](int lane) { return lane ^ kDistance; });
+    return reduce<kDistance / 2>(combine(value, other), combine);
+  }
+}
+
+template <class V>
+HB_INLINE ElementOf<V> lane_sum(V value) {
+  return reduce<kLanesOf<V> / 2>(value, [](V a, V b) { return a + b; });
+}
+
+template <class V>
+HB_INLINE ElementOf<V> lane_max(V value) {
+  return reduce<kLanesOf<V> / 2>(value, [](V a, V b) { return greater(a, b); });
+}
+
+// For non-negative lanes whose sum may overflow 32 bits.
+HB_INLINE int64_t long_lane_sum(Ints value) {
+  const auto pairs = load<Vector<uint64_t>>(&value);
+  return static_cast<int64_t>(lane_sum((pairs & 0xffffffff) + (pairs >> 32)));
+}
+
+// Bit i tells whether lane i of a comparison of 32-bit lanes is true.
+HB_INLINE uint32_t mask_bits(Ints mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask(load<__m512i>(&mask));
+#elif defined(__AVX2__)
+  return _mm256_movemask_ps(load<__m256>(&mask));
+#elif defined(__x86_64__)
+  return _mm_movemask_ps(load<__m128>(&mask));
+#else
+  return lane_sum(mask & (1 << lane_numbers<Ints>()));
+#endif
+}
+
+// kLanes codes, one to a lane.
+template <class Code>
+HB_INLINE Ints load_widened(const Code* codes) {
+#if defined(__AVX512F__)
+  const __m512i wide = sizeof(Code) == 1
+                           ? _mm512_maskz_cvtepu8_epi32(0xffff, load<__m128i>(codes))
+                           : _mm512_maskz_cvtepu16_epi32(0xffff, load<__m256i>(codes));
+  return load<Ints>(&wide);
+#elif defined(__AVX2__)
+  const __m256i wide = sizeof(Code) == 1 ? _mm256_cvtepu8_epi32(_mm_loadu_si64(codes))
+                                         : _mm256_cvtepu16_epi32(load<__m128i>(codes));
+  return load<Ints>(&wide);
+#else
+  return Ints{codes[0], codes[1], codes[2], codes[3]};
+#endif
+}
+
+HB_INLINE void store_low_bytes(uint8_t* target, Ints value) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const auto lanes = load<__m256i>(&value);
+  const __m128i shorts =
+      _mm_packus_epi32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
+  _mm_storeu_si64(target, _mm_packus_epi16(shorts, shorts));
+#else
+  store(target, convert<uint8_t>(value));
+#endif
+}
+
+// Plain loads: gather instructions are slower on AMD processors, and on Intel's with the Downfall
+// microcode. The empty asm keeps the compiler from assembling vectors lane by lane.
+template <class T>
+HB_INLINE void gather(const uint32_t* rows, int64_t count, const void* source, T* gathered) {
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < count; ++i) {
+    T value = load<T>(static_cast<const char*>(source) + rows[i] * sizeof(T));
+    asm("" : "+r"(value));
+    gathered[i] = value;
+  }
+}
+
+}  // namespace hornbeam::cpu::simd

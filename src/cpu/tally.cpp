@@ -1,0 +1,93 @@
+#include "cpu/tally.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace hornbeam::cpu {
+namespace {
+
+using WideCell = VectorType<int64_t, 2>::Type;
+
+// Far enough to hide a trip to memory.
+constexpr size_t kRowsAhead = 32;
+static_assert(kRowsAhead * sizeof(uint32_t) <= kBufferSlack);
+
+template <class Cell, class AddRow>
+HB_INLINE void for_each_row(const PanelView& panel, std::span<const uint32_t> rows,
+                            const Cell* cells, AddRow add_row) {
+  const uint8_t* codes = panel.codes;
+  const size_t row_bytes = size_t{1} << panel.row_shift;
+  const auto prefetch = [&](size_t row) {
+    __builtin_prefetch(codes + row * row_bytes);
+    __builtin_prefetch(cells + row);
+  };
+  for (const uint32_t row : rows.first(std::min(rows.size(), kRowsAhead))) prefetch(row);
+  for (const uint32_t* row = rows.data(); row != rows.data() + rows.size(); ++row) {
+    prefetch(row[kRowsAhead]);
+    add_row(codes + *row * row_bytes, cells[*row]);
+  }
+}
+
+// An address of the form register plus constant is cheaper to update than an indexed one.
+template <class Cell>
+HB_INLINE Cell* in_register(Cell* address) {
+  asm("" : "+r"(address));
+  return address;
+}
+
+template <class Cell, size_t kWidth, bool kAdjacent>
+void tally_bytes(const PanelView& panel, std::span<const uint32_t> rows, const Cell* cells,
+                 Cell* tally) {
+  const std::array<uint8_t, kPanelBytes> positions = panel.positions;
+  for_each_row(panel, rows, cells, [&](const uint8_t* codes, Cell cell) {
+#pragma GCC unroll 32
+    for (size_t i = 0; i < kWidth; ++i) {
+      in_register(tally + codes[kAdjacent ? i : positions[i]])[i * 256] += cell;
+    }
+  });
+}
+
+template <class Cell>
+void tally_shorts(const PanelView& panel, std::span<const uint32_t> rows, const Cell* cells,
+                  Cell* tally) {
+  const int32_t width = panel.width;
+  for_each_row(panel, rows, cells, [&](const uint8_t* bytes, Cell cell) {
+    const auto* codes = reinterpret_cast<const uint16_t*>(bytes);
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < width; ++i) {
+      tally[panel.tally_cells[i] + codes[panel.positions[i]]] += cell;
+    }
+  });
+}
+
+template <class Cell, bool kAdjacent, size_t... kIndex>
+constexpr auto byte_loops(std::index_sequence<kIndex...> /*widths*/) {
+  return std::array{&tally_bytes<Cell, kIndex + 1, kAdjacent>...};
+}
+
+template <class Cell>
+void tally_cells(const PanelView& panel, std::span<const uint32_t> rows, const Cell* cells,
+                 Cell* tally) {
+  static constexpr auto kWidths = std::make_index_sequence<kPanelBytes>();
+  static constexpr auto kAdjacentLoops = byte_loops<Cell, true>(kWidths);
+  static constexpr auto kScatteredLoops = byte_loops<Cell, false>(kWidths);
+  if (panel.code_bytes == 2) return tally_shorts(panel, rows, cells, tally);
+  const int32_t last = panel.width - 1;
+  const auto& loops = panel.positions[last] == last ? kAdjacentLoops : kScatteredLoops;
+  loops[last](panel, rows, cells, tally);
+}
+
+}  // namespace
+
+void tally_rows(const PanelView& panel, std::span<const uint32_t> rows, const int64_t* cells,
+                bool wide, int64_t* tally) {
+  if (wide) {
+    tally_cells(panel, rows, reinterpret_cast<const WideCell*>(cells),
+                reinterpret_cast<WideCell*>(tally));
+  } else {
+    tally_cells(panel, rows, cells, tally);
+  }
+}
+
+}  // namespace hornbeam::cpu

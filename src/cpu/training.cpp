@@ -1,0 +1,123 @@
+#include "cpu/cpu_backend.h"
+#include "cpu/grower.h"
+#include "cpu/scores.h"
+
+namespace hornbeam::cpu {
+namespace {
+
+// With enough class trees, each thread grows whole ones and never waits for another. Very large
+// trees are still shared, because each thread would need its own arrays of rows.
+bool grows_trees_apart(const TrainingProblem& problem, int threads) {
+  const BinnedMatrix& bins = problem.training_set().bins;
+  const int64_t cells = bins.rows * bins.feature_count();
+  const int outputs = problem.loss.outputs;
+  if (threads == 1 || outputs == 1 || cells > int64_t{1} << 26) return false;
+  return outputs >= 2 * threads || cells < int64_t{outputs} << 17;
+}
+
+// Few rows are better shared out by feature, which leaves no partial histograms to add up.
+int least_panels(const BinnedMatrix& bins, int threads) {
+  constexpr int64_t kFewRowsPerThread = 8192;
+  return bins.rows < kFewRowsPerThread * threads ? threads : 1;
+}
+
+class CpuTraining final : public TrainingBackend {
+ public:
+  CpuTraining(const TrainingProblem& problem, Workers& workers, int64_t histogram_budget)
+      : kernels_(kernels_for(chosen_instruction_set())),
+        problem_(problem),
+        histogram_budget_(histogram_budget),
+        panels_(problem.training_set().bins,
+                grows_trees_apart(problem, workers.size())
+                    ? 1
+                    : least_panels(problem.training_set().bins, workers.size()),
+                workers) {
+    for (const Dataset& set : problem.sets) scores_.emplace_back(kernels_, problem, set, workers);
+    pairs_ = Buffer<GradientPair>(scores_[0].stride() * problem.loss.outputs);
+  }
+
+  int64_t rounds_per_wait() const override { return 1; }
+
+  std::vector<RoundResult> run(const TreeSettings& settings, std::span<const RoundPlan> rounds,
+                               Workers& workers) override {
+    if (std::ssize(growers_) != workers.size()) {
+      growers_.clear();
+      growers_.resize(workers.size());
+    }
+    std::vector<RoundResult> results;
+    try {
+      for (const RoundPlan& plan : rounds) results.push_back(run_round(settings, plan, workers));
+    } catch (...) {
+      growers_.clear();  // Their scratch memory is in no known state.
+      throw;
+    }
+    return results;
+  }
+
+  void read_scores(size_t set, std::span<double> scores) override { scores_[set].read(scores); }
+
+  void write_scores(size_t set, std::span<const double> scores) override {
+    scores_[set].write(scores);
+  }
+
+ private:
+  RoundResult run_round(const TreeSettings& settings, const RoundPlan& plan, Workers& workers) {
+    const int outputs = problem_.loss.outputs;
+    scores_[0].derive(plan, pairs_.data(), workers);
+    RoundResult result;
+    result.trees.resize(outputs);
+    if (grows_trees_apart(problem_, workers.size())) {
+      workers.run(outputs, [&](int64_t output, int worker) {
+        Workers alone(1);
+        Grower& own = grower(worker, 1, histogram_budget_ / workers.size());
+        result.trees[output] = add_tree(own, settings, plan, static_cast<int>(output), alone);
+      });
+    } else {
+      Grower& shared = grower(0, workers.size(), histogram_budget_);
+      for (int output = 0; output < outputs; ++output) {
+        result.trees[output] = add_tree(shared, settings, plan, output, workers);
+      }
+    }
+    for (size_t set = 1; set < scores_.size(); ++set) {
+      result.losses.push_back(scores_[set].sum_losses(workers));
+    }
+    return result;
+  }
+
+  GrownTree add_tree(Grower& grower, const TreeSettings& settings, const RoundPlan& plan,
+                     int output, Workers& workers) {
+    const GradientPair* pairs = &pairs_[output * scores_[0].stride()];
+    GrownTree tree = grower.grow(pairs, plan.features[output], settings, workers);
+    const std::vector<double> values =
+        scores_[0].settle_tree(tree, grower.rows(), pairs, settings, output, workers);
+    for (size_t set = 1; set < scores_.size(); ++set) {
+      scores_[set].add_tree(tree, values, output, workers);
+    }
+    return tree;
+  }
+
+  Grower& grower(int slot, int threads, int64_t budget) {
+    if (!growers_[slot]) {
+      growers_[slot] = std::make_unique<Grower>(kernels_, problem_.training_set().bins, panels_,
+                                                threads, budget);
+    }
+    return *growers_[slot];
+  }
+
+  const Kernels& kernels_;
+  const TrainingProblem& problem_;
+  int64_t histogram_budget_;
+  Panels panels_;
+  std::vector<Scores> scores_;
+  Buffer<GradientPair> pairs_;
+  std::vector<std::unique_ptr<Grower>> growers_;
+};
+
+}  // namespace
+
+std::unique_ptr<TrainingBackend> make_training_backend(const TrainingProblem& problem,
+                                                       Workers& workers, int64_t histogram_budget) {
+  return std::make_unique<CpuTraining>(problem, workers, histogram_budget);
+}
+
+}  // namespace hornbeam::cpu

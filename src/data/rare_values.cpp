@@ -1,0 +1,106 @@
+#include "data/rare_values.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <mutex>
+
+#include "math/random.h"
+
+namespace hornbeam {
+namespace {
+
+uint64_t bits_of(double value) { return std::bit_cast<uint64_t>(value + 0.0); }
+
+// Open addressing, sparse enough that a look-up rarely takes a second step.
+class ValueSet {
+ public:
+  explicit ValueSet(std::span<const double> values)
+      : slots_(std::bit_ceil(4 * values.size() + 64), kEmpty),
+        shift_(64 - std::countr_zero(slots_.size())) {
+    for (const double value : values) slots_[find(bits_of(value))] = bits_of(value);
+  }
+
+  bool contains(double value) const { return slots_[find(bits_of(value))] != kEmpty; }
+
+ private:
+  static constexpr uint64_t kEmpty = ~uint64_t{0};
+
+  size_t find(uint64_t bits) const {
+    size_t slot = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> shift_;
+    while (slots_[slot] != bits && slots_[slot] != kEmpty) slot = (slot + 1) & (slots_.size() - 1);
+    return slot;
+  }
+
+  std::vector<uint64_t> slots_;
+  int shift_;
+};
+
+// The outcome does not depend on the order in which values arrive.
+void keep_distinct(std::vector<double>& values, size_t most) {
+  std::ranges::sort(values, {}, [](double value) { return scramble(bits_of(value)); });
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  values.resize(std::min(values.size(), most));
+}
+
+void merge(std::vector<double>& missed, ValueCounts& seen) {
+  std::ranges::sort(missed);
+  ValueCounts all;
+  size_t next = 0;
+  for (size_t i = 0; i <= seen.values.size(); ++i) {
+    const bool at_end = i == seen.values.size();
+    for (; next < missed.size() && (at_end || missed[next] < seen.values[i]); ++next) {
+      all.values.push_back(missed[next]);
+      all.counts.push_back(1);
+    }
+    if (at_end) break;
+    all.values.push_back(seen.values[i]);
+    all.counts.push_back(seen.counts[i]);
+  }
+  seen = std::move(all);
+}
+
+}  // namespace
+
+void add_rare_values(const Table& table, std::span<const float> weights, size_t most,
+                     std::span<SampledFeature> features, Workers& workers) {
+  constexpr int64_t kTile = 256;
+  constexpr int64_t kRowsPerTask = 8192;
+  constexpr int64_t kColumnsPerTask = 32;
+  std::vector<ValueSet> known;
+  for (const SampledFeature& sampled : features) known.emplace_back(sampled.seen.values);
+  std::vector<std::vector<double>> missed(features.size());
+  std::mutex missed_mutex;
+
+  const auto check_tile = [&](int64_t index, int64_t first, int64_t rows) {
+    std::array<double, kTile> values;
+    table.columns[features[index].feature].read(first, std::span<double>(values.data(), rows));
+    int64_t unknown = 0;
+    for (int64_t i = 0; i < rows; ++i) {
+      if (std::isnan(values[i]) || known[index].contains(values[i])) continue;
+      if (weights.empty() || weights[first + i] > 0) values[unknown++] = values[i] + 0.0;
+    }
+    if (unknown == 0) return;
+    const std::lock_guard lock(missed_mutex);
+    missed[index].insert(missed[index].end(), values.begin(), values.begin() + unknown);
+    if (missed[index].size() > 2 * most) keep_distinct(missed[index], most);
+  };
+  const int64_t groups = divide_up(std::ssize(features), kColumnsPerTask);
+  workers.run(divide_up(table.rows, kRowsPerTask) * groups, [&](int64_t task, int) {
+    const int64_t first_index = task % groups * kColumnsPerTask;
+    const int64_t end_index = std::min(std::ssize(features), first_index + kColumnsPerTask);
+    const int64_t end = std::min(table.rows, (task / groups + 1) * kRowsPerTask);
+    for (int64_t first = task / groups * kRowsPerTask; first < end; first += kTile) {
+      for (int64_t index = first_index; index < end_index; ++index) {
+        check_tile(index, first, std::min(kTile, end - first));
+      }
+    }
+  });
+  for (size_t index = 0; index < features.size(); ++index) {
+    keep_distinct(missed[index], most);
+    merge(missed[index], features[index].seen);
+  }
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,85 @@
+#include "data/value_counts.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace hornbeam {
+namespace {
+
+template <class Key>
+constexpr int kKeyBits = 8 * sizeof(Key);
+template <class Key>
+constexpr Key kSign = Key{1} << (kKeyBits<Key> - 1);
+
+// Keys order as their values do. Negating, rather than inverting, keeps trailing zero bits, which
+// whole numbers have many of, and gives both zeros one key.
+template <class Key, class T>
+Key key_of(T value) {
+  const auto bits = std::bit_cast<Key>(value);
+  return (bits & kSign<Key>) != 0 ? Key{0} - bits : bits | kSign<Key>;
+}
+
+template <class T, class Key>
+T value_of(Key key) {
+  return std::bit_cast<T>((key & kSign<Key>) != 0 ? key ^ kSign<Key> : Key{0} - key);
+}
+
+// A radix sort over only the bits in which the keys differ. Returns where the result is.
+template <class Key>
+Key* sort_keys(Key* keys, Key* spare, size_t size) {
+  constexpr int kDigitBits = 11;
+  constexpr Key kDigitMask = (Key{1} << kDigitBits) - 1;
+  if (size < 256) {
+    std::sort(keys, keys + size);
+    return keys;
+  }
+  Key varying = 0;
+  for (size_t i = 0; i < size; ++i) varying |= keys[i] ^ keys[0];
+  while (varying != 0) {
+    const int shift = std::countr_zero(varying);
+    varying &= ~(kDigitMask << shift);
+    std::array<uint32_t, kDigitMask + 1> starts{};
+    for (size_t i = 0; i < size; ++i) ++starts[keys[i] >> shift & kDigitMask];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    for (size_t i = 0; i < size; ++i) spare[starts[keys[i] >> shift & kDigitMask]++] = keys[i];
+    std::swap(keys, spare);
+  }
+  return keys;
+}
+
+}  // namespace
+
+template <class Key, class T>
+ValueCounts& ValueCounter::count_as(std::span<const T> sample, std::vector<Key>& keys) {
+  keys.resize(2 * sample.size());
+  size_t size = 0;
+  for (const T value : sample) {
+    keys[size] = key_of<Key>(value);
+    size += std::isnan(value) ? 0 : 1;
+  }
+  const Key* sorted = sort_keys(keys.data(), keys.data() + sample.size(), size);
+  result_.values.resize(size);
+  result_.counts.resize(size);
+  size_t distinct = 0;
+  for (size_t first = 0, end = 0; first < size; first = end, ++distinct) {
+    while (end < size && sorted[end] == sorted[first]) ++end;
+    result_.values[distinct] = value_of<T>(sorted[first]);
+    result_.counts[distinct] = static_cast<int32_t>(end - first);
+  }
+  result_.values.resize(distinct);
+  result_.counts.resize(distinct);
+  return result_;
+}
+
+ValueCounts& ValueCounter::count(std::span<const float> sample) {
+  return count_as(sample, short_keys_);
+}
+
+ValueCounts& ValueCounter::count(std::span<const double> sample) {
+  return count_as(sample, long_keys_);
+}
+
+}  // namespace hornbeam
