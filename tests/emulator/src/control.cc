@@ -1,0 +1,74 @@
+#include "emulator/control.h"
+
+#include <stdexcept>
+
+#include "capture.h"
+#include "runtime.h"
+#include "streams.h"
+
+namespace hornbeam::emulator {
+
+Counters counters() {
+  const std::lock_guard lock(runtime().mutex);
+  return runtime().counters;
+}
+
+void reset_counters() {
+  const std::lock_guard lock(runtime().mutex);
+  const std::uint64_t live = runtime().counters.live_device_bytes;
+  runtime().counters = {.live_device_bytes = live, .peak_device_bytes = live};
+}
+
+void reset() {
+  Runtime& state = runtime();
+  {
+    const std::lock_guard lock(state.mutex);
+    abandon_captures();
+    // A faulted device skips its queued work, but still carries out queued frees.
+    state.fault = cudaErrorUnknown;
+    finish_all_streams();
+    state.fault = cudaSuccess;
+    state.settings = Settings::from_environment();
+    state.violations.clear();
+    host_thread() = {};
+  }
+  reset_counters();
+}
+
+void set_order(Order order, std::uint64_t seed) {
+  const std::lock_guard lock(runtime().mutex);
+  runtime().settings.order = order;
+  runtime().settings.random_state = seed;
+}
+
+void set_checks(const Checks& checks) {
+  const std::lock_guard lock(runtime().mutex);
+  runtime().settings.checks = checks;
+}
+
+bool access_checks_available() { return HORNBEAM_EMULATOR_INSTRUMENTED; }
+
+void set_device_description(const DeviceDescription& description) {
+  if (description.shared_memory_limit > kMaxSharedBytes) {
+    throw std::invalid_argument("the emulator has at most 256 KiB of shared memory");
+  }
+  const std::lock_guard lock(runtime().mutex);
+  runtime().settings.device = description;
+}
+
+void inject_out_of_memory(std::uint64_t nth_allocation) {
+  const std::lock_guard lock(runtime().mutex);
+  runtime().settings.allocations_until_failure = nth_allocation;
+}
+
+void inject_launch_fault(std::uint64_t nth_kernel) {
+  const std::lock_guard lock(runtime().mutex);
+  runtime().settings.kernels_until_fault = nth_kernel;
+}
+
+std::vector<std::string> violations() {
+  const std::lock_guard lock(runtime().mutex);
+  return runtime().violations;
+}
+
+}  // namespace hornbeam::emulator

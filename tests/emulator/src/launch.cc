@@ -1,0 +1,117 @@
+// Checks a launch against the device's and the kernel's limits, and queues it.
+#include "emulator/cuda/launch.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "device_limits.h"
+#include "program_image.h"
+#include "scheduler.h"
+#include "streams.h"
+
+namespace hornbeam::emulator {
+namespace {
+
+struct KernelLimits {
+  unsigned threads;
+  std::size_t shared_bytes;
+};
+
+// As in CUDA, opting in to more shared memory holds for the current device only.
+KernelLimits& limits_of(const void* kernel) {
+  static auto* const table = new std::map<std::pair<const void*, int>, KernelLimits>;
+  require(kernel != nullptr, cudaErrorInvalidDeviceFunction, "the kernel is null");
+  const auto [entry, is_new] = table->try_emplace({kernel, host_thread().device});
+  if (is_new) {
+    const unsigned bound = declared_launch_bound(kernel);
+    entry->second = {bound == 0 ? kMaxBlockThreads : bound, kDefaultSharedBytes};
+  }
+  return entry->second;
+}
+
+std::size_t shared_limit_of(const void* kernel) {
+  return std::min(limits_of(kernel).shared_bytes, runtime().settings.device.shared_memory_limit);
+}
+
+void check_configuration(const cudaLaunchConfig_t& config, const void* kernel) {
+  const auto check_range = [&](const char* what, std::size_t value, std::size_t least,
+                               std::size_t most, cudaError_t error) {
+    if (value >= least && value <= most) return;
+    throw CallError{error, "kernel " + function_name(kernel) + ": " + what + " is " +
+                               std::to_string(value) + ", outside " + std::to_string(least) +
+                               " to " + std::to_string(most)};
+  };
+  check_range("grid width", config.gridDim.x, 1, kMaxGridWidth, cudaErrorInvalidConfiguration);
+  check_range("grid height", config.gridDim.y, 1, kMaxGridHeight, cudaErrorInvalidConfiguration);
+  check_range("grid depth", config.gridDim.z, 1, kMaxGridHeight, cudaErrorInvalidConfiguration);
+  check_range("block size", config.blockDim.x, 1, kMaxBlockThreads, cudaErrorInvalidConfiguration);
+  check_range("block size under __launch_bounds__", config.blockDim.x, 1, limits_of(kernel).threads,
+              cudaErrorInvalidValue);
+  check_range("shared memory", config.dynamicSmemBytes, 0, shared_limit_of(kernel),
+              cudaErrorInvalidValue);
+  require(config.blockDim.y == 1 && config.blockDim.z == 1, cudaErrorNotSupported,
+          "only one-dimensional blocks are emulated");
+  require(config.numAttrs == 0, cudaErrorNotSupported, "launch attributes are not emulated");
+}
+
+void run_or_inject_fault(const KernelLaunch& launch) {
+  ++runtime().counters.kernel_launches;
+  if (injection_fires(runtime().settings.kernels_until_fault)) {
+    runtime().fault = cudaErrorLaunchFailure;
+  } else {
+    run_kernel(launch);
+  }
+}
+
+}  // namespace
+
+cudaError_t launch_kernel(const cudaLaunchConfig_t* config, const void* kernel,
+                          void (*invoke)(const void*), const void* closure,
+                          std::size_t closure_bytes) {
+  return api_call("cudaLaunchKernelEx", CallKind::kWork, [&] {
+    check_configuration(*config, kernel);
+    Stream& stream = find_stream(config->stream);
+    require(stream.device == host_thread().device, cudaErrorInvalidResourceHandle,
+            "the stream belongs to another device than the current one");
+    KernelLaunch launch{
+        kernel,       invoke, {}, config->gridDim, config->blockDim.x, config->dynamicSmemBytes,
+        stream.device};
+    launch.closure.resize(closure_bytes / sizeof(launch.closure[0]) + 1);
+    std::memcpy(launch.closure.data(), closure, closure_bytes);
+    submit(stream, [launch = std::move(launch)] { run_or_inject_fault(launch); });
+  });
+}
+
+}  // namespace hornbeam::emulator
+
+using namespace hornbeam::emulator;
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  return api_call(__func__, CallKind::kWork, [&] {
+    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
+      require(value >= -1 && value <= 100, cudaErrorInvalidValue, "the carve-out is a percentage");
+      return;
+    }
+    const auto bytes = static_cast<std::size_t>(value);
+    require(bytes <= runtime().settings.device.shared_memory_limit, cudaErrorInvalidValue,
+            "more shared memory than the device has");
+    limits_of(kernel).shared_bytes = bytes;
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel,
+                                                          int threads, std::size_t shared_bytes) {
+  return api_call(__func__, CallKind::kWork, [&] {
+    require(threads > 0, cudaErrorInvalidValue, "a block needs threads");
+    *blocks = 0;
+    const auto whole_warps = round_up(static_cast<std::size_t>(threads), kWarpLanes);
+    if (whole_warps > limits_of(kernel).threads || shared_bytes > shared_limit_of(kernel)) return;
+    const std::size_t by_shared_memory =
+        runtime().settings.device.shared_memory_limit / std::max<std::size_t>(shared_bytes, 1);
+    *blocks = static_cast<int>(std::min(
+        {std::size_t{kMaxResidentBlocks}, kMaxResidentThreads / whole_warps, by_shared_memory}));
+  });
+}
