@@ -20,8 +20,8 @@ namespace hornbeam::emulator {
 // Kernels know these as the constants threadIdx, blockIdx, blockDim, gridDim and warpSize.
 uint3 thread_index asm("hornbeam_emulator_thread_index");
 uint3 block_index asm("hornbeam_emulator_block_index");
-dim3 block_size asm("hornbeam_emulator_block_size");
-dim3 grid_size asm("hornbeam_emulator_grid_size");
+uint3 block_size asm("hornbeam_emulator_block_size");
+uint3 grid_size asm("hornbeam_emulator_grid_size");
 int warp_size asm("hornbeam_emulator_warp_size") = kWarpLanes;
 
 namespace {
@@ -153,8 +153,8 @@ void begin_launch(const KernelLaunch& launch) {
   running.checks = settings.checks;
   running.checks.accesses &= access_checks_available();
   if (!running.checks.accesses) note_unchecked_kernel();
-  grid_size = launch.grid;
-  block_size = dim3(launch.threads);
+  grid_size = {launch.grid.x, launch.grid.y, launch.grid.z};
+  block_size = {launch.threads, 1, 1};
   scheduler.order = settings.order;
   scheduler.random_state = &settings.random_state;
   const std::span threads(scheduler.whole_block.data(), launch.threads);

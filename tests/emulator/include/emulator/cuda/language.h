@@ -23,11 +23,12 @@
   __attribute__((patchable_function_entry(((threads) + 31) / 32 * 32, ((threads) + 31) / 32 * 32)))
 
 // The scheduler rewrites these at every switch, so each thread sees them as constants. Declaring
-// them so also keeps the instrumentation off them.
+// them so also keeps the instrumentation off them, provided that their type has no constructor:
+// hence uint3 where CUDA has dim3.
 extern const uint3 threadIdx asm("hornbeam_emulator_thread_index");
 extern const uint3 blockIdx asm("hornbeam_emulator_block_index");
-extern const dim3 blockDim asm("hornbeam_emulator_block_size");
-extern const dim3 gridDim asm("hornbeam_emulator_grid_size");
+extern const uint3 blockDim asm("hornbeam_emulator_block_size");
+extern const uint3 gridDim asm("hornbeam_emulator_grid_size");
 
 // Not a constant expression in CUDA either.
 extern const int warpSize asm("hornbeam_emulator_warp_size");
