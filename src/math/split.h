@@ -48,7 +48,7 @@ HB_INLINE SplitRules make_split_rules(const GradientStats& stats, const TreeScal
   const double least = clamped(settings.min_child_weight * per_hessian, 0.0, 0x1p31 - 1) * finer;
   rules.min_hessian = static_cast<int64_t>(least);
   if (static_cast<double>(rules.min_hessian) < least) ++rules.min_hessian;
-  const int64_t for_rows = rules.wide ? 1 : row_hessian * settings.min_samples_leaf;
+  const int64_t for_rows = limits_rows && !rules.wide ? row_hessian * settings.min_samples_leaf : 1;
   rules.min_hessian = greater(rules.min_hessian, clamped<int64_t>(for_rows, 1, INT32_MAX));
 
   const bool clips = settings.max_step > 0;

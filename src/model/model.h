@@ -21,6 +21,7 @@ struct Node {
   int64_t rows = 0;  // Training rows that were in the round's sample and had weight.
 
   bool is_leaf() const { return feature < 0; }
+  bool operator==(const Node&) const = default;
 };
 
 // An ensemble over the user's own columns. Tree t adds to output t % outputs(), and a raw score is

@@ -1,0 +1,61 @@
+#include <gtest/gtest.h>
+
+#include "cpu/binning.h"
+#include "cpu/cpu_backend.h"
+#include "support/instruction_sets.h"
+#include "support/problems.h"
+
+namespace hornbeam::testing {
+namespace {
+
+void expect_one_model(Problem problem) {
+  SCOPED_TRACE(problem.description());
+  problem.params.n_jobs = 1;
+  const std::string expected = fingerprint(problem.fit());
+  for_each_instruction_set([&](const char* name) {
+    for (const int64_t threads : {1, 2, 5}) {
+      problem.params.n_jobs = threads;
+      EXPECT_TRUE(fingerprint(problem.fit()) == expected) << name << ", " << threads << " threads";
+    }
+  });
+}
+
+TEST(Equality, AcrossThreadsAndInstructionSets) {
+  for (uint64_t seed = 0; seed < 120; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_one_model(random_problem(seed, 5000));
+  }
+}
+
+// Large enough for sampled cuts, many shards and histograms built in parts.
+TEST(Equality, OnManyRows) {
+  for (uint64_t seed = 1000; seed < 1012; ++seed) {
+    SCOPED_TRACE(seed);
+    Problem problem = random_problem(seed, 120000);
+    problem.params.n_estimators = 2;
+    if (problem.params.max_depth.word == kNone) problem.params.max_depth = 10;
+    expect_one_model(problem);
+  }
+}
+
+TEST(Equality, WhenHistogramsMustBeRebuilt) {
+  for (uint64_t seed = 0; seed < 40; ++seed) {
+    const Problem problem = random_problem(seed, 5000);
+    const std::string expected = fingerprint(problem.fit());
+    for (const int64_t budget : {0, 40000}) {
+      TrainerTools tools;
+      tools.bin = cpu::bin_table;
+      tools.make_backend = [&](const TrainingProblem& binned, Workers& team) {
+        return cpu::make_training_backend(binned, team, budget);
+      };
+      Workers workers(2);
+      Trainer trainer(problem.objective, problem.outputs, problem.labelled(), problem.params, tools,
+                      workers);
+      trainer.run(problem.params.n_estimators, workers);
+      EXPECT_TRUE(fingerprint(std::move(trainer).finish()) == expected) << "seed " << seed;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hornbeam::testing

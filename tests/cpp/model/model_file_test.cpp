@@ -1,0 +1,76 @@
+#include "model/model_file.h"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <random>
+
+#include "model/checksum.h"
+#include "support/errors.h"
+#include "support/problems.h"
+
+namespace hornbeam::testing {
+namespace {
+
+Problem small_problem() {
+  Problem problem = make_problem({.rows = 200, .features = 4, .classes = 3, .untidy = true}, 1);
+  problem.params.n_estimators = 2;
+  problem.params.max_depth = 2;
+  return problem;
+}
+
+TEST(ModelFile, ReadsBackWhole) {
+  const Problem problem = small_problem();
+  Model model = problem.fit().model;
+  model.attributes["bytes"] = std::string("a\0b", 3);
+  const Model loaded = model_from_bytes(model_to_bytes(model));
+  EXPECT_EQ(loaded.attributes, model.attributes);
+  EXPECT_EQ(loaded.intercepts, model.intercepts);
+  EXPECT_EQ(loaded.tree_starts, model.tree_starts);
+  EXPECT_TRUE(loaded.nodes == model.nodes);
+}
+
+TEST(ModelFile, EveryTruncationAndEveryFlippedBitIsRefused) {
+  const std::string bytes = model_to_bytes(small_problem().fit().model);
+  for (size_t size = 1; size < bytes.size(); ++size) {
+    ASSERT_TRUE(is_refused([&] { model_from_bytes(bytes.substr(0, size)); }, "truncated")) << size;
+  }
+  for (size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
+    std::string damaged = bytes;
+    damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << bit % 8));
+    ASSERT_TRUE(is_refused([&] { model_from_bytes(damaged); }, "model file")) << bit;
+  }
+  EXPECT_TRUE(is_refused([&] { model_from_bytes(bytes + "x"); }, "damaged"));
+  EXPECT_TRUE(is_refused([] { model_from_bytes("{\"learner\": {}}"); }, "not a hornbeam model"));
+  EXPECT_TRUE(is_refused([] { model_from_bytes(""); }, "empty"));
+}
+
+// A wrong file with a right checksum must be refused, or else be safe to predict with.
+TEST(ModelFile, SurvivesMutationsBehindTheChecksum) {
+  const Problem problem = small_problem();
+  const std::string bytes = model_to_bytes(problem.fit().model);
+  const size_t covered = bytes.size() - sizeof(uint64_t);
+  std::mt19937_64 engine(1);
+  int refused = 0;
+  int accepted = 0;
+  for (int trial = 0; trial < 20000; ++trial) {
+    std::string mutated = bytes;
+    for (uint64_t edits = 1 + engine() % 3; edits > 0; --edits) {
+      mutated[24 + engine() % (trial % 2 == 0 ? 500 : covered - 24)] =
+          static_cast<char>(engine() % 2 == 0 ? engine() : engine() % 8);
+    }
+    const uint64_t sum = checksum(std::string_view(mutated).substr(0, covered));
+    std::memcpy(&mutated[covered], &sum, sizeof sum);
+    try {
+      predictions(model_from_bytes(mutated), problem.sets[0].table(), Scale::kResponse);
+      ++accepted;
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 1000);
+  EXPECT_GT(accepted, 1000);
+}
+
+}  // namespace
+}  // namespace hornbeam::testing

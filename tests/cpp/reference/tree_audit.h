@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "support/problems.h"
+
+namespace hornbeam::reference {
+
+struct Audit {
+  int64_t splits = 0;
+  // Splits whose gain was at least a hundred times the tolerance that it was checked to.
+  int64_t sharp_splits = 0;
+};
+
+// Given the earlier trees and the cuts, checks each tree against an exhaustive float64 search:
+// every split is near the best, no leaf should have split, the limits hold, and the values and
+// counts are right. Reports through GoogleTest.
+void audit_model(const testing::Problem& problem, const Cuts& cuts, const Model& model,
+                 Audit& audit);
+
+}  // namespace hornbeam::reference
