@@ -39,7 +39,9 @@ Ensemble::~Ensemble() = default;
 void Ensemble::predict(const Table& table, Scale scale, const Params& params,
                        std::span<double> predictions, const InterruptCheck& interrupt) const {
   if (std::ssize(table.columns) != model_.features) {
-    refuse("the table has ", table.columns.size(), " features but the model has ", model_.features);
+    // scikit-learn's estimator checks look for this wording.
+    refuse("X has ", table.columns.size(), " features, but hornbeam is expecting ", model_.features,
+           " features as input");
   }
   if (std::ssize(predictions) != table.rows * model_.outputs()) {
     refuse("there must be room for ", table.rows * model_.outputs(), " predictions");

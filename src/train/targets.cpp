@@ -94,7 +94,11 @@ void check_sets(std::span<const LabelledTable> sets, Objective objective, int32_
         index == 0 ? "the training set" : message("evaluation set ", index - 1);
     const Table& table = sets[index].table;
     if (table.rows == 0) refuse(name, " has no rows");
-    if (table.columns.empty()) refuse(name, " has no features");
+    if (table.columns.empty()) {
+      // scikit-learn's estimator checks look for this wording.
+      refuse(name, " has 0 feature(s) (shape=(", table.rows,
+             ", 0)) while a minimum of 1 is required.");
+    }
     if (table.rows > kMaxRows) refuse(name, " has ", table.rows, " rows; the limit is ", kMaxRows);
     if (std::ssize(table.columns) > kMaxFeatures) {
       refuse(name, " has ", table.columns.size(), " features; the limit is ", kMaxFeatures);
