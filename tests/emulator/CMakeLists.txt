@@ -84,3 +84,15 @@ function(hornbeam_emulate_cuda target)
   target_include_directories(${target} BEFORE PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include)
   target_link_libraries(${target} PUBLIC hornbeam_emulator)
 endfunction()
+
+add_executable(emulator_tests
+  tests/collectives_test.cu
+  tests/device_test.cu
+  tests/graph_test.cu
+  tests/memory_test.cu
+  tests/race_test.cu
+  tests/stream_test.cu)
+hornbeam_emulate_cuda(emulator_tests)
+target_compile_options(emulator_tests PRIVATE -Wall -Wextra)
+target_link_libraries(emulator_tests PUBLIC GTest::gtest_main)
+add_test(NAME emulator_tests COMMAND emulator_tests)

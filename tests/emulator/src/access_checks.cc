@@ -158,10 +158,11 @@ void check_shared(const void* address, std::size_t bytes) {
   const std::size_t offset = offset_from(hornbeam_shared_memory, address);
   if (offset + bytes > running.launch->shared_bytes) fail_address("out of bounds");
   const Shadow& shadow = shared_shadow();
+  const bool is_signal = kAccess == Access::kAtomic && note_atomic(address, true);
   const bool written =
       visit_range<kAccess>(shadow, offset, bytes, {device_clock.barrier, device_clock.block_start});
   if (kAccess != Access::kWrite && !written) check_initialized(shadow, offset);
-  if (kAccess == Access::kAtomic) note_atomic(address, true);
+  if (is_signal) device_clock.tick();
 }
 
 template <Access kAccess>
@@ -170,12 +171,13 @@ void check_device(const Allocation& allocation, const void* address, std::size_t
   if (!fits(offset, bytes, allocation.bytes)) fail_address("out of bounds");
   if (allocation.device != running.launch->device) fail_address("another device's memory");
   if (!allocation.usable) fail_address("memory that its stream has yet to allocate");
+  const bool is_signal = kAccess == Access::kAtomic && note_atomic(address, false);
   const bool written =
       visit_range<kAccess>(allocation.shadow, offset, bytes, {device_clock.launch_start, 1});
   if (kAccess != Access::kWrite && !written && allocation.all_writes_seen) {
     check_initialized(allocation.shadow, offset);
   }
-  if (kAccess == Access::kAtomic) note_atomic(address, false);
+  if (is_signal) device_clock.tick();
 }
 
 [[gnu::noinline]] void check_elsewhere(Access access, const void* address, std::size_t bytes) {

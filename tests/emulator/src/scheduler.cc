@@ -71,7 +71,7 @@ unsigned take_ready_thread() {
 void give_turn(unsigned thread) {
   running.index = thread_index.x = thread;
   running.stack.store(scheduler.fibers[thread].stack, std::memory_order_relaxed);
-  device_clock.tick(thread);
+  device_clock.hand_to(thread);
 }
 
 [[noreturn]] void return_to_host() {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
+#include <cwchar>
 
 #include "pages.h"
 #include "timeline.h"
@@ -46,9 +46,9 @@ inline std::byte poison_byte(std::size_t offset) {
 
 // Fills whole words, so it may pass the end by up to three bytes.
 inline void poison(std::byte* begin, std::size_t bytes) {
-  for (std::size_t offset = 0; offset < bytes; offset += kWordBytes) {
-    std::memcpy(begin + offset, &kPoison, kWordBytes);
-  }
+  static_assert(sizeof(wchar_t) == kWordBytes);
+  std::wmemset(reinterpret_cast<wchar_t*>(begin), static_cast<wchar_t>(kPoison),
+               round_up(bytes, kWordBytes) / kWordBytes);
 }
 
 }  // namespace hornbeam::emulator

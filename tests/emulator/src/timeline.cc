@@ -88,10 +88,12 @@ bool BlockLog::has_fence_between(Stamp access, Stamp signal, bool device_wide) c
 bool BlockLog::releases(Stamp access, const void* address, Stamp before, bool device_wide) const {
   const auto latest = latest_signal.find(address);
   if (latest == latest_signal.end()) return false;
-  for (int index = latest->second; index != kNone && signals[index].stamp > access;
+  for (int index = latest->second; index != kNone && signals[index].stamp >= access;
        index = signals[index].previous) {
     const Stamp signal = signals[index].stamp;
-    if (signal < before && has_fence_between(access, signal, device_wide)) return true;
+    if (signal >= before) continue;
+    // Atomics on one address are ordered among themselves, so the last block may reset a counter.
+    if (signal == access || has_fence_between(access, signal, device_wide)) return true;
   }
   return false;
 }
@@ -142,8 +144,8 @@ bool is_acquired_through_others(Stamp access, std::vector<Block>::const_iterator
   std::unordered_set<const void*> carriers;
   const auto spread = [&](const BlockLog& log, Stamp known_since) {
     for (const Signal& signal : log.signals) {
-      if (signal.stamp > known_since && !carriers.contains(signal.address) &&
-          log.has_fence_between(known_since, signal.stamp, true)) {
+      if (signal.stamp < known_since || carriers.contains(signal.address)) continue;
+      if (signal.stamp == known_since || log.has_fence_between(known_since, signal.stamp, true)) {
         carriers.insert(signal.address);
       }
     }
@@ -176,10 +178,9 @@ void retire_current_block() {
 
 // A stamp of its own for the running thread, later than its past accesses and before its next.
 Stamp mark_event() {
-  const unsigned thread = thread_of(device_clock.now);
-  device_clock.tick(thread);
+  device_clock.tick();
   const Stamp event = device_clock.now;
-  device_clock.tick(thread);
+  device_clock.tick();
   return event;
 }
 
@@ -227,20 +228,22 @@ void note_fence(bool device_wide) {
 }
 
 // Most atomics only count things. Log those that follow a fence, and those that may observe them.
-void note_atomic(const void* address, bool in_shared_memory) {
+bool note_atomic(const void* address, bool in_shared_memory) {
   LaunchLog& launch = launch_log();
   BlockLog& log = *launch.current;
   if (in_shared_memory) {
     // A barrier already orders all that a shared atomic could release from before it.
-    if (log.fences.empty() || log.fences.back().stamp < device_clock.barrier) return;
+    if (log.fences.empty() || log.fences.back().stamp < device_clock.barrier) return false;
   } else if (!log.fences.empty()) {
     launch.released_addresses.insert(address);
   } else if (!launch.released_addresses.contains(address)) {
-    return;
+    return false;
   }
   int& latest = log.latest_signal.try_emplace(address, kNone).first->second;
-  log.signals.push_back({address, mark_event(), latest});
+  device_clock.tick();
+  log.signals.push_back({address, device_clock.now, latest});
   latest = static_cast<int>(log.signals.size()) - 1;
+  return true;
 }
 
 }  // namespace hornbeam::emulator

@@ -17,7 +17,8 @@ using Stamp = std::uint64_t;
 inline unsigned thread_of(Stamp stamp) { return stamp % kMaxBlockThreads; }
 
 struct Clock {
-  void tick(unsigned thread) { now = (now / kMaxBlockThreads + 1) * kMaxBlockThreads + thread; }
+  void tick() { now += kMaxBlockThreads; }
+  void hand_to(unsigned thread) { now = (now / kMaxBlockThreads + 1) * kMaxBlockThreads + thread; }
 
   Stamp now = 0;
   Stamp launch_start = 0;
@@ -47,6 +48,8 @@ void note_block_start(std::uint64_t linear_index);
 void note_barrier();
 void note_warp_sync(unsigned warp, unsigned mask);
 void note_fence(bool device_wide);
-void note_atomic(const void* address, bool in_shared_memory);
+
+// Call it before the atomic is stamped. If it returns true, tick the clock afterwards.
+bool note_atomic(const void* address, bool in_shared_memory);
 
 }  // namespace hornbeam::emulator
