@@ -38,8 +38,10 @@ target_link_options(hornbeam_emulator INTERFACE
   "LINKER:--script=${CMAKE_CURRENT_SOURCE_DIR}/discard_patch_table.ld")
 target_compile_features(hornbeam_emulator PUBLIC cxx_std_20)
 target_compile_definitions(hornbeam_emulator PRIVATE HORNBEAM_EMULATOR_INSTRUMENTED=${instrumented})
-# Link-time optimisation would see that the "constant" threadIdx changes.
-target_compile_options(hornbeam_emulator PRIVATE -O2 -fno-lto -Wall -Wextra)
+# Link-time optimisation would see that the "constant" threadIdx changes, and AddressSanitizer
+# cannot follow a switch of stacks.
+set(fiber_options -O2 -fno-lto -fno-sanitize=address)
+target_compile_options(hornbeam_emulator PRIVATE ${fiber_options} -Wall -Wextra)
 set_target_properties(hornbeam_emulator PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
@@ -48,7 +50,7 @@ set_target_properties(hornbeam_emulator PROPERTIES
   UNITY_BUILD_BATCH_SIZE 0)
 
 # Kernels are flattened only when optimised, and cast shared memory to whatever they need.
-set(kernel_options -O2 -g1 -fno-lto -fno-strict-aliasing -ffp-contract=off -Wno-unknown-pragmas)
+set(kernel_options ${fiber_options} -g1 -fno-strict-aliasing -ffp-contract=off -Wno-unknown-pragmas)
 if(instrumented)
   target_sources(hornbeam_emulator PRIVATE src/instrumentation_hooks.cc)
   list(APPEND kernel_options
