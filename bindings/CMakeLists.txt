@@ -1,0 +1,36 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+nanobind_build_library(nanobind-static AS_SYSINCLUDE)
+
+file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
+add_library(hornbeam_bindings OBJECT ${binding_sources})
+target_link_libraries(hornbeam_bindings PRIVATE nanobind-static hornbeam_options)
+
+file(GLOB package_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/python/hornbeam/*")
+list(FILTER package_files EXCLUDE REGEX "__pycache__$")
+
+# Links the bindings to an engine, beside links to the Python sources, so that
+# PYTHONPATH=<build>/<folder> imports the result without installing it.
+function(add_extension target engine folder)
+  set(package "${PROJECT_BINARY_DIR}/${folder}/hornbeam")
+  nanobind_add_module(${target} NB_STATIC $<TARGET_OBJECTS:hornbeam_bindings>)
+  target_link_libraries(${target} PRIVATE ${engine})
+  target_link_options(${target} PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}")
+  file(MAKE_DIRECTORY "${package}")
+  foreach(source IN LISTS package_files)
+    cmake_path(GET source FILENAME name)
+    file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC COPY_ON_ERROR)
+  endforeach()
+endfunction()
+
+add_extension(_core hornbeam python)
+install(TARGETS _core LIBRARY DESTINATION hornbeam COMPONENT python)
+
+if(TARGET hornbeam_emulated)
+  add_extension(_core_emulated hornbeam_emulated python-emulated)
+endif()

@@ -1,0 +1,30 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include "api/hornbeam.h"
+#include "topics.h"
+
+namespace hornbeam::bindings {
+
+void bind_params(nb::module_& module) {
+  nb::class_<Parameter>(module, "Parameter")
+      .def_ro("name", &Parameter::name)
+      .def_ro("help", &Parameter::help)
+      .def_ro("accepts", &Parameter::accepts)
+      .def_prop_ro("default", [](const Parameter& row) { return row.get(Params()); })
+      .def_prop_ro("affects_model",
+                   [](const Parameter& row) { return row.affects == Affects::kModel; });
+
+  module.def("parameter_table", [] {
+    const auto table = parameter_table();
+    return std::vector<Parameter>(table.begin(), table.end());
+  });
+
+  nb::class_<Params>(module, "Params")
+      .def(nb::init<>())
+      .def("set", &Params::set, nb::arg("name"), nb::arg("value").none());
+}
+
+}  // namespace hornbeam::bindings

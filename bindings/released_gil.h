@@ -1,0 +1,28 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include "api/hornbeam.h"
+
+namespace hornbeam::bindings {
+
+// Thrown when a signal handler has raised. Python already holds the handler's exception.
+struct Interrupted {};
+
+// Lets other Python threads run for as long as it lives. Unlike nanobind's guard, it does not
+// abort the process if the interpreter exits meanwhile.
+class ReleasedGil {
+ public:
+  ReleasedGil();
+  ~ReleasedGil();
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+
+  // Runs Python's signal handlers. It must not outlive this object.
+  InterruptCheck interrupt_check() const;
+
+ private:
+  PyThreadState* thread_;
+};
+
+}  // namespace hornbeam::bindings

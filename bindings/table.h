@@ -1,0 +1,25 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <vector>
+
+#include "api/hornbeam.h"
+
+namespace hornbeam::bindings {
+
+// A Table over the memory of Python arrays, which it keeps alive. It reads them through the buffer
+// protocol, because DLPack cannot describe a stride that is not a whole number of elements.
+class BorrowedTable {
+ public:
+  // Lays the arrays side by side. Each is one column, or a matrix of them.
+  BorrowedTable(int64_t rows, const nanobind::list& arrays);
+
+  const Table& table() const { return table_; }
+
+ private:
+  std::vector<nanobind::object> views_;
+  Table table_;
+};
+
+}  // namespace hornbeam::bindings

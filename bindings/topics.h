@@ -1,0 +1,16 @@
+// Each topic adds its names to the module. python/hornbeam/_core.pyi describes them.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace hornbeam::bindings {
+
+namespace nb = nanobind;
+
+void bind_errors(nb::module_& module);
+void bind_params(nb::module_& module);
+void bind_table(nb::module_& module);
+void bind_ensemble(nb::module_& module);
+void bind_training(nb::module_& module);
+
+}  // namespace hornbeam::bindings

@@ -1,0 +1,123 @@
+"""NumPy arrays in the forms that the engine reads, copied only where it cannot read them."""
+
+import datetime
+import warnings
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+
+_UNSUPPORTED_KINDS = {
+    "c": "complex numbers",
+    "M": "dates or times",
+    "m": "dates or times",
+    "S": "strings",
+    "T": "strings",
+    "U": "strings",
+    "V": "records",
+}
+# float() would take some of these, and give a number that means something else.
+_UNSUPPORTED_OBJECTS = {
+    "c": (complex, np.complexfloating),
+    "M": (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64),
+    "U": (str, bytes, bytearray),
+}
+
+
+def refuse_content(what: str, content: str) -> NoReturn:
+    raise ValueError(f"{what} holds {content}, but only real numbers and booleans are supported")
+
+
+def _refuse_kind(what: str, kind: str) -> NoReturn:
+    if kind == "c":
+        raise ValueError(f"Complex data not supported: {what} holds {_UNSUPPORTED_KINDS[kind]}")
+    refuse_content(what, _UNSUPPORTED_KINDS[kind])
+
+
+def is_masked(array: object) -> bool:
+    # Naming np.ma imports it, which plain arrays should not pay for.
+    return (
+        type(array) is not np.ndarray
+        and isinstance(array, np.ndarray)
+        and bool(np.ma.is_masked(array))
+    )
+
+
+def is_missing(value: Any) -> bool:
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA has no truth value.
+        return True
+
+
+def as_array(data: Any) -> Array:
+    """Like np.asarray, but masks are kept, and numbers beside strings do not become strings."""
+    if is_masked(data):
+        return np.ma.MaskedArray(np.asarray(data), np.ma.getmask(data))
+    if not isinstance(data, list | tuple):
+        return np.asarray(data)
+    if any(map(is_masked, data)):
+        return np.ma.stack(data)
+    array = np.asarray(data)
+    return np.asarray(data, dtype=object) if array.dtype.kind in "SU" else array
+
+
+def as_vector(data: Any, what: str) -> Array:
+    array = as_array(data)
+    if array.ndim == 2 and array.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = f"A column-vector {what} was passed when a 1d array was expected"
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        return array[:, 0]
+    if array.ndim != 1:
+        got = "None" if data is None else f"shape {array.shape}"
+        raise ValueError(f"{what} should be a 1d array with a value for each row; got {got}")
+    return array
+
+
+def as_floats(data: Any, what: str) -> Floats:
+    """One float64 for each row, contiguous and aligned."""
+    return np.require(as_column(as_vector(data, what), what), np.float64, ["C", "A"])
+
+
+def is_readable(array: Array) -> bool:
+    """Whether the engine can read the array where it lies."""
+    dtype = array.dtype
+    return dtype.kind in "biuf" and dtype.isnative and dtype.char != "g" and not is_masked(array)
+
+
+def as_column(values: Array, what: str) -> Array:
+    """A readable form of a one-dimensional array, with NaN for each missing value."""
+    kind = values.dtype.kind
+    if kind in _UNSUPPORTED_KINDS:
+        _refuse_kind(what, kind)
+    if is_readable(values):
+        return values
+    # The narrowest float that holds the values: float32 for small types.
+    float_type = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
+    if is_masked(values):
+        unmasked = np.ma.filled(values, 0)
+        column = as_column(unmasked, what).astype(float_type, copy=False)
+        column[np.ma.getmask(values)] = np.nan
+        return column
+    return _objects_as_floats(values, what) if kind == "O" else values.astype(float_type)
+
+
+def _objects_as_floats(values: Array, what: str) -> Floats:
+    types = set(map(type, values))
+    if not types <= {bool, int, float, type(None)}:
+        values = np.where([is_missing(value) for value in values], np.nan, values)
+        types = set(map(type, values))
+    for kind, unsupported in _UNSUPPORTED_OBJECTS.items():
+        if any(issubclass(found, unsupported) for found in types):
+            _refuse_kind(what, kind)
+    try:
+        return values.astype(np.float64)
+    except TypeError as error:
+        raise TypeError(f"{what} holds something that is not a number: {error}") from None
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{what} holds something that is not a float64: {error}") from None
