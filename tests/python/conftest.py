@@ -1,0 +1,28 @@
+"""Needs only pytest, so that test_devices.py can run on a bare GPU machine."""
+
+import functools
+
+import pytest
+
+import hornbeam
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cpu", help="where the estimator fixtures train")
+
+
+@pytest.fixture(scope="session")
+def device(request):
+    return request.config.getoption("--device")
+
+
+@pytest.fixture(scope="session")
+def regressor(device):
+    """Makes small regressors."""
+    return functools.partial(hornbeam.Regressor, n_estimators=5, max_depth=3, device=device)
+
+
+@pytest.fixture(scope="session")
+def classifier(device):
+    """Makes small classifiers."""
+    return functools.partial(hornbeam.Classifier, n_estimators=5, max_depth=3, device=device)

@@ -1,0 +1,37 @@
+"""Runs ../shared/hard_cases.py, a suite that is kept outside the project, where it is present."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SUITE = Path(__file__).resolve().parents[3] / "shared" / "hard_cases.py"
+
+# Its other cases need objectives, constraints or kinds of input that hornbeam does not have.
+CASES = """
+    outlier_that_never_fits heavy_tailed_target target_with_large_offset target_of_huge_scale
+    gradients_all_zero light_rows_beside_heavy_rows uniformly_scaled_weights
+    one_positive_in_ten_thousand separable_for_2000_rounds many_small_classes
+    min_leaf_size_with_uneven_hessians millions_of_rows_in_one_bin
+    features_that_collapse_in_float32 empty_and_constant_columns rare_binary_features
+    reordered_columns sliced_arrow_and_polars arbitrary_class_labels invalid_input_is_refused
+    same_model_for_any_thread_count truncated_model_file
+"""
+# CUDA cannot be used after a fork, and the other two set limits on time.
+CPU_CASES = "fork_after_fit interrupt_a_long_fit many_fits_leave_nothing_running"
+
+
+@pytest.mark.skipif(not SUITE.exists(), reason="../shared/hard_cases.py is absent")
+@pytest.mark.parametrize("case", CASES.split() + CPU_CASES.split())
+def test_hard_case(case, device):
+    settings = {
+        "CASES_DEVICE": "cpu" if case in CPU_CASES.split() else device,
+        "CASES_JOBS": "2",
+        "CASES_TIMEOUT": "1800",
+        "CASES_VERBOSE": "1",
+    }
+    command = [sys.executable, SUITE, "hornbeam", case]
+    result = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
