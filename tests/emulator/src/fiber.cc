@@ -60,25 +60,27 @@ constexpr int kEntryWord = 1;
 
 constexpr std::size_t kSlotBytes = kGranuleBytes + kStackBytes;  // A guard, then the stack.
 
-std::byte* all_slots = nullptr;
+constexpr std::size_t kAllSlotsBytes = kMaxBlockThreads * kSlotBytes;
 
-std::byte* map_slots() {
-  std::byte* slots = (new ZeroPages(kMaxBlockThreads * kSlotBytes, false))->data();
+const ZeroPages* slots = nullptr;
+
+const ZeroPages* map_slots() {
+  const auto* pages = new ZeroPages(kAllSlotsBytes, false);
   for (unsigned index = 0; index < kMaxBlockThreads; ++index) {
-    set_accessible(slots + index * kSlotBytes + kGranuleBytes, kStackBytes, true);
+    set_accessible(pages->data() + index * kSlotBytes + kGranuleBytes, kStackBytes, true);
   }
-  return slots;
+  return pages;
 }
 
 }  // namespace
 
 std::byte* fiber_stack(unsigned index) {
-  if (all_slots == nullptr) all_slots = map_slots();
-  return all_slots + index * kSlotBytes + kGranuleBytes;
+  if (slots == nullptr) slots = map_slots();
+  return slots->data() + index * kSlotBytes + kGranuleBytes;
 }
 
 bool is_on_fiber_stack(const void* address) {
-  return all_slots != nullptr && offset_from(all_slots, address) < kMaxBlockThreads * kSlotBytes;
+  return slots != nullptr && offset_from(slots->data(), address) < kAllSlotsBytes;
 }
 
 void* make_context(unsigned stack_index, void (*entry)()) {
