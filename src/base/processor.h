@@ -4,7 +4,8 @@
 
 namespace hornbeam {
 
-// Ordered: a processor that runs one runs those before it. The baseline is SSE2 or NEON.
+// Ordered: a processor that runs one runs those before it. The baseline is SSE2 or NEON, and
+// AVX-512 includes VBMI2 (Ice Lake, Zen 4 and later).
 enum class InstructionSet { kBaseline, kAvx2, kAvx512 };
 
 InstructionSet widest_instruction_set();

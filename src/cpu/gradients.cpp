@@ -15,7 +15,7 @@ template <class Pass>
 void RowCells::run_pass(const GradientPair* pairs, Workers& workers, Pass pass) {
   workers.run(shards_.count(), [&](int64_t shard, int) {
     const int64_t begin = shards_.begin(shard);
-    pass(pairs + begin, begin, round_up(shards_.size(shard), kGroup), parts_[shard]);
+    pass(pairs + begin, begin, round_up(shards_.size(shard), kRowGroup), parts_[shard]);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "cpu/grower.h"
 
+#include <algorithm>
 #include <queue>
 #include <utility>
 
@@ -30,7 +31,7 @@ Grower::Grower(const Kernels& kernels, const BinnedMatrix& bins, const Panels& p
                int64_t histogram_budget)
     : bins_(bins),
       cells_(kernels, Shards(bins.rows, threads), bins.padded_rows),
-      rows_(kernels, bins, Shards(bins.rows, threads), threads),
+      rows_(kernels, bins, Shards(bins.rows, threads)),
       search_(kernels, panels, cells_, rows_, threads),
       pool_(histogram_budget) {}
 
@@ -115,7 +116,9 @@ void Grower::expand(std::span<const int32_t> parents, bool search_children, Work
     candidates_[left + 1].total = node.total - node.left;
     rows += node.rows;
   }
-  rows_.split(nodes_, parents, rows, workers);
+  search_children &= std::ranges::any_of(
+      parents, [&](int32_t parent) { return candidates_[parent].depth + 1 < settings_.max_depth; });
+  rows_.split(nodes_, parents, rows, search_children, workers);
   if (!search_children) return;
   requests_.clear();
   for (const int32_t parent : parents) request_children(parent);
@@ -155,6 +158,9 @@ SearchRequest& Grower::request(int32_t node) {
 
 void Grower::search(Workers& workers) {
   if (requests_.empty()) return;
+  built_nodes_.clear();
+  for (const SearchRequest& asked : requests_) built_nodes_.push_back(asked.node);
+  rows_.list(built_nodes_, workers);
   search_.run(requests_, workers);
   for (const SearchRequest& done : requests_) {
     accept(done.node, done.own, done.histogram);

@@ -22,7 +22,7 @@ class Grower {
                  const TreeSettings& settings, Workers& workers);
 
   // Of the last tree.
-  NodeRows& rows() { return rows_; }
+  const NodeRows& rows() const { return rows_; }
 
  private:
   struct Candidate {
@@ -53,6 +53,7 @@ class Grower {
   std::vector<GrownNode> nodes_;
   std::vector<Candidate> candidates_;
   std::vector<SearchRequest> requests_;
+  std::vector<int32_t> built_nodes_;
 };
 
 }  // namespace hornbeam::cpu

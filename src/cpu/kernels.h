@@ -12,10 +12,11 @@
 
 namespace hornbeam::cpu {
 
-// Kernels work on whole groups of this many rows or histogram cells, so arrays are padded to it.
-inline constexpr int kGroup = 16;
+// Kernels work on whole groups of rows or histogram cells, so arrays are padded to them.
+inline constexpr int kRowGroup = 64;
+inline constexpr int kCellGroup = 16;
 
-// Rows [begin, end) of one set; begin is a multiple of kGroup.
+// Rows [begin, end) of one set; begin is a multiple of kRowGroup.
 struct ScoredRows {
   Loss loss;
   const double* targets = nullptr;  // Not padded.
@@ -63,6 +64,9 @@ struct SearchJob {
   NodeSearch sibling;
 };
 
+// Which leaf a row is in.
+using LeafTag = uint16_t;
+
 // Prediction works on tiles of rows, with one byte a row for each probe.
 inline constexpr int kTileRows = 256;
 
@@ -81,7 +85,7 @@ struct Kernels {
   bool (*find_bins)(const float* values, int count, const float* tree, int levels,
                     uint8_t missing_code, uint8_t* codes);
 
-  // The three passes of math/fixed_point.h. `count` is a multiple of kGroup.
+  // The three passes of math/fixed_point.h. `count` is a multiple of kRowGroup.
   void (*derive)(const DerivativeJob& job);
   void (*find_largest)(const GradientPair* pairs, int64_t count, GradientStats& stats);
   void (*add_sizes)(const GradientPair* pairs, int64_t count, GradientStats& stats);
@@ -89,7 +93,7 @@ struct Kernels {
                       int64_t* cells, GradientStats& stats);
   Sums (*make_wide)(const GradientPair* pairs, int64_t count, const TreeScale& scale,
                     int count_bits, int64_t* cells);
-  void (*mark_inactive)(const GradientPair* pairs, int64_t count, uint8_t* inactive);
+  void (*mark_active)(const GradientPair* pairs, int64_t words, uint64_t* bitmap);
 
   // Turns a tally into a histogram and leaves the tally zero. `spare` is 256 more zero cells.
   void (*cumulate)(const HistogramFeature* features, int32_t count, bool wide, int64_t* tally,
@@ -97,12 +101,25 @@ struct Kernels {
   void (*add_words)(const int64_t* words, int64_t count, int64_t* sums);
   void (*search)(SearchJob& job);
 
-  void (*number_rows)(uint32_t first, int64_t count, uint32_t* rows);
-  // Stable, for ascending rows. Returns how many go left. `spare` holds `count` rows.
-  int64_t (*partition)(uint32_t* rows, int64_t count, const uint8_t* column, int code_bytes,
-                       BinTest test, uint32_t* spare);
-  Sums (*sum_leaf)(const uint32_t* rows, int64_t count, const GradientPair* pairs,
-                   const TreeScale& scale);
+  // A set of rows is a bitmap, with a word for each row group, or an ascending list. A bitmap is
+  // the cheaper to split while it has at least one row in this many.
+  int64_t bitmap_sparseness;
+  // Leaves the rows that go left in `bitmap`, and returns how many go right.
+  int64_t (*split_bitmap)(uint64_t* bitmap, int64_t words, const uint8_t* codes, int code_bytes,
+                          BinTest test, uint64_t* right);
+  // Puts the rows that go left first, and returns how many they are. `spare` holds `count` rows.
+  int64_t (*split_list)(uint32_t* rows, int64_t count, const uint8_t* column, int code_bytes,
+                        BinTest test, uint32_t* spare);
+  // May write up to kRowGroup entries past the list's end.
+  void (*list_rows)(const uint64_t* bitmap, int64_t words, int64_t count, uint32_t first_row,
+                    uint32_t* rows);
+
+  void (*tag_rows)(const uint64_t* bitmap, int64_t words, LeafTag tag, LeafTag* tags);
+  // Adds each row's wide derivatives to one of its tag's 2^copy_bits sums. Copies keep a run of
+  // rows in one leaf from waiting on each other.
+  void (*sum_by_tag)(const GradientPair* pairs, const LeafTag* tags, int64_t count,
+                     const TreeScale& scale, int copy_bits, Sums* sums);
+  void (*add_by_tag)(const double* values, const LeafTag* tags, int64_t count, double* scores);
 
   // Writes weighted losses by row and returns the largest.
   double (*row_losses)(const ScoredRows& rows, double* losses);

@@ -99,7 +99,7 @@ void Panels::fill(const Panel& panel, int64_t begin, int64_t end) {
 
 int32_t Panels::tally_size(const Bundle& bundle) const {
   const int32_t codes = bins_.features[bundle.front()].used_codes();
-  return std::max(kByteCodes, static_cast<int32_t>(round_up(codes, kGroup)));
+  return std::max(kByteCodes, static_cast<int32_t>(round_up(codes, kCellGroup)));
 }
 
 std::vector<PanelView> Panels::view(std::span<const int32_t> features) const {
@@ -127,7 +127,7 @@ std::vector<PanelView> Panels::view(std::span<const int32_t> features) const {
         place /= codes.used_codes();
         view.features.push_back({used[feature] ? feature : -1, codes.value_bins, codes.used_codes(),
                                  place, tally_cell, static_cast<int32_t>(view.cells)});
-        if (used[feature]) view.cells += round_up(codes.value_bins, kGroup);
+        if (used[feature]) view.cells += round_up(codes.value_bins, kCellGroup);
       }
       tally_cell += tally_size(bundle);
     }

@@ -70,7 +70,7 @@ class CpuPredictor final : public Predictor {
       if (forest != nullptr) scratch.codes = Buffer<uint8_t>(forest->scratch_bytes());
     }
     for (int64_t output = 0; output < model_.outputs(); ++output) {
-      std::fill_n(&scratch.scores[output * kTileRows], round_up(rows, kGroup),
+      std::fill_n(&scratch.scores[output * kTileRows], round_up(rows, 8),
                   model_.intercepts[output]);
     }
     return scratch.scores.data();

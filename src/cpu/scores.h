@@ -5,7 +5,7 @@
 
 #include "backend/training.h"
 #include "cpu/kernels.h"
-#include "cpu/partition.h"
+#include "cpu/shards.h"
 
 namespace hornbeam::cpu {
 
@@ -19,13 +19,8 @@ class Scores {
   void derive(const RoundPlan& plan, GradientPair* pairs, Workers& workers) const;
   LossSum sum_losses(Workers& workers);
 
-  // For the training set: sums the leaves of a tree just grown, and adds their values, which it
-  // returns by node.
-  std::vector<double> settle_tree(GrownTree& tree, NodeRows& rows, const GradientPair* pairs,
-                                  const TreeSettings& settings, int output, Workers& workers);
-  // For an evaluation set.
-  void add_tree(const GrownTree& tree, std::span<const double> values, int output,
-                Workers& workers);
+  // Padded to whole row groups.
+  double* of_output(int output) { return &scores_[output * stride_]; }
 
   void read(std::span<double> scores) const;
   void write(std::span<const double> scores);
@@ -34,8 +29,6 @@ class Scores {
 
  private:
   ScoredRows rows_of(int64_t shard) const;
-  void route(const GrownTree& tree, std::span<const double> values, std::span<uint32_t> rows,
-             uint32_t* spare, double* scores) const;
 
   const Kernels& kernels_;
   const TrainingProblem& problem_;

@@ -8,7 +8,7 @@
 namespace hornbeam::cpu {
 namespace {
 
-constexpr int64_t kSpareCells = 256 + kGroup;
+constexpr int64_t kSpareCells = 256 + kCellGroup;
 constexpr int64_t kWideWords = 2;
 // Work is counted in additions to a tally, which take about a cycle each.
 constexpr int64_t kWorkWorthSharing = 8000;
@@ -109,7 +109,8 @@ void SplitSearch::run(std::span<SearchRequest> requests, Workers& workers) {
 void SplitSearch::run_task(const Task& task, const SearchRequest& request, Scratch& scratch) {
   if (scratch.tally.empty()) {
     scratch.histogram = Buffer<int64_t>(panels_.panel_cells() * kWideWords);
-    scratch.tally = Buffer<int64_t>((panels_.tally_cells() + kGroup + kSpareCells) * kWideWords);
+    scratch.tally =
+        Buffer<int64_t>((panels_.tally_cells() + kCellGroup + kSpareCells) * kWideWords);
     std::ranges::fill(scratch.tally.span(), 0);
   }
   const PanelView& view = views_[task.panel];
@@ -143,10 +144,10 @@ void SplitSearch::build(const Task& task, const SearchRequest& request, Scratch&
   const bool wide = cells_.rules().wide;
   int64_t* tally = scratch.tally.data();
   for (int64_t shard = task.part; shard < rows_.shards().count(); shard += task.parts) {
-    tally_rows(view, rows_.rows(request.node, shard), cells_.cells(), wide, tally);
+    tally_rows(view, rows_.shard(shard).listed(request.node), cells_.cells(), wide, tally);
   }
   kernels_.cumulate(view.features.data(), static_cast<int32_t>(view.features.size()), wide, tally,
-                    tally + (panels_.tally_cells() + kGroup) * words(), histogram);
+                    tally + (panels_.tally_cells() + kCellGroup) * words(), histogram);
 }
 
 void SplitSearch::scan(const Task& task, const SearchRequest& request, Scratch& scratch,

@@ -1,5 +1,6 @@
 #include "cpu/cpu_backend.h"
 #include "cpu/grower.h"
+#include "cpu/leaves.h"
 #include "cpu/scores.h"
 
 namespace hornbeam::cpu {
@@ -21,6 +22,17 @@ int least_panels(const BinnedMatrix& bins, int threads) {
   return bins.rows < kFewRowsPerThread * threads ? threads : 1;
 }
 
+// What growing one tree at a time needs.
+struct Workspace {
+  Workspace(const Kernels& kernels, const TrainingProblem& problem, const Panels& panels,
+            int threads, int64_t histogram_budget)
+      : grower(kernels, problem.training_set().bins, panels, threads, histogram_budget),
+        leaves(kernels, problem, threads) {}
+
+  Grower grower;
+  Leaves leaves;
+};
+
 class CpuTraining final : public TrainingBackend {
  public:
   CpuTraining(const TrainingProblem& problem, Workers& workers, int64_t histogram_budget)
@@ -40,15 +52,15 @@ class CpuTraining final : public TrainingBackend {
 
   std::vector<RoundResult> run(const TreeSettings& settings, std::span<const RoundPlan> rounds,
                                Workers& workers) override {
-    if (std::ssize(growers_) != workers.size()) {
-      growers_.clear();
-      growers_.resize(workers.size());
+    if (std::ssize(workspaces_) != workers.size()) {
+      workspaces_.clear();
+      workspaces_.resize(workers.size());
     }
     std::vector<RoundResult> results;
     try {
       for (const RoundPlan& plan : rounds) results.push_back(run_round(settings, plan, workers));
     } catch (...) {
-      growers_.clear();  // Their scratch memory is in no known state.
+      workspaces_.clear();  // Their scratch memory is in no known state.
       throw;
     }
     return results;
@@ -69,11 +81,11 @@ class CpuTraining final : public TrainingBackend {
     if (grows_trees_apart(problem_, workers.size())) {
       workers.run(outputs, [&](int64_t output, int worker) {
         Workers alone(1);
-        Grower& own = grower(worker, 1, histogram_budget_ / workers.size());
+        Workspace& own = workspace(worker, 1, histogram_budget_ / workers.size());
         result.trees[output] = add_tree(own, settings, plan, static_cast<int>(output), alone);
       });
     } else {
-      Grower& shared = grower(0, workers.size(), histogram_budget_);
+      Workspace& shared = workspace(0, workers.size(), histogram_budget_);
       for (int output = 0; output < outputs; ++output) {
         result.trees[output] = add_tree(shared, settings, plan, output, workers);
       }
@@ -84,24 +96,21 @@ class CpuTraining final : public TrainingBackend {
     return result;
   }
 
-  GrownTree add_tree(Grower& grower, const TreeSettings& settings, const RoundPlan& plan,
+  GrownTree add_tree(Workspace& workspace, const TreeSettings& settings, const RoundPlan& plan,
                      int output, Workers& workers) {
     const GradientPair* pairs = &pairs_[output * scores_[0].stride()];
-    GrownTree tree = grower.grow(pairs, plan.features[output], settings, workers);
-    const std::vector<double> values =
-        scores_[0].settle_tree(tree, grower.rows(), pairs, settings, output, workers);
-    for (size_t set = 1; set < scores_.size(); ++set) {
-      scores_[set].add_tree(tree, values, output, workers);
-    }
+    GrownTree tree = workspace.grower.grow(pairs, plan.features[output], settings, workers);
+    std::vector<double*> scores;
+    for (Scores& set : scores_) scores.push_back(set.of_output(output));
+    workspace.leaves.settle(tree, workspace.grower.rows(), pairs, settings, scores, workers);
     return tree;
   }
 
-  Grower& grower(int slot, int threads, int64_t budget) {
-    if (!growers_[slot]) {
-      growers_[slot] = std::make_unique<Grower>(kernels_, problem_.training_set().bins, panels_,
-                                                threads, budget);
+  Workspace& workspace(int slot, int threads, int64_t budget) {
+    if (!workspaces_[slot]) {
+      workspaces_[slot] = std::make_unique<Workspace>(kernels_, problem_, panels_, threads, budget);
     }
-    return *growers_[slot];
+    return *workspaces_[slot];
   }
 
   const Kernels& kernels_;
@@ -110,7 +119,7 @@ class CpuTraining final : public TrainingBackend {
   Panels panels_;
   std::vector<Scores> scores_;
   Buffer<GradientPair> pairs_;
-  std::vector<std::unique_ptr<Grower>> growers_;
+  std::vector<std::unique_ptr<Workspace>> workspaces_;
 };
 
 }  // namespace

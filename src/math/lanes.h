@@ -67,15 +67,22 @@ HB_INLINE Like<T, V> bits_as(V value) {
   return result;
 }
 
+// A back end may specialise this with instructions that give the same results.
+template <class V>
+struct Extremes {
+  static HB_INLINE V lesser(V a, V b) { return a < b ? a : b; }
+  static HB_INLINE V greater(V a, V b) { return a > b ? a : b; }
+};
+
 // These two return `b` if `a` is NaN.
 template <class V>
 HB_INLINE V lesser(V a, V b) {
-  return a < b ? a : b;
+  return Extremes<V>::lesser(a, b);
 }
 
 template <class V>
 HB_INLINE V greater(V a, V b) {
-  return a > b ? a : b;
+  return Extremes<V>::greater(a, b);
 }
 
 template <class V>

@@ -114,11 +114,19 @@ struct Softmax {
     const F label = convert<float>(target);
     F top = short_score(score(0));
     for (int k = 1; k < loss.outputs; ++k) top = greater(short_score(score(k)), top);
-    F total{};
-    for (int k = 0; k < loss.outputs; ++k) total += odds(score(k), top);
+    // A processor's stack has room to save computing the odds twice; a GPU thread's has not.
+    constexpr int kRemembered = std::is_arithmetic_v<D> ? 1 : 128;
+    F remembered[kRemembered];
+    remembered[0] = odds(score(0), top);
+    F total = remembered[0];
+    for (int k = 1; k < loss.outputs; ++k) {
+      const F own = odds(score(k), top);
+      if (k < kRemembered) remembered[k] = own;
+      total += own;
+    }
     const F inverse = 1.0F / total;
     for (int k = 0; k < loss.outputs; ++k) {
-      const F p = odds(score(k), top) * inverse;
+      const F p = (k < kRemembered ? remembered[k % kRemembered] : odds(score(k), top)) * inverse;
       // Twice the diagonal bounds the full hessian, so that all classes can step at once.
       emit(k, Derivatives<F>{label == static_cast<float>(k) ? p - 1.0F : p, 2.0F * p * (1.0F - p)});
     }

@@ -25,7 +25,7 @@ HB_INLINE D row_targets(const ScoredRows& rows, int64_t first) {
 
 template <class Derive>
 HB_INLINE void derive_rows(const DerivativeJob job, Derive derive_vector) {
-  const int64_t padded_end = (job.rows.end + kGroup - 1) / kGroup * kGroup;
+  const int64_t padded_end = (job.rows.end + kRowGroup - 1) / kRowGroup * kRowGroup;
   for (int64_t first = job.rows.begin; first < padded_end; first += kLanes) {
     auto weights = row_weights<Floats>(job.rows, first);
     if (!job.sample.keeps_all()) {
@@ -128,32 +128,15 @@ static Sums make_wide(const GradientPair* pairs, int64_t count, const TreeScale&
   return {lane_sum(gradient), lane_sum(hessian)};
 }
 
-static void mark_inactive(const GradientPair* pairs, int64_t count, uint8_t* inactive) {
-  for (int64_t i = 0; i < count; i += kLanes) {
-    const Floats hessian = load_derivatives<Floats>(pairs + i).hessian;
-    store_low_bytes(inactive + i, hessian > 0.0F ? Ints{} : splat<Ints>(1));
-  }
-}
-
-static Sums sum_leaf(const uint32_t* rows, int64_t count, const GradientPair* pairs,
-                     const TreeScale& tree_scale) {
-  constexpr int64_t kChunk = 256;
-  const TreeScale scale = tree_scale;
-  alignas(64) uint64_t gathered[kChunk + kLongLanes];
-  Longs gradient{};
-  Longs hessian{};
-  for (int64_t first = 0; first < count; first += kChunk) {
-    const int64_t size = lesser(kChunk, count - first);
-    gather(rows + first, size, pairs, gathered);
-    store(gathered + size, Longs{});
-    for (int64_t i = 0; i < size; i += kLongLanes) {
-      const Pairs<HalfFloats> row = load_pairs<HalfFloats>(gathered + i);
-      const auto wide = to_wide<HalfFloats>({row.first, row.second}, scale, 0);
-      gradient += wide.gradient;
-      hessian += wide.hessian;
+static void mark_active(const GradientPair* pairs, int64_t words, uint64_t* bitmap) {
+  for (int64_t word = 0; word < words; ++word) {
+    uint64_t bits = 0;
+    for (int i = 0; i < kRowGroup; i += kLanes) {
+      const Floats hessian = load_derivatives<Floats>(pairs + word * kRowGroup + i).hessian;
+      bits |= uint64_t{mask_bits(hessian > 0.0F)} << i;
     }
+    bitmap[word] = bits;
   }
-  return {lane_sum(gradient), lane_sum(hessian)};
 }
 
 }  // namespace hornbeam::cpu::simd

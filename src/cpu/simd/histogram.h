@@ -69,7 +69,8 @@ HB_INLINE void cumulate_features(const HistogramFeature* features, int32_t count
     if (entry->radix > entry->value_bins) {
       __builtin_memset(own + int64_t{entry->value_bins} * kWords, 0, sizeof *own * kWords);
     }
-    cumulate_cells<kWords>(own, int64_t{(entry->value_bins + kGroup - 1) / kGroup} * kGroup,
+    cumulate_cells<kWords>(own,
+                           int64_t{(entry->value_bins + kCellGroup - 1) / kCellGroup} * kCellGroup,
                            histogram + int64_t{entry->histogram_cell} * kWords);
   }
 }

@@ -2,8 +2,10 @@
 #include "cpu/kernels.h"
 
 #include "cpu/simd/binning.h"
+#include "cpu/simd/bitmaps.h"
 #include "cpu/simd/gradients.h"
 #include "cpu/simd/histogram.h"
+#include "cpu/simd/leaves.h"
 #include "cpu/simd/losses.h"
 #include "cpu/simd/partition.h"
 #include "cpu/simd/predict.h"
@@ -19,13 +21,17 @@ const Kernels HORNBEAM_KERNELS = {
     .add_sizes = simd::add_sizes,
     .make_narrow = simd::make_narrow,
     .make_wide = simd::make_wide,
-    .mark_inactive = simd::mark_inactive,
+    .mark_active = simd::mark_active,
     .cumulate = simd::cumulate,
     .add_words = simd::add_words,
     .search = simd::search,
-    .number_rows = simd::number_rows,
-    .partition = simd::partition,
-    .sum_leaf = simd::sum_leaf,
+    .bitmap_sparseness = simd::kBitmapSparseness,
+    .split_bitmap = simd::split_bitmap,
+    .split_list = simd::split_list,
+    .list_rows = simd::list_rows,
+    .tag_rows = simd::tag_rows,
+    .sum_by_tag = simd::sum_by_tag,
+    .add_by_tag = simd::add_by_tag,
     .row_losses = simd::row_losses,
     .add_losses = simd::add_losses,
     .add_tree = simd::add_tree,

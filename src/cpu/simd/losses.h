@@ -7,7 +7,7 @@ namespace hornbeam::cpu::simd {
 static double row_losses(const ScoredRows& scored, double* losses) {
   return with_objective(scored.loss.objective, [&](auto objective) {
     const ScoredRows rows = scored;
-    const int64_t padded_end = (rows.end + kGroup - 1) / kGroup * kGroup;
+    const int64_t padded_end = (rows.end + kRowGroup - 1) / kRowGroup * kRowGroup;
     Doubles largest{};
     for (int64_t first = rows.begin; first < padded_end; first += kLongLanes) {
       const auto score = [&](int output) {

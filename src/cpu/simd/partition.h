@@ -4,8 +4,16 @@
 
 namespace hornbeam::cpu::simd {
 
-static void number_rows(uint32_t first, int64_t count, uint32_t* rows) {
-  for (int64_t i = 0; i < count; ++i) rows[i] = first + static_cast<uint32_t>(i);
+// Plain loads: gather instructions are slower on AMD processors, and on Intel's with the Downfall
+// microcode. The empty asm keeps the compiler from assembling vectors lane by lane.
+template <class Code>
+HB_INLINE void gather(const uint32_t* rows, int64_t count, const Code* column, Code* codes) {
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < count; ++i) {
+    uint32_t code = column[rows[i]];
+    asm("" : "+r"(code));
+    codes[i] = static_cast<Code>(code);
+  }
 }
 
 #if defined(__AVX512F__)
@@ -72,23 +80,18 @@ HB_INLINE int64_t partition_codes(uint32_t* rows, int64_t count, const Code* col
                                   uint32_t* spare) {
   constexpr int64_t kChunk = 512;
   Sides sides{rows, spare};
-  if (rows[count - 1] - rows[0] == count - 1) {
-    sides = deal_rows(rows, column + rows[0], count, test, sides);
-  } else {
-    for (int64_t first = 0; first < count; first += kChunk) {
-      alignas(64) Code codes[kChunk];
-      const int64_t size = lesser(kChunk, count - first);
-      gather(rows + first, size, column, codes);
-      sides = deal_rows(rows + first, codes, size, test, sides);
-    }
+  for (int64_t first = 0; first < count; first += kChunk) {
+    alignas(64) Code codes[kChunk];
+    const int64_t size = lesser(kChunk, count - first);
+    gather(rows + first, size, column, codes);
+    sides = deal_rows(rows + first, codes, size, test, sides);
   }
   __builtin_memcpy(sides.left, spare, (sides.right - spare) * sizeof *spare);
   return sides.left - rows;
 }
 
-static int64_t partition(uint32_t* rows, int64_t count, const uint8_t* column, int code_bytes,
-                         BinTest test, uint32_t* spare) {
-  if (count == 0) return 0;
+static int64_t split_list(uint32_t* rows, int64_t count, const uint8_t* column, int code_bytes,
+                          BinTest test, uint32_t* spare) {
   if (code_bytes == 1) return partition_codes(rows, count, column, test, spare);
   return partition_codes(rows, count, reinterpret_cast<const uint16_t*>(column), test, spare);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/simd/vectors.h"
+#include "cpu/simd/leaves.h"
 
 namespace hornbeam::cpu::simd {
 
@@ -36,11 +36,7 @@ static void add_tree(const TileStep* steps, int step_count, const double* leaves
       first += kVectorBytes;
     }
   }
-  using Two = VectorType<double, 2>::Type;
-#pragma GCC unroll 4
-  for (int i = 0; i < rows; i += 2) {
-    store(scores + i, load<Two>(scores + i) + Two{leaves[reached[i]], leaves[reached[i + 1]]});
-  }
+  add_looked_up(leaves, reached, rows, scores);
 }
 
 static void respond(const Loss& loss, int rows, double* scores) {

@@ -85,7 +85,8 @@ static void search_features(SearchJob& job) {
     const int64_t* built = job.built + first_word;
     if (job.parent != nullptr) {
       int64_t* sibling = job.parent + first_word;
-      const int64_t words = (entry.value_bins + kGroup - 1) / kGroup * Cells::kWords * kGroup;
+      const int64_t words =
+          (entry.value_bins + kCellGroup - 1) / kCellGroup * Cells::kWords * kCellGroup;
 #pragma GCC unroll 2
       for (int64_t i = 0; i < words; i += kLongLanes) {
         store(sibling + i, load<Longs>(sibling + i) - load<Longs>(built + i));

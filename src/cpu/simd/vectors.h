@@ -12,6 +12,22 @@
 
 #include "cpu/kernels.h"
 
+// GCC otherwise spends a comparison and a blend on each, which lengthens every formula's chain.
+#if defined(__AVX512F__)
+template <>
+struct hornbeam::Extremes<hornbeam::VectorType<float, 16>::Type> {
+  static HB_INLINE __m512 lesser(__m512 a, __m512 b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+  static HB_INLINE __m512 greater(__m512 a, __m512 b) { return _mm512_maskz_max_ps(0xffff, a, b); }
+};
+#endif
+#if defined(__AVX2__)
+template <>
+struct hornbeam::Extremes<hornbeam::VectorType<float, 8>::Type> {
+  static HB_INLINE __m256 lesser(__m256 a, __m256 b) { return _mm256_min_ps(a, b); }
+  static HB_INLINE __m256 greater(__m256 a, __m256 b) { return _mm256_max_ps(a, b); }
+};
+#endif
+
 namespace hornbeam::cpu::simd {
 
 #if defined(__AVX512F__)
@@ -146,6 +162,21 @@ HB_INLINE uint32_t mask_bits(Ints mask) {
 #endif
 }
 
+// The same for a comparison of bytes.
+HB_INLINE uint64_t mask_bits(Vector<int8_t> mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi8_mask(load<__m512i>(&mask));
+#elif defined(__AVX2__)
+  return static_cast<uint32_t>(_mm256_movemask_epi8(load<__m256i>(&mask)));
+#elif defined(__x86_64__)
+  return _mm_movemask_epi8(load<__m128i>(&mask));
+#else
+  // The product gathers one bit of each byte in the top byte.
+  const auto bits = (load<Vector<uint64_t>>(&mask) & 0x8040201008040201) * 0x0101010101010101 >> 56;
+  return bits[0] | bits[1] << 8;
+#endif
+}
+
 // kLanes codes, one to a lane.
 template <class Code>
 HB_INLINE Ints load_widened(const Code* codes) {
@@ -172,18 +203,6 @@ HB_INLINE void store_low_bytes(uint8_t* target, Ints value) {
 #else
   store(target, convert<uint8_t>(value));
 #endif
-}
-
-// Plain loads: gather instructions are slower on AMD processors, and on Intel's with the Downfall
-// microcode. The empty asm keeps the compiler from assembling vectors lane by lane.
-template <class T>
-HB_INLINE void gather(const uint32_t* rows, int64_t count, const void* source, T* gathered) {
-#pragma GCC unroll 8
-  for (int64_t i = 0; i < count; ++i) {
-    T value = load<T>(static_cast<const char*>(source) + rows[i] * sizeof(T));
-    asm("" : "+r"(value));
-    gathered[i] = value;
-  }
 }
 
 }  // namespace hornbeam::cpu::simd

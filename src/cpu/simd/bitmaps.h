@@ -1,0 +1,83 @@
+#pragma once
+
+#include "cpu/simd/vectors.h"
+
+namespace hornbeam::cpu::simd {
+
+constexpr int64_t kBitmapSparseness = kVectorBytes == 64 ? 48 : kVectorBytes == 32 ? 24 : 12;
+
+template <class Code>
+HB_INLINE uint64_t left_bits(const Code* codes, BinTest test) {
+  uint64_t bits = 0;
+  if constexpr (sizeof(Code) == 1) {
+    for (int i = 0; i < kRowGroup; i += kVectorBytes) {
+      bits |= mask_bits(test.goes_left(load<Bytes>(codes + i))) << i;
+    }
+  } else {
+    for (int i = 0; i < kRowGroup; i += kLanes) {
+      bits |= uint64_t{mask_bits(test.goes_left(load_widened(codes + i)))} << i;
+    }
+  }
+  return bits;
+}
+
+template <class Code>
+HB_INLINE int64_t split_words(uint64_t* bitmap, int64_t words, const Code* codes, BinTest test,
+                              uint64_t* right) {
+  int64_t count = 0;
+#pragma GCC unroll 2
+  for (int64_t word = 0; word < words; ++word) {
+    const uint64_t rows = bitmap[word];
+    const uint64_t left = rows & left_bits(codes + word * kRowGroup, test);
+    bitmap[word] = left;
+    right[word] = rows ^ left;
+    count += __builtin_popcountll(rows ^ left);
+  }
+  return count;
+}
+
+static int64_t split_bitmap(uint64_t* bitmap, int64_t words, const uint8_t* codes, int code_bytes,
+                            BinTest test, uint64_t* right) {
+  if (code_bytes == 1) return split_words(bitmap, words, codes, test, right);
+  return split_words(bitmap, words, reinterpret_cast<const uint16_t*>(codes), test, right);
+}
+
+// Each word writes a fixed number of entries, so that its count rarely decides a branch.
+template <int kAtOnce>
+HB_INLINE void list_words(const uint64_t* bitmap, int64_t words, uint32_t first_row,
+                          uint32_t* rows) {
+  for (int64_t word = 0; word < words; ++word, first_row += kRowGroup) {
+    uint64_t bits = bitmap[word];
+    uint32_t* next = rows;
+    rows += __builtin_popcountll(bits);
+#if defined(__AVX512F__)
+    const auto all = lane_numbers<Bytes>();
+    __m512i chosen = _mm512_mask_compress_epi8(load<__m512i>(&all), bits, load<__m512i>(&all));
+    do {
+      for (int i = 0; i < kAtOnce; i += kLanes, next += kLanes) {
+        store(next, load_widened(reinterpret_cast<const uint8_t*>(&chosen)) +
+                        static_cast<int32_t>(first_row));
+        chosen = _mm512_maskz_alignr_epi32(0xffff, chosen, chosen, 4);
+      }
+    } while (next < rows);
+#else
+    do {
+      for (int i = 0; i < kAtOnce; ++i, bits &= bits - 1) {
+        uint32_t row = first_row + __builtin_ctzll(bits | uint64_t{1} << 63);
+        asm("" : "+r"(row));
+        *next++ = row;
+      }
+    } while (next < rows);
+#endif
+  }
+}
+
+static void list_rows(const uint64_t* bitmap, int64_t words, int64_t count, uint32_t first_row,
+                      uint32_t* rows) {
+  constexpr int kFew = kVectorBytes == 64 ? 16 : 4;
+  if (8 * count < 5 * kFew * words) return list_words<kFew>(bitmap, words, first_row, rows);
+  if (8 * count < 11 * kFew * words) return list_words<2 * kFew>(bitmap, words, first_row, rows);
+  list_words<4 * kFew>(bitmap, words, first_row, rows);
+}
+
+}  // namespace hornbeam::cpu::simd
