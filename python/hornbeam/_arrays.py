@@ -51,6 +51,8 @@ def is_missing(value: Any) -> bool:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA has no truth value.
         return True
+    except ValueError:  # Nor has an array.
+        return False
 
 
 def as_array(data: Any) -> Array:
@@ -66,6 +68,9 @@ def as_array(data: Any) -> Array:
 
 
 def as_vector(data: Any, what: str) -> Array:
+    # Arrow turns the nulls of a dictionary-encoded column into values on the way to NumPy.
+    if hasattr(data, "to_pylist") and getattr(data, "null_count", 0):
+        data = data.to_pylist()
     array = as_array(data)
     if array.ndim == 2 and array.shape[1] == 1:
         from sklearn.exceptions import DataConversionWarning

@@ -147,6 +147,7 @@ def test_an_unsupported_column_is_named(regressor, contain, values, cause):
         pd.DataFrame({"odd": [1j, 2]}),
         pd.DataFrame({"odd": pd.period_range("2024", periods=2, freq="D")}),
         pd.DataFrame({"odd": [[1], [2]]}),
+        pd.DataFrame({"odd": [np.ones(2), np.ones(2)]}),
         pl.DataFrame({"odd": [[1], [2]]}),
         pa.table({"odd": [{"a": 1}, {"a": 2}]}),
     ],

@@ -111,6 +111,7 @@ def test_labels_in_many_blocks(classifier):
         pd.Categorical(["a", "b", None]),
         pl.Series(["a", "b", None]),
         pa.array([0, 1, None]),
+        pa.chunked_array([["a", "b", None]]).dictionary_encode(),
     ],
 )
 def test_missing_labels(classifier, y):
