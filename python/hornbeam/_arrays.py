@@ -69,7 +69,7 @@ def as_array(data: Any) -> Array:
 
 def as_vector(data: Any, what: str) -> Array:
     # Arrow turns the nulls of a dictionary-encoded column into values on the way to NumPy.
-    if hasattr(data, "to_pylist") and getattr(data, "null_count", 0):
+    if hasattr(data, "to_pylist") and getattr(data, "null_count", None):
         data = data.to_pylist()
     array = as_array(data)
     if array.ndim == 2 and array.shape[1] == 1:
