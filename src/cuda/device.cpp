@@ -1,0 +1,125 @@
+#include "cuda/device.h"
+
+#include <atomic>
+
+#include "base/error.h"
+#include "base/processor.h"
+#include "cuda/cuda_backend.h"
+
+namespace hornbeam::cuda {
+namespace {
+
+constexpr int kLeastComputeCapability = 75;
+
+std::atomic<int64_t> process_that_started_cuda{0};
+
+template <class... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  throw DeviceError(message(parts...));
+}
+
+void refuse_after_fork() {
+  if (!forked_from_cuda()) return;
+  fail("CUDA cannot be used in a process that was forked after CUDA had started: start workers ",
+       "with \"spawn\" or \"forkserver\", or use device=\"cpu\"");
+}
+
+std::string version_text(int version) { return message(version / 1000, '.', version % 1000 / 10); }
+
+int count_cards() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && count > 0) return count;
+  cudaGetLastError();
+  if (status == cudaSuccess || status == cudaErrorNoDevice) {
+    fail("the NVIDIA driver is installed, but it finds no card: check nvidia-smi and ",
+         "CUDA_VISIBLE_DEVICES, or use device=\"cpu\"");
+  }
+  if (status != cudaErrorInsufficientDriver && status != cudaErrorStubLibrary) {
+    fail("the NVIDIA driver could not start (", cudaGetErrorString(status), "), as happens after ",
+         "a driver update without a reboot, or in a fork of a process that has used CUDA");
+  }
+  int driver = 0;
+  if (status == cudaErrorStubLibrary || cudaDriverGetVersion(&driver) != cudaSuccess ||
+      driver == 0) {
+    fail("no NVIDIA driver is installed: install one for CUDA ", CUDART_VERSION / 1000,
+         " or later, or use device=\"cpu\"");
+  }
+  fail("the NVIDIA driver is too old: it supports CUDA ", version_text(driver),
+       ", and this build of hornbeam needs CUDA ", CUDART_VERSION / 1000,
+       ". Update it, or use device=\"cpu\"");
+}
+
+int attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "describing the card");
+  return value;
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next caller of CUDA on this thread would take it for its own.
+  if (status == cudaErrorMemoryAllocation) {
+    throw OutOfMemory(message("CUDA ran out of memory while ", action));
+  }
+  fail("CUDA failed while ", action, ": ", cudaGetErrorString(status), " (",
+       cudaGetErrorName(status), ")");
+}
+
+bool forked_from_cuda() {
+  const int64_t starter = process_that_started_cuda.load();
+  return starter != 0 && starter != process_id();
+}
+
+void require_device(int ordinal) {
+  refuse_after_fork();
+  const int count = count_cards();
+  process_that_started_cuda.store(process_id());
+  if (ordinal < 0 || ordinal >= count) {
+    fail("there is no card cuda:", ordinal, ": the NVIDIA driver finds ", count,
+         ", numbered from 0");
+  }
+  const int major = attribute(cudaDevAttrComputeCapabilityMajor, ordinal);
+  const int minor = attribute(cudaDevAttrComputeCapabilityMinor, ordinal);
+  if (major * 10 + minor < kLeastComputeCapability) {
+    fail("the card cuda:", ordinal, " is too old: its compute capability is ", major, '.', minor,
+         ", and hornbeam needs ", kLeastComputeCapability / 10, '.', kLeastComputeCapability % 10);
+  }
+}
+
+DeviceScope::DeviceScope(int ordinal) {
+  refuse_after_fork();
+  check(enter(ordinal), "selecting the card");
+}
+
+DeviceScope::DeviceScope(int ordinal, std::nothrow_t) noexcept {
+  if (!forked_from_cuda()) enter(ordinal);
+}
+
+DeviceScope::~DeviceScope() {
+  if (restored_ >= 0) cudaSetDevice(restored_);
+}
+
+cudaError_t DeviceScope::enter(int ordinal) noexcept {
+  int current = 0;
+  cudaError_t status = cudaGetDevice(&current);
+  if (status == cudaSuccess) status = cudaSetDevice(ordinal);
+  if (status == cudaSuccess && current != ordinal) restored_ = current;
+  return status;
+}
+
+Card describe_card(int ordinal) {
+  return {attribute(cudaDevAttrMultiProcessorCount, ordinal),
+          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal)};
+}
+
+int64_t free_device_bytes() {
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "measuring free memory");
+  return static_cast<int64_t>(free);
+}
+
+}  // namespace hornbeam::cuda

@@ -1,0 +1,53 @@
+// Finds and selects a card, and turns CUDA's error codes into exceptions.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <new>
+#include <stdexcept>
+#include <string>
+
+namespace hornbeam::cuda {
+
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const std::string& text) : text_(text) {}
+  const char* what() const noexcept override { return text_.what(); }
+
+ private:
+  std::runtime_error text_;  // Unlike a string, it is copied without throwing.
+};
+
+// Throws OutOfMemory or a DeviceError unless the call succeeded. `action` follows "while".
+void check(cudaError_t status, const char* action);
+
+// True in the child of a process that had started CUDA, where no CUDA call is safe.
+bool forked_from_cuda();
+
+// Makes a card current, and gives the calling thread its own back afterwards.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int ordinal);
+  DeviceScope(int ordinal, std::nothrow_t) noexcept;
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  cudaError_t enter(int ordinal) noexcept;
+
+  int restored_ = -1;
+};
+
+struct Card {
+  int multiprocessors = 0;
+  int shared_bytes = 0;  // The most that one block may ask for.
+};
+
+Card describe_card(int ordinal);
+
+// Of the current card.
+int64_t free_device_bytes();
+
+}  // namespace hornbeam::cuda

@@ -1,0 +1,48 @@
+// Puts each training kernel on a stream, in the order of a round. Launch shapes depend on the
+// capacity alone: kernels find their work in device memory.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <optional>
+
+#include "cuda/capacity.h"
+#include "cuda/device.h"
+#include "cuda/state.h"
+
+namespace hornbeam::cuda {
+
+struct Launcher {
+  cudaStream_t stream;
+  const Card& card;
+  const Tuning& tuning;
+  const Capacity& capacity;
+  const Wave& wave;
+};
+
+// Before the first round.
+void launch_fill_scores(cudaStream_t stream, const Card& card, const Set& set, int32_t outputs,
+                        const double* intercepts);
+
+// At the start of a round.
+void launch_derivatives(const Launcher& launcher);
+
+// At the start of a wave. Trees that share their panels pack them once, for the batch's first tree.
+void launch_pack_panels(const Launcher& launcher);
+void launch_choose_scales(const Launcher& launcher);
+void launch_plant_roots(const Launcher& launcher);
+
+// A step. In a loop, growth sets the condition.
+void launch_histograms(const Launcher& launcher);
+void launch_split_search(const Launcher& launcher);
+void launch_growth(const Launcher& launcher, std::optional<cudaGraphConditionalHandle> loop);
+void launch_partition(const Launcher& launcher);
+
+// At the end of a wave.
+void launch_sum_leaves(const Launcher& launcher);
+void launch_add_leaves(const Launcher& launcher);
+
+// At the end of a round: two kernels.
+void launch_losses(const Launcher& launcher);
+
+}  // namespace hornbeam::cuda

@@ -1,0 +1,45 @@
+// Owners of device memory and of pinned host memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+
+namespace hornbeam::cuda {
+
+enum class Place { kDevice, kPinned };
+
+struct Release {
+  Place place = Place::kDevice;
+  void operator()(void* memory) const noexcept;
+};
+
+// Null for no bytes.
+std::unique_ptr<void, Release> allocate(Place place, int64_t bytes);
+
+// An array of fixed size whose elements start uninitialised. Each is its own allocation, so that
+// compute-sanitizer and the emulator see an access beyond its end.
+template <class T, Place kPlace>
+class Array {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  Array() = default;
+  explicit Array(int64_t size)
+      : memory_(allocate(kPlace, size * static_cast<int64_t>(sizeof(T)))), size_(size) {}
+
+  T* data() const { return static_cast<T*>(memory_.get()); }
+  int64_t size() const { return size_; }
+
+ private:
+  std::unique_ptr<void, Release> memory_;
+  int64_t size_ = 0;
+};
+
+template <class T>
+using DeviceArray = Array<T, Place::kDevice>;
+
+template <class T>
+using PinnedArray = Array<T, Place::kPinned>;
+
+}  // namespace hornbeam::cuda

@@ -1,0 +1,186 @@
+// Finds each open child's best split within each group of features, and on the way subtracts the
+// larger child's histogram from its parent's.
+//
+// A thread scans one segment of one feature's bins, and a half warp reads a line of cells at once.
+#include "cuda/kernels.h"
+#include "cuda/launch.cuh"
+#include "cuda/wave.cuh"
+
+namespace hornbeam::cuda {
+namespace {
+
+constexpr int kSegments = kSplitThreads / kGroupFeatures;
+
+// Lane is int32_t for narrow cells and int64_t for wide ones.
+template <class Lane>
+struct alignas(2 * sizeof(Lane)) Pair {
+  Lane gradient;
+  Lane hessian;
+
+  HB_DEVICE Pair operator+(const Pair& other) const {
+    return {gradient + other.gradient, hessian + other.hessian};
+  }
+  HB_DEVICE Sums sums() const { return {gradient, hessian}; }
+};
+
+HB_DEVICE Pair<int32_t> unpack(NarrowCell cell) {
+  const Sums sums = unpack_narrow(cell);
+  return {static_cast<int32_t>(sums.gradient), static_cast<int32_t>(sums.hessian)};
+}
+
+HB_DEVICE Pair<int64_t> unpack(WideCell cell) { return {cell.gradient, cell.hessian}; }
+
+HB_DEVICE WideCell operator-(WideCell a, WideCell b) {
+  return {a.gradient - b.gradient, a.hessian - b.hessian};
+}
+
+template <class Lane>
+struct SearchScratch {
+  Split tied[kSplitThreads];
+  Pair<Lane> segments[kSegments][kGroupFeatures];
+  Pair<Lane> missing[kGroupFeatures];
+  uint32_t top_score;
+  int32_t ties;
+};
+
+template <class Lane>
+struct Segment {
+  int32_t feature;
+  int32_t first_bin;
+  int32_t end_bin;
+  Pair<Lane> before;  // The bins of lower segments.
+  Pair<Lane> missing;
+  Pair<Lane> total;
+};
+
+// `cells` and `sibling` are this thread's column. `sibling` is null unless it is to be subtracted.
+template <class Lane, class Cell>
+HB_DEVICE Segment<Lane> sum_segments(const FeatureGroup& group, Cell* __restrict__ cells,
+                                     const Cell* __restrict__ sibling) {
+  auto& scratch = *shared_memory<SearchScratch<Lane>>();
+  const int column = thread_index() % kGroupFeatures;
+  const int own = thread_index() / kGroupFeatures;
+  const int32_t length = (group.codes + kSegments - 1) / kSegments;
+  const int32_t first = own * length;
+  const int32_t end = min(first + length, group.codes);
+  const int32_t missing_code = group.value_bins[column];
+  Pair<Lane> sum{};
+  if (sibling != nullptr) {
+#pragma unroll 4
+    for (int32_t code = first; code < end; ++code) {
+      const Cell cell = cells[code * kGroupFeatures] - sibling[code * kGroupFeatures];
+      cells[code * kGroupFeatures] = cell;
+      sum = sum + unpack(cell);
+    }
+  } else {
+#pragma unroll 4
+    for (int32_t code = first; code < end; ++code) sum = sum + unpack(cells[code * kGroupFeatures]);
+  }
+  scratch.segments[own][column] = sum;
+  const bool has_missing_cell = missing_code < group.codes;
+  if (first <= missing_code && missing_code < end) {
+    scratch.missing[column] = unpack(cells[missing_code * kGroupFeatures]);
+  }
+  __syncthreads();
+
+  Segment<Lane> segment{group.features[column], first, min(end, missing_code), {}, {}, {}};
+  if (has_missing_cell) segment.missing = scratch.missing[column];
+#pragma unroll 4
+  for (int other = 0; other < kSegments; ++other) {
+    if (other == own) segment.before = segment.total;
+    segment.total = segment.total + scratch.segments[other][column];
+  }
+  return segment;
+}
+
+template <bool kPlain, class Lane, class Cell>
+HB_DEVICE Split scan_segment(const Segment<Lane>& segment, const Cell* cells,
+                             const SplitRules& rules) {
+  const Sums total = segment.total.sums();
+  const auto node = in_narrow_quanta(segment.total.gradient, segment.total.hessian, rules);
+  const float parent_step = newton_step(node.gradient, node.hessian, rules.penalties);
+  const bool saw_missing = segment.missing.hessian != 0;
+  Split best;
+  const auto consider = [&](int32_t bin, bool missing_left, Pair<Lane> left) {
+    const float score = split_score<kPlain>(left.gradient, left.hessian, total, parent_step, rules);
+    const Split split{score, segment.feature, bin, missing_left, saw_missing, left.sums()};
+    if (is_better(split, best)) best = split;
+  };
+  Pair<Lane> left = segment.before;
+#pragma unroll 2
+  for (int32_t bin = segment.first_bin; bin < segment.end_bin; ++bin) {
+    const Pair<Lane> cell = unpack(cells[bin * kGroupFeatures]);
+    if (cell.hessian == 0 && bin > 0) continue;  // It would tie with the bin before, and lose.
+    left = left + cell;
+    consider(bin, false, left);
+    if (saw_missing) consider(bin, true, left + segment.missing);
+  }
+  return best;
+}
+
+// Few threads share the top score, so only those are ranked in full.
+template <class Lane>
+HB_DEVICE void report_best(const Split& own, const Sums& total, Candidate* result) {
+  auto& scratch = *shared_memory<SearchScratch<Lane>>();
+  const bool found = own.feature >= 0;
+  const uint32_t score = __float_as_uint(own.score);  // Positive, so its bits are in order.
+  if (found) atomicMax(&scratch.top_score, score);
+  __syncthreads();
+  if (found && score == scratch.top_score) scratch.tied[atomicAdd(&scratch.ties, 1)] = own;
+  __syncthreads();
+  if (thread_index() != 0) return;
+  Split best;
+  for (int32_t i = 0; i < scratch.ties; ++i) {
+    if (is_better(scratch.tied[i], best)) best = scratch.tied[i];
+  }
+  *result = {best, total};
+}
+
+template <class Lane, class Cell>
+HB_DEVICE void search(const Wave& wave, const Tree& tree) {
+  auto& scratch = *shared_memory<SearchScratch<Lane>>();
+  const SplitRules rules = tree.rules;
+  const int32_t groups = tree.plan.groups;
+  const int32_t items = 2 * tree.expansions * groups;
+  for (int32_t item = block_index(); item < items; item += grid_blocks()) {
+    const int32_t child_index = item / groups;
+    const Expansion& expansion = wave.expansions[blockIdx.y][child_index / 2];
+    const Child child = child_of(expansion, child_index % 2);
+    if (!child.open) continue;
+    if (thread_index() == 0) {
+      scratch.top_score = 0;
+      scratch.ties = 0;
+    }
+    const FeatureGroup& group = wave.batch.groups[tree.plan.first_group + item % groups];
+    const int64_t column = group.first_line * kGroupFeatures + thread_index() % kGroupFeatures;
+    Cell* cells = slot_cells<Cell>(wave, child.slot) + column;
+    const Cell* sibling =
+        child.subtracted ? slot_cells<Cell>(wave, expansion.new_slot) + column : nullptr;
+    const Segment<Lane> segment = sum_segments<Lane>(group, cells, sibling);
+    const Split best = rules.plain ? scan_segment<true>(segment, cells, rules)
+                                   : scan_segment<false>(segment, cells, rules);
+    report_best<Lane>(best, segment.total.sums(), wave.candidates[blockIdx.y] + item);
+  }
+}
+
+__global__ void __launch_bounds__(kSplitThreads, kSplitBlocksPerMultiprocessor)
+    split_search_kernel(Wave wave) {
+  const Tree& tree = own_tree(wave);
+  if (tree.expansions == 0) return;
+  if (tree.rules.wide) {
+    search<int64_t, WideCell>(wave, tree);
+  } else {
+    search<int32_t, NarrowCell>(wave, tree);
+  }
+}
+
+}  // namespace
+
+void launch_split_search(const Launcher& launcher) {
+  const Wave& wave = launcher.wave;
+  const Shape shape{int64_t{2} * wave.max_expansions * launcher.capacity.groups, wave.tree_count,
+                    kSplitThreads, sizeof(SearchScratch<int64_t>)};
+  launch(launcher.stream, launcher.card, shape, split_search_kernel, wave);
+}
+
+}  // namespace hornbeam::cuda

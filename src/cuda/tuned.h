@@ -1,0 +1,14 @@
+// The entry points of cuda_backend.h, with other than the default tuning.
+#pragma once
+
+#include "cuda/cuda_backend.h"
+#include "cuda/tuning.h"
+
+namespace hornbeam::cuda {
+
+std::unique_ptr<TrainingBackend> make_training_backend(const TrainingProblem& problem, int ordinal,
+                                                       const Tuning& tuning, Workers& workers);
+
+std::unique_ptr<Predictor> make_predictor(const Model& model, int ordinal, const Tuning& tuning);
+
+}  // namespace hornbeam::cuda

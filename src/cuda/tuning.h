@@ -1,0 +1,52 @@
+// The numbers that trade speed against memory. None can change a model, and none has been timed.
+#pragma once
+
+#include <cstdint>
+
+namespace hornbeam::cuda {
+
+// Block sizes are constants, because they bound each kernel's registers.
+inline constexpr int kRowThreads = 256;
+inline constexpr int kHistogramThreads = 512;
+inline constexpr int kHistogramBlocksPerMultiprocessor = 2;
+inline constexpr int kSplitThreads = 256;
+inline constexpr int kSplitBlocksPerMultiprocessor = 3;
+inline constexpr int kPartitionThreads = 128;
+inline constexpr int kPartitionRowsPerThread = 4;
+inline constexpr int kPredictThreads = 128;
+inline constexpr int kPredictBlocksPerMultiprocessor = 8;
+inline constexpr int kPredictTreesAtOnce = 4;
+
+// What one block can plan: a thread for each new child, and a flag for each histogram.
+inline constexpr int kMaxExpansions = 512;
+inline constexpr int kMaxSlots = 2048;
+
+// Tests shrink these, so that small data takes the paths of large data.
+struct Tuning {
+  int32_t rounds_per_wait = 32;
+  int32_t trees_at_once = 128;
+  int32_t unrolled_depth = 11;          // Deeper trees grow in a loop, which ends when they do.
+  int32_t expansions = kMaxExpansions;  // Nodes that a tree expands in one step.
+  int32_t slots = kMaxSlots;            // Histograms that a tree keeps.
+
+  // Memory beyond the data: this much, or half of what is free. One tree gets what it needs.
+  int64_t working_bytes = int64_t{4} << 30;
+  int64_t plan_bytes = 32 << 20;      // The feature lists of one batch of rounds.
+  int64_t expected_tree_nodes = 512;  // What is downloaded per tree before any has been seen.
+  int64_t upload_bytes = 64 << 20;    // Copied between two checks for an interrupt.
+
+  // Fewer rows do not repay clearing and flushing a histogram in shared memory.
+  int32_t direct_rows = 128;
+  int32_t histogram_block_rows = 384;  // The least work that is worth a block.
+  int32_t histogram_windows = 8;       // The most passes over rows whose codes do not all fit.
+  int32_t histogram_shared_bytes = 256 << 10;  // Or the card's limit.
+
+  int32_t shared_maxima = 4096;  // Words of shared memory for the largest derivatives.
+  int32_t shared_leaves = 1024;  // Nodes whose sums gather in shared memory first.
+
+  int64_t predict_chunk_bytes = 8 << 20;
+  int64_t predict_chunk_walks = int64_t{1} << 29;  // Rows times trees: keeps a kernel short.
+  int32_t predict_shared_bytes = 48 << 10;
+};
+
+}  // namespace hornbeam::cuda
