@@ -66,6 +66,11 @@ void inject_launch_fault(std::uint64_t nth_kernel) {
   runtime().settings.kernels_until_fault = nth_kernel;
 }
 
+void set_stalled(bool stalled) {
+  const std::lock_guard lock(runtime().mutex);
+  runtime().settings.stalled = stalled;
+}
+
 std::vector<std::string> violations() {
   const std::lock_guard lock(runtime().mutex);
   return runtime().violations;

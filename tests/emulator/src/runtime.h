@@ -27,6 +27,7 @@ struct Settings {
   std::uint64_t random_state = 0;
   std::uint64_t allocations_until_failure = 0;
   std::uint64_t kernels_until_fault = 0;
+  bool stalled = false;
 };
 
 // `mutex` guards all of the emulator's state, here and in the other files.

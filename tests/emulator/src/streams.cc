@@ -132,7 +132,7 @@ void wait_for(const Marker& marker) {
 }
 
 void poll(const Marker& marker, bool& was_polled) {
-  was_polled = !was_polled && !marker.is_reached();
+  was_polled = (!was_polled || runtime().settings.stalled) && !marker.is_reached();
   require(!was_polled, cudaErrorNotReady, "");
   wait_for(marker);
 }

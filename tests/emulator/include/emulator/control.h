@@ -69,6 +69,10 @@ void set_device_description(const DeviceDescription& description);
 void inject_out_of_memory(std::uint64_t nth_allocation);
 void inject_launch_fault(std::uint64_t nth_kernel);
 
+// While stalled, every Query of unfinished work says that it is not ready, as on a slow card. A
+// call that blocks still runs the work.
+void set_stalled(bool stalled);
+
 // Every broken rule since the last reset, oldest first. Each is also printed to standard error,
 // and fails a CUDA call. Injected failures and missing devices are not violations.
 std::vector<std::string> violations();
