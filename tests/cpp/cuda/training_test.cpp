@@ -1,0 +1,170 @@
+// Small limits send small data down the paths that large data takes. The model must not change.
+#include <bit>
+#include <functional>
+
+#include "cuda/emulated_card.h"
+
+namespace hornbeam::testing {
+namespace {
+
+using Training = EmulatedCard;
+
+void in_every_order(const std::function<void()>& body) {
+  using enum emulator::Order;
+  for (const emulator::Order order : {kForward, kReverse, kRandom}) {
+    SCOPED_TRACE(message("order ", static_cast<int>(order)));
+    emulator::set_order(order, 7);
+    body();
+  }
+}
+
+Problem short_problem(const Shape& shape, int64_t depth) {
+  Problem problem = make_problem(shape, 3);
+  problem.params.n_estimators = 2;
+  problem.params.max_depth = depth;
+  problem.params.max_bin = 32;
+  return problem;
+}
+
+cuda::Tuning random_tuning(uint64_t seed) {
+  uint64_t draws = 0;
+  const auto one_of = [&](std::initializer_list<int32_t> values) {
+    return values.begin()[scramble(seed * 64 + ++draws) % values.size()];
+  };
+  return {.rounds_per_wait = one_of({1, 3, 32}),
+          .trees_at_once = one_of({1, 2, 128}),
+          .unrolled_depth = one_of({0, 11}),
+          .expansions = one_of({1, 2, 5, 20}),
+          .slots = one_of({2, 3, 7, 64}),
+          .working_bytes = one_of({1, 100'000, 1 << 30, 1 << 30}),
+          .plan_bytes = one_of({1, 1 << 20}),
+          .expected_tree_nodes = one_of({1, 512}),
+          .upload_bytes = one_of({1000, 1 << 20}),
+          .direct_rows = one_of({0, 3, 128}),
+          .histogram_block_rows = one_of({1, 50, 384}),
+          .histogram_windows = one_of({1, 64}),
+          .histogram_shared_bytes = one_of({4096, 1 << 16}),
+          .shared_maxima = one_of({0, 16, 4096}),
+          .shared_leaves = one_of({0, 5, 1024})};
+}
+
+TEST_F(Training, AnyTuningGivesTheSameModel) {
+  for (uint64_t seed = 1000; seed < 1040; ++seed) {
+    emulator::set_order(static_cast<emulator::Order>(seed % 3), seed);
+    Problem problem = random_problem(seed, 400);
+    problem.params.n_estimators = std::min<int64_t>(problem.params.n_estimators, 4);
+    ASSERT_TRUE(matches_cpu(problem, random_tuning(seed))) << "seed " << seed;
+  }
+}
+
+TEST_F(Training, ManyBlocksShareEachNode) {
+  emulator::set_device_description({.multiprocessors = 132,
+                                    .compute_major = 9,
+                                    .compute_minor = 0,
+                                    .shared_memory_limit = 227 << 10});
+  Problem problem = short_problem({.rows = 5000, .features = 40, .evaluation_sets = 1}, 4);
+  problem.params.subsample = 0.8;
+  in_every_order([&] { EXPECT_TRUE(matches_cpu(problem)); });
+}
+
+TEST_F(Training, OneBlockTakesManyRowsAndTiles) {
+  emulator::set_device_description({.multiprocessors = 1});
+  Problem problem = short_problem({.rows = 12'000, .features = 40, .untidy = true}, 3);
+  problem.params.max_bin = 256;
+  EXPECT_TRUE(matches_cpu(problem));
+}
+
+TEST_F(Training, RebuildsHistogramsThatItCouldNotKeep) {
+  Problem problem = short_problem({.rows = 1500, .untidy = true}, 7);
+  in_every_order([&] { EXPECT_TRUE(matches_cpu(problem, {.expansions = 3, .slots = 9})); });
+  problem.params.max_depth = kNone;
+  problem.params.max_leaves = 60;
+  in_every_order([&] { EXPECT_TRUE(matches_cpu(problem, {.expansions = 3, .slots = 9})); });
+}
+
+TEST_F(Training, LevelsWiderThanOneStep) {
+  emulator::set_checks({.accesses = false});
+  Problem problem = short_problem({.rows = 9000, .features = 4}, 14);
+  problem.params.n_estimators = 1;
+  problem.params.reg_lambda = 0.0;
+  EXPECT_TRUE(matches_cpu(problem));
+  problem.params.max_leaves = 2500;
+  EXPECT_TRUE(matches_cpu(problem));
+}
+
+TEST_F(Training, WideCells) {
+  Problem outlier = short_problem({.rows = 2000, .features = 20, .untidy = true}, 4);
+  outlier.sets[0].weights.assign(2000, 1.0);
+  outlier.sets[0].weights[0] = 1e12;
+  Problem counted = short_problem({.rows = 2000, .features = 20, .classes = 2}, 4);
+  counted.params.min_samples_leaf = 30;
+  for (const Problem& problem : {outlier, counted}) {
+    ASSERT_GT(problem.fit().history.wide_trees, 0) << problem.description();
+    in_every_order([&] { EXPECT_TRUE(matches_cpu(problem)); });
+  }
+}
+
+TEST_F(Training, TwoByteCodesInWindowsAndBeyond) {
+  for (const int64_t max_bin : {1000, 65535}) {
+    Problem problem = short_problem(
+        {.rows = 3000, .features = 20, .classes = 2, .evaluation_sets = 1, .untidy = true}, 2);
+    problem.params.max_bin = max_bin;
+    EXPECT_TRUE(matches_cpu(problem));
+    problem.params.min_samples_leaf = 5;
+    EXPECT_TRUE(matches_cpu(problem));
+  }
+}
+
+TEST_F(Training, ACardWithLittleSharedMemory) {
+  emulator::set_device_description({.shared_memory_limit = 48 << 10});
+  Problem problem = short_problem({.rows = 1500}, 3);
+  problem.params.max_bin = 256;
+  EXPECT_TRUE(matches_cpu(problem));
+}
+
+// On a grid whose bits all count alike, whole levels have equal gains, and only births decide.
+TEST_F(Training, BestFirstBreaksTiesAsSequentialSplittingWould) {
+  constexpr int kBits = 6;
+  Problem problem;
+  Rows& rows = problem.sets.emplace_back();
+  rows.columns.resize(kBits);
+  for (unsigned row = 0; row < 1U << kBits; ++row) {
+    for (int bit = 0; bit < kBits; ++bit) rows.columns[bit].push_back(row >> bit & 1);
+    // The parity term gives children more gain than their parents.
+    rows.targets.push_back(std::popcount(row) + 4 * (std::popcount(row & 7) % 2));
+  }
+  problem.params.n_estimators = 1;
+  problem.params.reg_lambda = 0.0;
+  for (int64_t leaves = 2; leaves < 64; leaves += 3) {
+    problem.params.max_leaves = leaves;
+    EXPECT_TRUE(matches_cpu(problem));
+    EXPECT_TRUE(matches_cpu(problem, {.expansions = 3}));
+  }
+}
+
+TEST_F(Training, SettingsAndGradientsMayChangeBetweenRuns) {
+  const Problem problem = short_problem({.rows = 500, .classes = 3, .evaluation_sets = 1}, 2);
+  const auto drive = [&](Trainer trainer, Workers& workers) {
+    Params params = problem.params;
+    trainer.run(2, workers);
+    params.learning_rate = 0.5;
+    params.colsample_bytree = 0.5;
+    trainer.set_params(params);
+    trainer.run(2, workers);
+    params.max_depth = 5;
+    params.max_leaves = 9;
+    trainer.set_params(params);
+    const std::vector<double> gradients = trainer.scores(0, workers);
+    trainer.run_with(gradients, std::vector(gradients.size(), 0.5), workers);
+    trainer.run(1, workers);
+    return fingerprint(std::move(trainer).finish());
+  };
+  Workers workers(1);
+  const std::string expected = drive(
+      make_trainer(problem.objective, problem.outputs, problem.labelled(), problem.params, workers),
+      workers);
+  EXPECT_TRUE(drive(cuda_trainer(problem, {}, workers), workers) == expected);
+}
+
+}  // namespace
+}  // namespace hornbeam::testing
