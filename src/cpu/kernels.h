@@ -35,15 +35,23 @@ struct DerivativeJob {
   GradientPair* pairs = nullptr;
 };
 
-// One feature's place in a panel's tally, where rows are added up, and in its histogram.
-// Features that share a code are digits of it, and are listed from the most significant.
-struct HistogramFeature {
-  int32_t feature = -1;  // Negative for a digit that this tree does not use.
-  int32_t value_bins = 0;
+// One digit of a code (see bundles.h), and its place in the tally where a panel's rows are added.
+struct TallyDigit {
   int32_t radix = 0;
   int32_t place = 1;
   int32_t tally_cell = 0;
+  int32_t features = 0;  // How many of its features the tree uses. They come next in their list.
+  bool shared = false;
+};
+
+struct HistogramFeature {
+  int32_t feature = 0;
+  int32_t value_bins = 0;
   int32_t histogram_cell = 0;
+  // In a shared digit.
+  int32_t used_codes = 0;
+  int32_t usual_code = 0;
+  int32_t first_value = 0;
 };
 
 struct NodeSearch {
@@ -96,8 +104,8 @@ struct Kernels {
   void (*mark_active)(const GradientPair* pairs, int64_t words, uint64_t* bitmap);
 
   // Turns a tally into a histogram and leaves the tally zero. `spare` is 256 more zero cells.
-  void (*cumulate)(const HistogramFeature* features, int32_t count, bool wide, int64_t* tally,
-                   int64_t* spare, int64_t* histogram);
+  void (*cumulate)(const TallyDigit* digits, int32_t count, const HistogramFeature* features,
+                   bool wide, int64_t* tally, int64_t* spare, int64_t* histogram);
   void (*add_words)(const int64_t* words, int64_t count, int64_t* sums);
   void (*search)(SearchJob& job);
 

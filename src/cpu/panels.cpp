@@ -10,32 +10,43 @@ namespace {
 constexpr int32_t kByteCodes = 256;
 constexpr int64_t kLeastPanelWidth = 4;
 
-std::vector<Bundle> bundle_features(const BinnedMatrix& bins) {
-  const auto codes_of = [&](int32_t feature) { return bins.features[feature].used_codes(); };
-  std::vector<int32_t> order(bins.features.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](int32_t feature) { return codes_of(feature) < 2; });
-  std::ranges::stable_sort(order, {}, codes_of);
+constexpr int64_t kTile = BinnedMatrix::kRowAlignment;
 
-  // Unfolding a joint tally costs about as much as adding a few hundred rows.
-  const bool worth_joining = bins.rows >= 2048;
-  std::vector<Bundle> bundles;
-  int32_t joint_codes = kByteCodes;
-  for (const int32_t feature : order) {
-    if (!worth_joining || joint_codes * codes_of(feature) > kByteCodes) {
-      bundles.emplace_back();
-      joint_codes = 1;
+int32_t tally_size(const Bundle& bundle) {
+  return std::max(kByteCodes, static_cast<int32_t>(round_up(bundle.front().radix, kCellGroup)));
+}
+
+bool uses(const Digit& digit, const std::vector<bool>& used) {
+  return std::ranges::any_of(digit.members, [&](const Member& own) { return used[own.feature]; });
+}
+
+template <class Code>
+std::array<Code, kTile> joint_codes(const BinnedMatrix& bins, const Bundle& bundle, int64_t first) {
+  std::array<Code, kTile> joint{};
+  for (const Digit& digit : bundle) {
+    for (Code& code : joint) code = static_cast<Code>(code * static_cast<Code>(digit.radix));
+    for (const Member& member : digit.members) {
+      const Code* codes = reinterpret_cast<const Code*>(bins.column(member.feature)) + first;
+      if (!digit.is_shared()) {
+        for (int64_t i = 0; i < kTile; ++i) joint[i] = static_cast<Code>(joint[i] + codes[i]);
+        continue;
+      }
+      const auto usual = static_cast<Code>(member.usual_code);
+      const auto first_value = static_cast<Code>(member.first_value);
+      for (int64_t i = 0; i < kTile; ++i) {
+        const auto value = static_cast<Code>(first_value + codes[i] - (codes[i] > usual ? 1 : 0));
+        joint[i] = static_cast<Code>(joint[i] + (codes[i] == usual ? 0 : value));
+      }
     }
-    bundles.back().push_back(feature);
-    joint_codes = std::min(kByteCodes, joint_codes * codes_of(feature));
   }
-  return bundles;
+  return joint;
 }
 
 }  // namespace
 
-Panels::Panels(const BinnedMatrix& bins, int least_count, Workers& workers) : bins_(bins) {
-  std::vector<Bundle> bundles = bundle_features(bins);
+Panels::Panels(const Kernels& kernels, const BinnedMatrix& bins, int least_count, Workers& workers)
+    : bins_(bins) {
+  std::vector<Bundle> bundles = bundle_features(kernels, bins);
   const auto total = static_cast<int64_t>(bundles.size());
   const int64_t count = std::max(divide_up(total * bins.code_bytes, kPanelBytes),
                                  std::min<int64_t>(least_count, total / kLeastPanelWidth));
@@ -77,19 +88,11 @@ Panels::Panels(const BinnedMatrix& bins, int least_count, Workers& workers) : bi
 
 template <class Code>
 void Panels::fill(const Panel& panel, int64_t begin, int64_t end) {
-  constexpr int64_t kTile = BinnedMatrix::kRowAlignment;
   const int64_t stride = (int64_t{1} << panel.row_shift) / static_cast<int64_t>(sizeof(Code));
   for (int64_t first = begin; first < end; first += kTile) {
     Code* target = reinterpret_cast<Code*>(codes_.data() + panel.first_byte) + first * stride;
     for (const Bundle& bundle : panel.bundles) {
-      std::array<Code, kTile> joint{};
-      for (const int32_t feature : bundle) {
-        const Code* digits = reinterpret_cast<const Code*>(bins_.column(feature)) + first;
-        const auto radix = static_cast<Code>(bins_.features[feature].used_codes());
-        for (int64_t i = 0; i < kTile; ++i) {
-          joint[i] = static_cast<Code>(joint[i] * radix + digits[i]);
-        }
-      }
+      const std::array<Code, kTile> joint = joint_codes<Code>(bins_, bundle, first);
 #pragma GCC unroll 8
       for (int64_t i = 0; i < kTile; ++i) target[i * stride] = joint[i];
       ++target;
@@ -97,9 +100,23 @@ void Panels::fill(const Panel& panel, int64_t begin, int64_t end) {
   }
 }
 
-int32_t Panels::tally_size(const Bundle& bundle) const {
-  const int32_t codes = bins_.features[bundle.front()].used_codes();
-  return std::max(kByteCodes, static_cast<int32_t>(round_up(codes, kCellGroup)));
+void Panels::add_bundle(const Bundle& bundle, const std::vector<bool>& used,
+                        PanelView& view) const {
+  int32_t place = 1;
+  for (const Digit& digit : bundle) place *= digit.radix;
+  for (const Digit& digit : bundle) {
+    place /= digit.radix;
+    const size_t before = view.features.size();
+    for (const Member& member : digit.members) {
+      if (!used[member.feature]) continue;
+      const FeatureCodes& codes = bins_.features[member.feature];
+      view.features.push_back({member.feature, codes.value_bins, static_cast<int32_t>(view.cells),
+                               codes.used_codes(), member.usual_code, member.first_value});
+      view.cells += round_up(codes.value_bins, kCellGroup);
+    }
+    view.digits.push_back({digit.radix, place, view.tally_cells[view.width],
+                           static_cast<int32_t>(view.features.size() - before), digit.is_shared()});
+  }
 }
 
 std::vector<PanelView> Panels::view(std::span<const int32_t> features) const {
@@ -117,18 +134,11 @@ std::vector<PanelView> Panels::view(std::span<const int32_t> features) const {
     int32_t tally_cell = 0;
     for (size_t position = 0; position < panel.bundles.size(); ++position) {
       const Bundle& bundle = panel.bundles[position];
-      if (std::ranges::none_of(bundle, [&](int32_t feature) { return used[feature]; })) continue;
+      if (std::ranges::none_of(bundle, [&](const Digit& own) { return uses(own, used); })) continue;
       view.positions[view.width] = static_cast<uint8_t>(position);
-      view.tally_cells[view.width++] = tally_cell;
-      int32_t place = 1;
-      for (const int32_t feature : bundle) place *= bins_.features[feature].used_codes();
-      for (const int32_t feature : bundle) {
-        const FeatureCodes& codes = bins_.features[feature];
-        place /= codes.used_codes();
-        view.features.push_back({used[feature] ? feature : -1, codes.value_bins, codes.used_codes(),
-                                 place, tally_cell, static_cast<int32_t>(view.cells)});
-        if (used[feature]) view.cells += round_up(codes.value_bins, kCellGroup);
-      }
+      view.tally_cells[view.width] = tally_cell;
+      add_bundle(bundle, used, view);
+      ++view.width;
       tally_cell += tally_size(bundle);
     }
     first_cell += view.cells;

@@ -6,16 +6,11 @@
 #include <vector>
 
 #include "base/workers.h"
-#include "cpu/kernels.h"
-#include "data/dataset.h"
+#include "cpu/bundles.h"
 
 namespace hornbeam::cpu {
 
 inline constexpr int kPanelBytes = 32;
-
-// Features that share one code, as its digits, from the most significant. Features with few bins
-// then cost one addition between them, and the joint tally is unfolded once for each node.
-using Bundle = std::vector<int32_t>;
 
 // A few bundles' codes for every row. Their tally stays in the nearest caches.
 struct Panel {
@@ -32,6 +27,7 @@ struct PanelView {
   int32_t width = 0;                               // The bundles in use.
   std::array<uint8_t, kPanelBytes> positions{};    // Of their codes in a row.
   std::array<int32_t, kPanelBytes> tally_cells{};  // 256 apart for one-byte codes.
+  std::vector<TallyDigit> digits;
   std::vector<HistogramFeature> features;
   int64_t first_cell = 0;  // In a node's histogram.
   int64_t cells = 0;
@@ -40,7 +36,7 @@ struct PanelView {
 class Panels {
  public:
   // Makes at least `least_count` panels, where there are enough features to share out.
-  Panels(const BinnedMatrix& bins, int least_count, Workers& workers);
+  Panels(const Kernels& kernels, const BinnedMatrix& bins, int least_count, Workers& workers);
 
   // Panels with none of the features are left out.
   std::vector<PanelView> view(std::span<const int32_t> features) const;
@@ -53,7 +49,7 @@ class Panels {
  private:
   template <class Code>
   void fill(const Panel& panel, int64_t begin, int64_t end);
-  int32_t tally_size(const Bundle& bundle) const;
+  void add_bundle(const Bundle& bundle, const std::vector<bool>& used, PanelView& view) const;
 
   const BinnedMatrix& bins_;
   std::vector<Panel> panels_;

@@ -146,7 +146,8 @@ void SplitSearch::build(const Task& task, const SearchRequest& request, Scratch&
   for (int64_t shard = task.part; shard < rows_.shards().count(); shard += task.parts) {
     tally_rows(view, rows_.shard(shard).listed(request.node), cells_.cells(), wide, tally);
   }
-  kernels_.cumulate(view.features.data(), static_cast<int32_t>(view.features.size()), wide, tally,
+  kernels_.cumulate(view.digits.data(), static_cast<int32_t>(view.digits.size()),
+                    view.features.data(), wide, tally,
                     tally + (panels_.tally_cells() + kCellGroup) * words(), histogram);
 }
 

@@ -39,7 +39,7 @@ class CpuTraining final : public TrainingBackend {
       : kernels_(kernels_for(chosen_instruction_set())),
         problem_(problem),
         histogram_budget_(histogram_budget),
-        panels_(problem.training_set().bins,
+        panels_(kernels_, problem.training_set().bins,
                 grows_trees_apart(problem, workers.size())
                     ? 1
                     : least_panels(problem.training_set().bins, workers.size()),

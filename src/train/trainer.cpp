@@ -33,13 +33,14 @@ Trainer::Trainer(Objective objective, int32_t outputs, std::vector<LabelledTable
       params_(params),
       tools_(std::move(tools)),
       problem_(std::make_unique<TrainingProblem>()) {
-  check_sets(sets_, objective, outputs);
+  check_sets(sets_, objective, outputs, workers);
   set_params(params);
   for (const LabelledTable& set : sets_) {
-    Weights weights = normalise_weights(set);
+    Weights weights = normalise_weights(set, workers);
     if (problem_->sets.empty()) {
-      problem_->intercepts = best_intercepts(objective, outputs, set.targets, weights);
-      units_ = {weights.unit, step_unit(objective, set.targets, weights, problem_->intercepts[0]),
+      problem_->intercepts = best_intercepts(objective, outputs, set.targets, weights, workers);
+      units_ = {weights.unit,
+                step_unit(objective, set.targets, weights, problem_->intercepts[0], workers),
                 light_weight(set.weights)};
       cuts_ = choose_cuts(set.table, weights.normalised.span(), max_value_bins(params), workers);
     }

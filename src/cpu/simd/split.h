@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/simd/vectors.h"
+#include "cpu/simd/histogram.h"
 
 namespace hornbeam::cpu::simd {
 
@@ -80,13 +80,11 @@ static void search_features(SearchJob& job) {
   const float sibling_step = kPlain ? 0 : node_step(job.sibling.total, rules);
   for (int32_t index = 0; index < job.feature_count; ++index) {
     const HistogramFeature entry = job.features[index];
-    if (entry.feature < 0) continue;
     const int64_t first_word = entry.histogram_cell * Cells::kWords;
     const int64_t* built = job.built + first_word;
     if (job.parent != nullptr) {
       int64_t* sibling = job.parent + first_word;
-      const int64_t words =
-          (entry.value_bins + kCellGroup - 1) / kCellGroup * Cells::kWords * kCellGroup;
+      const int64_t words = padded_bins(entry) * Cells::kWords;
 #pragma GCC unroll 2
       for (int64_t i = 0; i < words; i += kLongLanes) {
         store(sibling + i, load<Longs>(sibling + i) - load<Longs>(built + i));

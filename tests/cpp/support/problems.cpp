@@ -30,15 +30,26 @@ class Draws {
   std::mt19937_64 engine_;
 };
 
-enum class Kind { kSmooth, kFewValues, kFlag, kMostlyZero, kConstant, kCopy, kInfinite, kDate };
+enum class Kind {
+  kSmooth,
+  kFewValues,
+  kFlag,
+  kMostlyZero,
+  kConstant,
+  kCopy,
+  kInfinite,
+  kDate,
+  kOneHot
+};
 
 struct Recipe {
   Kind kind = Kind::kSmooth;
   double levels = 0;
   double missing = 0;
+  double level = 0;  // For kOneHot: the level of a category that the row shares between columns.
 };
 
-double observe(const Recipe& recipe, double hidden, double previous) {
+double observe(const Recipe& recipe, double hidden, double previous, double category) {
   switch (recipe.kind) {
     case Kind::kSmooth:
       return hidden;
@@ -56,6 +67,9 @@ double observe(const Recipe& recipe, double hidden, double previous) {
       return std::abs(hidden) > 1.8 ? hidden * kInfinity : hidden;
     case Kind::kDate:
       return 20240101 + std::round(hidden * 20);
+    case Kind::kOneHot:
+      if (category != recipe.level) return recipe.levels > 10 ? kNan : 0;
+      return recipe.levels == 2 ? 1 : std::round(hidden);
   }
   return kNan;
 }
@@ -65,6 +79,8 @@ Rows make_rows(int64_t count, const std::vector<Recipe>& recipes, int32_t classe
   rows.columns.resize(recipes.size());
   for (int64_t row = 0; row < count; ++row) {
     double signal = 0.5 * draws.normal();
+    const auto category = static_cast<double>(draws.between(0, std::ssize(recipes)));
+    signal += std::sin(category);
     double last_hidden = 1;
     double previous = 0;
     for (size_t f = 0; f < recipes.size(); ++f) {
@@ -72,7 +88,7 @@ Rows make_rows(int64_t count, const std::vector<Recipe>& recipes, int32_t classe
       // Gaps say something about the value, so that both directions for them get chosen.
       const bool missing =
           draws.chance(recipes[f].missing * ((hidden > 0) == (f % 2 == 0) ? 2 : 0.3));
-      previous = missing ? kNan : observe(recipes[f], hidden, previous);
+      previous = missing ? kNan : observe(recipes[f], hidden, previous, category);
       rows.columns[f].push_back(previous);
       signal += (std::sin(1.5 * hidden) + 0.5 * hidden * last_hidden) /
                 std::sqrt(1.0 + static_cast<double>(f));
@@ -145,11 +161,15 @@ std::string Problem::description() const {
 Problem make_problem(const Shape& shape, uint64_t seed) {
   Draws draws(seed);
   std::vector<Recipe> recipes(shape.features);
+  const bool one_hot = shape.untidy && draws.chance(0.4);
   for (Recipe& recipe : recipes) {
     if (!shape.untidy) continue;
     if (draws.chance(0.7)) recipe.kind = static_cast<Kind>(draws.between(0, 7));
     recipe.levels = draws.one_of({2.0, 4.0, 14.0, 60.0});
     recipe.missing = draws.one_of({0.0, 0.0, 0.002, 0.2});
+    if (one_hot && draws.chance(0.6)) {
+      recipe = {Kind::kOneHot, recipe.levels, 0, static_cast<double>(&recipe - recipes.data())};
+    }
   }
   Problem problem;
   if (shape.classes == 2) problem.objective = Objective::kLogistic;
