@@ -47,7 +47,7 @@ struct TwistedCodes {
 
   uint32_t words[kWords];
 
-  HB_DEVICE void load(const GroupCodes<Code>* codes) {
+  HB_DEVICE explicit TwistedCodes(const GroupCodes<Code>* codes) {
 #pragma unroll
     for (int i = 0; i < kWords; i += 4) {
       const uint4 loaded = __ldg(reinterpret_cast<const uint4*>(codes) + i / 4);
@@ -56,10 +56,7 @@ struct TwistedCodes {
       words[i + 2] = loaded.z;
       words[i + 3] = loaded.w;
     }
-  }
-
-  // Swaps whole words, because a register cannot be indexed at run time.
-  HB_DEVICE void arrange() {
+    // Whole words are swapped, because registers cannot be indexed at run time.
 #pragma unroll
     for (int bit = 1; bit < kWords; bit *= 2) {
       const bool swaps = (twist() / kPerWord & bit) != 0;
@@ -83,8 +80,8 @@ struct TwistedCodes {
 // Which of the tile's groups this thread serves.
 HB_DEVICE int own_group(const Piece& piece) { return thread_index() & (piece.groups - 1); }
 
-// Calls add(codes, derivatives) for this thread's rows. The next row's codes, and the number of the
-// row after it, are on their way meanwhile.
+// Calls add(codes, derivatives) for this thread's rows. Each row's number is fetched a turn ahead,
+// so that a turn waits for memory once and not twice.
 template <class Code, class Add>
 HB_DEVICE void for_own_rows(const Wave& wave, const Tree& tree, const Piece& piece, Add add) {
   const int32_t stride = kHistogramThreads >> (piece.groups - 1);
@@ -93,21 +90,12 @@ HB_DEVICE void for_own_rows(const Wave& wave, const Tree& tree, const Piece& pie
   if (index > last) return;
   const auto panel = panel_of<Code>(wave, piece.first_group + own_group(piece), tree.plan.groups);
   const GradientPair* derivatives = derivatives_of(wave, tree.plan);
-
-  TwistedCodes<Code> next_codes;
-  Derivatives<float> next_pair;
-  const auto fetch = [&](int32_t row) {
-    next_codes.load(panel.row(row));
-    next_pair = read_derivatives(derivatives, row);
-  };
-  int32_t row_ahead = __ldg(piece.rows + min(index + stride, last));
-  fetch(__ldg(piece.rows + index));
+  int32_t row = __ldg(piece.rows + index);
+#pragma unroll 1
   for (; index <= last; index += stride) {
-    TwistedCodes<Code> codes = next_codes;
-    const Derivatives<float> pair = next_pair;
-    fetch(row_ahead);
-    row_ahead = __ldg(piece.rows + min(index + 2 * stride, last));
-    codes.arrange();
+    const TwistedCodes<Code> codes(panel.row(row));
+    const Derivatives<float> pair = read_derivatives(derivatives, row);
+    row = __ldg(piece.rows + min(index + stride, last));
     add(codes, pair);
   }
 }

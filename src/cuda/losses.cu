@@ -12,7 +12,8 @@ HB_DEVICE LossSum* last_losses(const Wave& wave) {
 
 // Keeps the rows' losses, because float64 arithmetic is dearer than memory on most cards.
 template <class Formulas>
-__global__ void __launch_bounds__(kRowThreads) row_losses_kernel(Wave wave) {
+__global__ void __launch_bounds__(kRowThreads, kLossBlocksPerMultiprocessor)
+    row_losses_kernel(Wave wave) {
   if (wave.batch.control->stopped != 0) return;
   const Problem& problem = wave.problem;
   for (int32_t index = 0; index < problem.evaluation_sets; ++index) {

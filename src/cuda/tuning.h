@@ -5,14 +5,19 @@
 
 namespace hornbeam::cuda {
 
-// Block sizes are constants, because they bound each kernel's registers.
+// Block sizes, and the blocks that must fit a multiprocessor, bound each kernel's registers.
 inline constexpr int kRowThreads = 256;
 inline constexpr int kHistogramThreads = 512;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+inline constexpr int kHistogramBlocksPerMultiprocessor = 1;  // It takes all the shared memory.
+#else
 inline constexpr int kHistogramBlocksPerMultiprocessor = 2;
+#endif
 inline constexpr int kSplitThreads = 256;
 inline constexpr int kSplitBlocksPerMultiprocessor = 3;
 inline constexpr int kPartitionThreads = 128;
 inline constexpr int kPartitionRowsPerThread = 4;
+inline constexpr int kLossBlocksPerMultiprocessor = 4;
 inline constexpr int kPredictThreads = 128;
 inline constexpr int kPredictBlocksPerMultiprocessor = 8;
 inline constexpr int kPredictTreesAtOnce = 4;
