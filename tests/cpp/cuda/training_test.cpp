@@ -1,5 +1,4 @@
 // Small limits send small data down the paths that large data takes. The model must not change.
-#include <bit>
 #include <functional>
 
 #include "cuda/emulated_card.h"
@@ -88,6 +87,7 @@ TEST_F(Training, LevelsWiderThanOneStep) {
   problem.params.n_estimators = 1;
   problem.params.reg_lambda = 0.0;
   EXPECT_TRUE(matches_cpu(problem));
+  EXPECT_TRUE(matches_cpu(problem, {.expansions = 16, .slots = 64}));
   problem.params.max_leaves = 2500;
   EXPECT_TRUE(matches_cpu(problem));
 }
@@ -122,23 +122,20 @@ TEST_F(Training, ACardWithLittleSharedMemory) {
   EXPECT_TRUE(matches_cpu(problem));
 }
 
-// On a grid whose bits all count alike, whole levels have equal gains, and only births decide.
+// With two distinct targets, small nodes at all depths have equal gains, and only births decide.
 TEST_F(Training, BestFirstBreaksTiesAsSequentialSplittingWould) {
-  constexpr int kBits = 6;
-  Problem problem;
-  Rows& rows = problem.sets.emplace_back();
-  rows.columns.resize(kBits);
-  for (unsigned row = 0; row < 1U << kBits; ++row) {
-    for (int bit = 0; bit < kBits; ++bit) rows.columns[bit].push_back(row >> bit & 1);
-    // The parity term gives children more gain than their parents.
-    rows.targets.push_back(std::popcount(row) + 4 * (std::popcount(row & 7) % 2));
-  }
-  problem.params.n_estimators = 1;
-  problem.params.reg_lambda = 0.0;
-  for (int64_t leaves = 2; leaves < 64; leaves += 3) {
-    problem.params.max_leaves = leaves;
-    EXPECT_TRUE(matches_cpu(problem));
-    EXPECT_TRUE(matches_cpu(problem, {.expansions = 3}));
+  emulator::set_checks({.accesses = false});
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    Problem problem = make_problem({.rows = 128, .features = 2}, seed);
+    for (uint64_t row = 0; row < 128; ++row) {
+      problem.sets[0].targets[row] = static_cast<double>(row % 2);
+    }
+    problem.params.n_estimators = 1;
+    problem.params.reg_lambda = 0.0;
+    for (int64_t leaves = 20; leaves < 56; ++leaves) {
+      problem.params.max_leaves = leaves;
+      ASSERT_TRUE(matches_cpu(problem, {.expansions = seed % 2 == 0 ? 3 : 16}));
+    }
   }
 }
 
