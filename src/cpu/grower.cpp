@@ -10,7 +10,7 @@ namespace {
 // Below this, building both children costs less than storing a histogram and reading it back.
 constexpr int64_t kRowsWorthKeeping = 128;
 // Best-first growth searches ahead of its order until a batch has this many rows for each thread.
-constexpr int64_t kBatchRowsPerThread = 8192;
+constexpr int64_t kBatchRowsPerThread = 32768;
 
 struct Leaf {
   float gain = 0;
@@ -90,7 +90,7 @@ void Grower::grow_best_first(Workers& workers) {
         expanded.push(waiting.top());
         waiting.pop();
         rows += candidates_[batch.back()].rows;
-      } while (workers.size() > 1 && !waiting.empty() && std::ssize(expanded) < splits_left / 4 &&
+      } while (workers.size() > 1 && !waiting.empty() && std::ssize(expanded) < splits_left / 3 &&
                rows < kBatchRowsPerThread * workers.size());
       expand(batch, splits_left > 1, workers);
     }

@@ -17,7 +17,13 @@ class Shards {
     constexpr int64_t kCachedRows = 40000;
     // Each node has a range in each shard, so their number must not grow with the rows for ever.
     constexpr int64_t kMostShards = 64;
-    const int64_t wanted = round_up(std::min(divide_up(rows, kCachedRows), kMostShards), threads);
+    // A few for each thread let a fast core take over from one that is slow or shared.
+    constexpr int64_t kRowsWorthTaking = 8192;
+    const int64_t for_balance =
+        threads == 1 ? 1 : std::min<int64_t>(4 * threads, rows / kRowsWorthTaking);
+    const int64_t for_cache = divide_up(rows, kCachedRows);
+    const int64_t wanted =
+        round_up(std::min(std::max(for_cache, for_balance), kMostShards), threads);
     const int64_t count = std::clamp<int64_t>(rows / kFewestRows, 1, wanted);
     size_ = round_up(divide_up(rows, count), BinnedMatrix::kRowAlignment);
   }

@@ -13,6 +13,7 @@ constexpr int64_t kWideWords = 2;
 // Work is counted in additions to a tally, which take about a cycle each.
 constexpr int64_t kWorkWorthSharing = 8000;
 constexpr int64_t kFewestRowsInPart = 1024;
+constexpr int64_t kRowsInClaim = 1024;
 constexpr int kPartialsPerThread = 16;
 
 }  // namespace
@@ -64,6 +65,7 @@ void SplitSearch::plan(std::span<const SearchRequest> requests, int threads) {
     for (int32_t panel = 0; panel < panels; ++panel, partials += parts) {
       partials_[partials].unfinished.store(parts, std::memory_order_relaxed);
       for (int32_t part = 0; part < parts; ++part) {
+        partials_[partials + part].claimed_rows.store(0, std::memory_order_relaxed);
         tasks_.push_back({order_[divided], panel, part, parts, partials});
       }
     }
@@ -114,40 +116,83 @@ void SplitSearch::run_task(const Task& task, const SearchRequest& request, Scrat
     std::ranges::fill(scratch.tally.span(), 0);
   }
   const PanelView& view = views_[task.panel];
-  int64_t* histogram = request.histogram == nullptr ? scratch.histogram.data()
-                                                    : request.histogram + view.first_cell * words();
+  int64_t* kept =
+      request.histogram == nullptr ? nullptr : request.histogram + view.first_cell * words();
+  int64_t* histogram = kept == nullptr ? scratch.histogram.data() : kept;
   if (task.parts == 1) {
-    build(task, request, scratch, histogram);
+    for (int64_t shard = 0; shard < rows_.shards().count(); ++shard) {
+      tally_rows(view, rows_.shard(shard).listed(request.node), cells_.cells(), cells_.rules().wide,
+                 scratch.tally.data());
+    }
+    cumulate(view, scratch, histogram);
   } else {
-    // The last part to finish adds them all up. Sums over a cluster's workers belong here too.
-    Partial* partials = &partials_[task.first_partial];
-    Buffer<int64_t>& own = partials[task.part].histogram;
-    if (own.empty()) own = Buffer<int64_t>(panels_.panel_cells() * kWideWords);
-    build(task, request, scratch, own.data());
-    if (partials[0].unfinished.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
-    if (request.histogram == nullptr) {
-      histogram = own.data();
-    } else {
-      std::copy_n(own.data(), view.cells * words(), histogram);
-    }
-    for (int32_t part = 0; part < task.parts; ++part) {
-      if (part == task.part) continue;
-      kernels_.add_words(partials[part].histogram.data(), view.cells * words(), histogram);
-    }
+    histogram = build_part(task, request, scratch);
+    if (histogram == nullptr) return;
+    if (kept != nullptr) std::copy_n(histogram, view.cells * words(), kept);
   }
+  // The reduction point: a cluster would sum the histogram over its workers here.
   scan(task, request, scratch, histogram);
 }
 
-void SplitSearch::build(const Task& task, const SearchRequest& request, Scratch& scratch,
-                        int64_t* histogram) {
+// The last part to finish adds them all up and returns the sum. The others return null.
+int64_t* SplitSearch::build_part(const Task& task, const SearchRequest& request, Scratch& scratch) {
   const PanelView& view = views_[task.panel];
-  const bool wide = cells_.rules().wide;
-  int64_t* tally = scratch.tally.data();
-  for (int64_t shard = task.part; shard < rows_.shards().count(); shard += task.parts) {
-    tally_rows(view, rows_.shard(shard).listed(request.node), cells_.cells(), wide, tally);
+  const std::span<Partial> partials(&partials_[task.first_partial], task.parts);
+  bool has_rows = false;
+  for (int32_t step = 0; step < task.parts; ++step) {
+    has_rows |=
+        tally_claims(task, (task.part + step) % task.parts, request.node, scratch.tally.data());
   }
+  Partial& own = partials[task.part];
+  own.has_rows = has_rows;
+  if (has_rows) {
+    if (own.histogram.empty()) own.histogram = Buffer<int64_t>(panels_.panel_cells() * kWideWords);
+    cumulate(view, scratch, own.histogram.data());
+  }
+  if (partials[0].unfinished.fetch_sub(1, std::memory_order_acq_rel) != 1) return nullptr;
+  int64_t* sum = nullptr;
+  for (int32_t step = 0; step < task.parts; ++step) {
+    Partial& part = partials[(task.part + step) % task.parts];
+    if (!part.has_rows) continue;
+    if (sum == nullptr) {
+      sum = part.histogram.data();
+    } else {
+      kernels_.add_words(part.histogram.data(), view.cells * words(), sum);
+    }
+  }
+  return sum;
+}
+
+// Claims runs of one part's rows until there are none. Returns whether it got any.
+bool SplitSearch::tally_claims(const Task& task, int32_t owner, int32_t node, int64_t* tally) {
+  std::atomic<int64_t>& claimed = partials_[task.first_partial + owner].claimed_rows;
+  bool got_rows = false;
+  int64_t shard = owner;
+  int64_t shard_start = 0;
+  while (shard < rows_.shards().count()) {
+    int64_t begin = claimed.fetch_add(kRowsInClaim, std::memory_order_relaxed);
+    const int64_t end = begin + kRowsInClaim;
+    while (begin < end && shard < rows_.shards().count()) {
+      const auto rows = rows_.shard(shard).listed(node);
+      const int64_t stop = std::min(end, shard_start + std::ssize(rows));
+      if (begin < stop) {
+        tally_rows(views_[task.panel], rows.subspan(begin - shard_start, stop - begin),
+                   cells_.cells(), cells_.rules().wide, tally);
+        got_rows = true;
+        begin = stop;
+      } else {
+        shard_start += std::ssize(rows);
+        shard += task.parts;
+      }
+    }
+  }
+  return got_rows;
+}
+
+void SplitSearch::cumulate(const PanelView& view, Scratch& scratch, int64_t* histogram) const {
+  int64_t* tally = scratch.tally.data();
   kernels_.cumulate(view.digits.data(), static_cast<int32_t>(view.digits.size()),
-                    view.features.data(), wide, tally,
+                    view.features.data(), cells_.rules().wide, tally,
                     tally + (panels_.tally_cells() + kCellGroup) * words(), histogram);
 }
 

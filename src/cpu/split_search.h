@@ -41,9 +41,12 @@ class SplitSearch {
     int32_t parts = 1;
     int32_t first_partial = 0;  // Where the parts of one request and panel meet.
   };
-  struct Partial {
+  // A part owns every parts-th shard, but helps with the others' rows once its own are claimed.
+  struct alignas(128) Partial {
     Buffer<int64_t> histogram;
-    std::atomic<int32_t> unfinished{0};
+    bool has_rows = false;
+    std::atomic<int64_t> claimed_rows{0};
+    std::atomic<int32_t> unfinished{0};  // In the first part only.
   };
   struct alignas(128) Scratch {
     Buffer<int64_t> tally;
@@ -55,7 +58,9 @@ class SplitSearch {
   int64_t work_of(const SearchRequest& request) const;
   void plan(std::span<const SearchRequest> requests, int threads);
   void run_task(const Task& task, const SearchRequest& request, Scratch& scratch);
-  void build(const Task& task, const SearchRequest& request, Scratch& scratch, int64_t* histogram);
+  int64_t* build_part(const Task& task, const SearchRequest& request, Scratch& scratch);
+  bool tally_claims(const Task& task, int32_t owner, int32_t node, int64_t* tally);
+  void cumulate(const PanelView& view, Scratch& scratch, int64_t* histogram) const;
   void scan(const Task& task, const SearchRequest& request, Scratch& scratch,
             const int64_t* histogram);
 
