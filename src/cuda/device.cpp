@@ -56,6 +56,32 @@ int attribute(cudaDeviceAttr which, int ordinal) {
   return value;
 }
 
+// The driver's calls for contexts, which the runtime lacks. Each returns zero for success. They are
+// looked up, so that the library loads without a driver.
+struct ContextCalls {
+  int (*get_current)(CUctx_st** context) = nullptr;
+  int (*set_current)(CUctx_st* context) = nullptr;
+  cudaError_t status = cudaSuccess;
+};
+
+const ContextCalls& context_calls() noexcept {
+  static const ContextCalls calls = [] {
+    ContextCalls found;
+    const auto look_up = [&]<class Function>(const char* name, Function*& function) {
+      constexpr unsigned kSignatureVersion = 12000;
+      void* address = nullptr;
+      const cudaError_t status =
+          cudaGetDriverEntryPointByVersion(name, &address, kSignatureVersion, cudaEnableDefault);
+      if (address == nullptr) found.status = status != cudaSuccess ? status : cudaErrorNotSupported;
+      function = reinterpret_cast<Function*>(address);
+    };
+    look_up("cuCtxGetCurrent", found.get_current);
+    look_up("cuCtxSetCurrent", found.set_current);
+    return found;
+  }();
+  return calls;
+}
+
 }  // namespace
 
 void check(cudaError_t status, const char* action) {
@@ -98,16 +124,16 @@ DeviceScope::DeviceScope(int ordinal, std::nothrow_t) noexcept {
   if (!forked_from_cuda()) enter(ordinal);
 }
 
+// Going back with cudaSetDevice would make a context on card 0 for a thread that had none.
 DeviceScope::~DeviceScope() {
-  if (restored_ >= 0) cudaSetDevice(restored_);
+  if (entered_) context_calls().set_current(callers_context_);
 }
 
 cudaError_t DeviceScope::enter(int ordinal) noexcept {
-  int current = 0;
-  cudaError_t status = cudaGetDevice(&current);
-  if (status == cudaSuccess) status = cudaSetDevice(ordinal);
-  if (status == cudaSuccess && current != ordinal) restored_ = current;
-  return status;
+  const ContextCalls& calls = context_calls();
+  if (calls.status != cudaSuccess) return calls.status;
+  entered_ = calls.get_current(&callers_context_) == 0;
+  return cudaSetDevice(ordinal);
 }
 
 Card describe_card(int ordinal) {

@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <string>
 
+struct CUctx_st;  // The driver's context.
+
 namespace hornbeam::cuda {
 
 class OutOfMemory : public std::bad_alloc {
@@ -25,7 +27,7 @@ void check(cudaError_t status, const char* action);
 // True in the child of a process that had started CUDA, where no CUDA call is safe.
 bool forked_from_cuda();
 
-// Makes a card current, and gives the calling thread its own back afterwards.
+// Makes a card current, and gives the calling thread its own context back afterwards, or none.
 class DeviceScope {
  public:
   explicit DeviceScope(int ordinal);
@@ -37,7 +39,8 @@ class DeviceScope {
  private:
   cudaError_t enter(int ordinal) noexcept;
 
-  int restored_ = -1;
+  CUctx_st* callers_context_ = nullptr;
+  bool entered_ = false;
 };
 
 struct Card {

@@ -16,6 +16,7 @@ add_library(hornbeam_emulator STATIC
   src/atomics.cc
   src/capture.cc
   src/collectives.cc
+  src/contexts.cc
   src/control.cc
   src/copies.cc
   src/crash_handler.cc

@@ -89,6 +89,16 @@ TEST_F(Failures, TheCallerKeepsItsCurrentCard) {
   ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
 }
 
+TEST_F(Failures, OnlyTheChosenCardGetsAContext) {
+  emulator::set_device_description({.count = 2});
+  Problem problem = small_problem();
+  problem.params.device = "cuda:1";
+  predictions(problem.fit().model, problem.sets[0].table(), Scale::kRaw, problem.params);
+  EXPECT_EQ(emulator::counters().contexts, 1U);
+  ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
+  EXPECT_EQ(emulator::counters().contexts, 2U);
+}
+
 TEST_F(Failures, OutOfMemoryAtEveryAllocation) {
   const Problem problem = small_problem();
   fit_and_predict(problem);

@@ -10,12 +10,15 @@ namespace hornbeam::emulator {
 
 Counters counters() {
   const std::lock_guard lock(runtime().mutex);
-  return runtime().counters;
+  Counters totals = runtime().counters;
+  totals.contexts = runtime().contexts.size();
+  return totals;
 }
 
 void reset_counters() {
   const std::lock_guard lock(runtime().mutex);
   const std::uint64_t live = runtime().counters.live_device_bytes;
+  runtime().contexts.clear();
   runtime().counters = {.live_device_bytes = live, .peak_device_bytes = live};
 }
 

@@ -84,6 +84,7 @@ cudaError_t cudaSetDevice(int device) {
   return api_call(__func__, CallKind::kInquiry, [&] {
     find_device(device);
     host_thread().device = device;
+    bind_context();
   });
 }
 
@@ -127,7 +128,7 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
 
 cudaError_t cudaPeekAtLastError() {
   // An empty call records whatever stops all calls: a fault, or the lack of a device.
-  api_call(__func__, CallKind::kWork, [] {});
+  api_call(__func__, CallKind::kStatus, [] {});
   return host_thread().last_error;
 }
 

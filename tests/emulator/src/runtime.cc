@@ -26,6 +26,7 @@ cudaError_t run_locked(const char* name, CallKind kind, const std::function<void
   if (state.settings.device.driver != Driver::kCurrent) return cudaErrorInsufficientDriver;
   if (state.settings.device.count == 0) return cudaErrorNoDevice;
   if (kind == CallKind::kWork && state.fault != cudaSuccess) return state.fault;
+  if (kind == CallKind::kWork || kind == CallKind::kCleanup) bind_context();
   try {
     body();
   } catch (const CallError& error) {
@@ -61,6 +62,11 @@ Runtime& runtime() {
 HostThread& host_thread() {
   thread_local HostThread thread;
   return thread;
+}
+
+void bind_context() {
+  host_thread().has_context = true;
+  runtime().contexts.insert(host_thread().device);
 }
 
 cudaError_t api_call(const char* name, CallKind kind, const std::function<void()>& body) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ struct Runtime {
   std::mutex mutex;
   Settings settings = Settings::from_environment();
   Counters counters;
+  std::set<int> contexts;  // By device.
   std::vector<std::string> violations;
   cudaError_t fault = cudaSuccess;  // Sticky: it fails every later call that needs the device.
 };
@@ -43,10 +45,14 @@ Runtime& runtime();
 
 struct HostThread {
   int device = 0;
+  bool has_context = false;
   cudaError_t last_error = cudaSuccess;
 };
 
 HostThread& host_thread();
+
+// Makes the context of the thread's device current, and first creates it if need be.
+void bind_context();
 
 // Thrown inside a CUDA call to fail it. A non-empty `misuse` is recorded as a violation.
 struct CallError {
@@ -62,6 +68,7 @@ enum class CallKind {
   kWork,     // Does nothing after a fault.
   kCleanup,  // Releases its resource after a fault too, and still returns the fault.
   kInquiry,  // Needs a device, but not a healthy one.
+  kStatus,   // Returns the fault, and needs no context.
 };
 
 // Runs `body` under the lock, and turns its outcome into the call's result and the last error.

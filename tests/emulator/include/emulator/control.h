@@ -23,6 +23,8 @@ struct Counters {
   std::uint64_t allocations = 0;
   std::uint64_t live_device_bytes = 0;
   std::uint64_t peak_device_bytes = 0;
+  // The cards that have been selected or given work. On a real one, that makes a context.
+  std::uint64_t contexts = 0;
 };
 
 Counters counters();

@@ -1,0 +1,38 @@
+// The driver's calls for contexts. Each device has one, whose handle is its number plus one.
+#include <string_view>
+
+#include "runtime.h"
+
+struct CUctx_st;
+
+namespace hornbeam::emulator {
+namespace {
+
+int get_current_context(CUctx_st** context) {
+  const std::intptr_t handle = host_thread().has_context ? host_thread().device + 1 : 0;
+  *context = reinterpret_cast<CUctx_st*>(handle);
+  return 0;
+}
+
+int set_current_context(CUctx_st* context) {
+  const auto handle = static_cast<int>(reinterpret_cast<std::intptr_t>(context));
+  host_thread().has_context = handle != 0;
+  host_thread().device = handle != 0 ? handle - 1 : 0;
+  return 0;
+}
+
+void* find_driver_call(std::string_view name) {
+  if (name == "cuCtxGetCurrent") return reinterpret_cast<void*>(&get_current_context);
+  if (name == "cuCtxSetCurrent") return reinterpret_cast<void*>(&set_current_context);
+  throw CallError{cudaErrorNotSupported, "the driver call is not emulated"};
+}
+
+}  // namespace
+}  // namespace hornbeam::emulator
+
+using namespace hornbeam::emulator;
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned,
+                                             unsigned long long) {
+  return api_call(__func__, CallKind::kInquiry, [&] { *function = find_driver_call(symbol); });
+}
