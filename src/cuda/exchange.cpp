@@ -2,24 +2,47 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 #include "cuda/device.h"
 #include "cuda/feature_groups.h"
 
 namespace hornbeam::cuda {
+namespace {
+
+// Returns the offset of their end.
+template <class T>
+int64_t put(const std::vector<T>& items, std::byte* block, int64_t offset) {
+  const size_t bytes = items.size() * sizeof(T);
+  if (bytes != 0) std::memcpy(block + offset, items.data(), bytes);
+  return offset + static_cast<int64_t>(bytes);
+}
+
+}  // namespace
+
+Exchange::InputLayout Exchange::lay_out_inputs(const Capacity& capacity, int64_t outputs) {
+  const auto room = [](int64_t count, int64_t item_bytes) {
+    return round_up(count * item_bytes, alignof(std::max_align_t));
+  };
+  const int64_t trees = capacity.rounds * outputs;
+  const int64_t plans = room(capacity.rounds, sizeof(RoundInput));
+  const int64_t groups = plans + room(trees, sizeof(TreePlan));
+  const int64_t group_count = (capacity.shares_panels ? 1 : trees) * capacity.groups;
+  return {plans, groups, groups + room(group_count, sizeof(FeatureGroup))};
+}
 
 Exchange::Exchange(const TrainingProblem& problem, const Capacity& capacity, const Tuning& tuning)
     : problem_(problem),
       capacity_(capacity),
+      layout_(lay_out_inputs(capacity, problem.loss.outputs)),
       evaluation_sets_(std::ssize(problem.sets) - 1),
       expected_tree_nodes_(tuning.expected_tree_nodes),
       control_(1),
-      rounds_(capacity.rounds),
-      plans_(int64_t{capacity.rounds} * problem.loss.outputs),
-      groups_((capacity.shares_panels ? 1 : plans_.size()) * capacity.groups),
-      records_(plans_.size()),
+      inputs_(layout_.bytes),
+      records_(int64_t{capacity.rounds} * problem.loss.outputs),
       losses_(capacity.rounds * evaluation_sets_),
       log_(capacity.logged_trees * capacity.nodes()),
+      host_inputs_(layout_.bytes),
       host_records_(records_.size()),
       host_losses_(losses_.size()),
       stop_requested_(1) {
@@ -28,9 +51,9 @@ Exchange::Exchange(const TrainingProblem& problem, const Capacity& capacity, con
   check(cudaHostGetDevicePointer(&stop_on_card, stop_requested_.data(), 0), "mapping host memory");
   view_ = {.control = control_.data(),
            .stop_requested = stop_on_card,
-           .rounds = rounds_.data(),
-           .plans = plans_.data(),
-           .groups = groups_.data(),
+           .rounds = reinterpret_cast<const RoundInput*>(inputs_.data()),
+           .plans = reinterpret_cast<const TreePlan*>(inputs_.data() + layout_.plans),
+           .groups = reinterpret_cast<const FeatureGroup*>(inputs_.data() + layout_.groups),
            .records = records_.data(),
            .losses = losses_.data(),
            .log = log_.data()};
@@ -55,9 +78,10 @@ void Exchange::send(const TreeSettings& settings, const Demand& demand,
       plans.push_back(plan);
     }
   }
-  stream.upload(rounds_.data(), inputs.data(), std::ssize(inputs));
-  stream.upload(plans_.data(), plans.data(), std::ssize(plans));
-  stream.upload(groups_.data(), groups.data(), std::ssize(groups));
+  put(inputs, host_inputs_.data(), 0);
+  put(plans, host_inputs_.data(), layout_.plans);
+  const int64_t end = put(groups, host_inputs_.data(), layout_.groups);
+  stream.upload(inputs_.data(), host_inputs_.data(), end);
   stream.zero(control_.data(), 1);
   stream.zero(records_.data(), std::ssize(plans));
   stream.zero(losses_.data(), std::ssize(rounds) * evaluation_sets_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
@@ -34,22 +35,30 @@ class Exchange {
   void request_stop() noexcept;
 
  private:
+  // Where a batch's inputs lie in their block, which the rounds start.
+  struct InputLayout {
+    int64_t plans;
+    int64_t groups;
+    int64_t bytes;
+  };
+
+  static InputLayout lay_out_inputs(const Capacity& capacity, int64_t outputs);
   int64_t expected_nodes(int64_t trees) const;
   void reserve_host_log(int64_t nodes, int64_t logged, Stream& stream);
 
   const TrainingProblem& problem_;
   Capacity capacity_;
+  InputLayout layout_;
   int64_t evaluation_sets_;
   int64_t expected_tree_nodes_;
   int64_t collected_jobs_ = 0;
 
   DeviceArray<Control> control_;
-  DeviceArray<RoundInput> rounds_;
-  DeviceArray<TreePlan> plans_;
-  DeviceArray<FeatureGroup> groups_;
+  DeviceArray<std::byte> inputs_;
   DeviceArray<TreeRecord> records_;
   DeviceArray<LossSum> losses_;
   DeviceArray<GrownNode> log_;
+  PinnedArray<std::byte> host_inputs_;
   PinnedArray<TreeRecord> host_records_;
   PinnedArray<LossSum> host_losses_;
   PinnedArray<GrownNode> host_log_;  // Grows with the trees.

@@ -30,6 +30,10 @@ class ResidentProblem {
     DeviceArray<double> row_losses;
   };
 
+  // The sources of copies, which an interrupt may leave queued.
+  std::vector<Set> host_views_;
+  std::vector<int32_t> host_missing_codes_;
+
   std::vector<SetMemory> sets_;
   DeviceArray<double> intercepts_;
   DeviceArray<Set> evaluation_;

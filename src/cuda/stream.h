@@ -35,7 +35,7 @@ class Stream {
     return stream_.get();
   }
 
-  // Pinned memory is read when the copy runs. Other host memory is read before this returns.
+  // Both arrays must last until the next wait.
   template <class T>
   void upload(T* to, const T* from, int64_t count) {
     copy(to, from, static_cast<size_t>(count) * sizeof(T), cudaMemcpyHostToDevice);
