@@ -24,8 +24,13 @@ class CudaTraining final : public TrainingBackend {
     resident_.reset();
   }
 
+  // The caller lists the features of every tree of these rounds before it runs any.
   int64_t rounds_per_wait() const override {
-    return grower_ ? grower_->rounds_per_batch() : tuning_.rounds_per_wait;
+    const size_t features = problem_.training_set().bins.features.size();
+    const auto list_bytes =
+        static_cast<int64_t>(sizeof(std::vector<int32_t>) + features * sizeof(int32_t));
+    return std::clamp<int64_t>(tuning_.plan_bytes / (problem_.loss.outputs * list_bytes), 1,
+                               grower_ ? grower_->rounds_per_batch() : tuning_.rounds_per_wait);
   }
 
   std::vector<RoundResult> run(const TreeSettings& settings, std::span<const RoundPlan> rounds,

@@ -111,6 +111,14 @@ TEST_F(Counts, DownloadsFollowTheTreesNotTheirLimit) {
   EXPECT_LE(counts_.bytes_to_host, 3 * model.nodes.size() * sizeof(GrownNode));
 }
 
+TEST_F(Counts, LongFeatureListsShortenEveryBatch) {
+  Problem problem = problem_of(40, 100, 3);
+  problem.params.max_depth = 1;
+  problem.params.n_estimators = 6;
+  count_fit(problem, {.plan_bytes = 3000});  // Room for the lists of two rounds.
+  EXPECT_EQ(counts_.host_waits, 1U + 3U);
+}
+
 TEST_F(Counts, HugeLimitsOnFewRowsTakeLittleMemory) {
   Problem problem = problem_of(50, 4);
   problem.params.n_estimators = 2;
