@@ -32,8 +32,8 @@ endif()
 
 if(NOT obstacle)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code for each, and PTX for cards that come later.
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 90-real 100-real 120)
+    # Machine code for each, and the oldest one's PTX, which every other card can compile.
+    set(CMAKE_CUDA_ARCHITECTURES 75 80-real 86-real 90-real 100-real 120-real)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   enable_language(CUDA)
