@@ -201,14 +201,14 @@ void launch_derivatives(const Launcher& launcher) {
   const auto kernel = with_objective(problem.loss.objective, [](auto formulas) {
     return &derivatives_kernel<decltype(formulas)>;
   });
-  launch(launcher.stream, launcher.card, shape, kernel, launcher.wave, copies);
+  launch(launcher.destination, launcher.card, shape, kernel, launcher.wave, copies);
 }
 
 void launch_choose_scales(const Launcher& launcher) {
   const Wave& wave = launcher.wave;
   const Shape shape{divide_up(wave.problem.training.rows, kChunkRows), wave.tree_count, kRowThreads,
                     sizeof(BlockScratch)};
-  launch(launcher.stream, launcher.card, shape, choose_scales_kernel, wave);
+  launch(launcher.destination, launcher.card, shape, choose_scales_kernel, wave);
 }
 
 void launch_plant_roots(const Launcher& launcher) {
@@ -216,7 +216,7 @@ void launch_plant_roots(const Launcher& launcher) {
   const int64_t items = std::max<int64_t>(wave.problem.training.rows, wave.slot_cells / 4);
   const Shape shape{divide_up(items, kChunkRows), wave.tree_count, kPartitionThreads,
                     sizeof(RootScratch)};
-  launch(launcher.stream, launcher.card, shape, plant_roots_kernel, wave);
+  launch(launcher.destination, launcher.card, shape, plant_roots_kernel, wave);
 }
 
 }  // namespace hornbeam::cuda

@@ -1,4 +1,5 @@
-// Records launches once, to be replayed with one call.
+// Builds a chain of launches once, to be replayed with one call. Its nodes are added one by one,
+// because any thread that synchronises the device would spoil a stream capture.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -6,30 +7,34 @@
 #include <functional>
 #include <memory>
 #include <type_traits>
-
-#include "cuda/stream.h"
+#include <variant>
 
 namespace hornbeam::cuda {
 
-// The streams that take a graph's launches. Nothing ever runs on them.
-class Recording {
+// The end of a graph that is being built. Each node runs after the one before.
+class Chain {
  public:
-  cudaStream_t stream() const { return stream_.get(); }
+  explicit Chain(cudaGraph_t graph) : graph_(graph) {}
 
-  // Adds a loop. What `record_body` puts on the stream that it is given runs at least once, and
-  // repeats until one of its kernels sets the condition to zero.
-  void add_loop(const std::function<void(cudaStream_t, cudaGraphConditionalHandle)>& record_body);
+  void add_kernel(const cudaKernelNodeParams& kernel);
+
+  // What `add_body` adds to the chain that it is given runs at least once, and repeats until one of
+  // its kernels sets the condition to zero.
+  void add_loop(const std::function<void(Chain&, cudaGraphConditionalHandle)>& add_body);
 
  private:
-  OwnedStream stream_ = create_stream();
-  OwnedStream body_stream_ = create_stream();
+  cudaGraph_t graph_;
+  cudaGraphNode_t last_ = nullptr;
 };
+
+// Where a kernel goes: to run now, or whenever a graph is launched.
+using Destination = std::variant<cudaStream_t, Chain*>;
 
 class Graph {
  public:
-  explicit Graph(const std::function<void(Recording&)>& record);
+  explicit Graph(const std::function<void(Chain&)>& add_nodes);
 
-  void launch(Stream& stream) const;
+  void launch(cudaStream_t stream) const;
 
  private:
   struct Destroy {

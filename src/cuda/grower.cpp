@@ -32,7 +32,7 @@ Grower::Grower(const TrainingProblem& problem, const Problem& resident, const De
       forks_(trees_.size() * capacity_.nodes()),
       leaf_values_(forks_.size()),
       wave_(describe_wave(resident)),
-      graph_([this](Recording& recording) { record_wave(recording); }) {
+      graph_([this](Chain& chain) { record_wave(chain); }) {
   stream_.zero(trees_.data(), trees_.size());
   stream_.zero(candidates_.data(), candidates_.size());  // Wide loads read their padding.
 }
@@ -61,33 +61,33 @@ Wave Grower::describe_wave(const Problem& resident) const {
           .leaf_values = per_tree(leaf_values_)};
 }
 
-Launcher Grower::launcher(cudaStream_t stream) const {
-  return {stream, card_, tuning_, capacity_, wave_};
+Launcher Grower::launcher(Destination destination) const {
+  return {destination, card_, tuning_, capacity_, wave_};
 }
 
 // Where a round is one wave, as it mostly is, the graph is the whole round.
-void Grower::record_wave(Recording& recording) const {
-  const Launcher recorder = launcher(recording.stream());
+void Grower::record_wave(Chain& chain) const {
+  const Launcher recorder = launcher(&chain);
   const bool whole_round = capacity_.waves_per_round == 1;
   if (whole_round) launch_derivatives(recorder);
   if (!capacity_.shares_panels) launch_pack_panels(recorder);
   launch_choose_scales(recorder);
   launch_plant_roots(recorder);
-  record_steps(recording);
+  record_steps(chain);
   launch_sum_leaves(recorder);
   launch_add_leaves(recorder);
   if (whole_round) launch_losses(recorder);
 }
 
-void Grower::record_steps(Recording& recording) const {
+void Grower::record_steps(Chain& chain) const {
   for (int32_t step = 0; step < capacity_.unrolled_steps; ++step) {
-    if (step > 0) launch_partition(launcher(recording.stream()));
-    launch_search(launcher(recording.stream()), std::nullopt);
+    if (step > 0) launch_partition(launcher(&chain));
+    launch_search(launcher(&chain), std::nullopt);
   }
   if (capacity_.unrolled_steps > 0) return;
-  recording.add_loop([&](cudaStream_t body, cudaGraphConditionalHandle loop) {
-    launch_search(launcher(body), loop);
-    launch_partition(launcher(body));
+  chain.add_loop([&](Chain& body, cudaGraphConditionalHandle loop) {
+    launch_search(launcher(&body), loop);
+    launch_partition(launcher(&body));
   });
 }
 
@@ -106,7 +106,7 @@ void Grower::run_batch(const TreeSettings& settings, std::span<const RoundPlan> 
       workers.check_interrupt();
       const int64_t wave_end = std::min(jobs + capacity_.trees, round_end);
       if (!exchange_.has_room_until(wave_end)) exchange_.collect(jobs, results, stream_, workers);
-      graph_.launch(stream_);
+      graph_.launch(stream_.handle());
       jobs = wave_end;
     }
     if (!whole_round) launch_losses(launcher(stream_.handle()));

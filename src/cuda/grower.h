@@ -26,9 +26,9 @@ class Grower {
 
  private:
   Wave describe_wave(const Problem& resident) const;
-  Launcher launcher(cudaStream_t stream) const;
-  void record_wave(Recording& recording) const;
-  void record_steps(Recording& recording) const;
+  Launcher launcher(Destination destination) const;
+  void record_wave(Chain& chain) const;
+  void record_steps(Chain& chain) const;
 
   Card card_;
   Tuning tuning_;

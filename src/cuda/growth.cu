@@ -248,9 +248,9 @@ void launch_growth(const Launcher& launcher, std::optional<cudaGraphConditionalH
   const auto threads = static_cast<int>(round_up(2 * wave.max_expansions, kWarpThreads));
   const Shape shape{1, wave.tree_count, threads, sizeof(GrowthScratch)};
   if (loop) {
-    launch(launcher.stream, launcher.card, shape, looped_growth_kernel, wave, *loop);
+    launch(launcher.destination, launcher.card, shape, looped_growth_kernel, wave, *loop);
   } else {
-    launch(launcher.stream, launcher.card, shape, growth_kernel, wave);
+    launch(launcher.destination, launcher.card, shape, growth_kernel, wave);
   }
 }
 

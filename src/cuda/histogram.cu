@@ -348,7 +348,7 @@ void launch_histograms(const Launcher& launcher) {
   const int64_t longest_line = capacity.groups * (wave.problem.training.rows + allowances);
   const Shape shape{divide_up(longest_line, limits.block_rows), wave.tree_count, kHistogramThreads,
                     std::max<size_t>(kPlanes * plane_lines * kLineBytes, sizeof(StretchScratch))};
-  launch(launcher.stream, launcher.card, shape,
+  launch(launcher.destination, launcher.card, shape,
          one_byte ? histogram_kernel<uint8_t> : histogram_kernel<uint16_t>, wave, limits);
 }
 

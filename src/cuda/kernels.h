@@ -1,5 +1,5 @@
-// Puts each training kernel on a stream, in the order of a round. Launch shapes depend on the
-// capacity alone: kernels find their work in device memory.
+// Puts each training kernel on a stream or in a graph, in the order of a round. Launch shapes
+// depend on the capacity alone: kernels find their work in device memory.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -8,12 +8,13 @@
 
 #include "cuda/capacity.h"
 #include "cuda/device.h"
+#include "cuda/graph.h"
 #include "cuda/state.h"
 
 namespace hornbeam::cuda {
 
 struct Launcher {
-  cudaStream_t stream;
+  Destination destination;
   const Card& card;
   const Tuning& tuning;
   const Capacity& capacity;

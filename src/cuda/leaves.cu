@@ -117,13 +117,13 @@ void launch_sum_leaves(const Launcher& launcher) {
       std::min<int64_t>(launcher.capacity.nodes(), launcher.tuning.shared_leaves));
   const Shape shape{divide_up(wave.problem.training.rows, kRowThreads), wave.tree_count,
                     kRowThreads, shared_leaves * sizeof(LeafWords)};
-  launch(launcher.stream, launcher.card, shape, sum_leaves_kernel, wave, shared_leaves);
+  launch(launcher.destination, launcher.card, shape, sum_leaves_kernel, wave, shared_leaves);
 }
 
 void launch_add_leaves(const Launcher& launcher) {
   const Wave& wave = launcher.wave;
   const Shape shape{divide_up(wave.problem.most_rows, kRowThreads), wave.tree_count, kRowThreads};
-  launch(launcher.stream, launcher.card, shape, add_leaves_kernel, wave);
+  launch(launcher.destination, launcher.card, shape, add_leaves_kernel, wave);
 }
 
 }  // namespace hornbeam::cuda

@@ -58,8 +58,8 @@ void launch_losses(const Launcher& launcher) {
                     sizeof(BlockScratch)};
   const auto row_losses = with_objective(
       problem.loss.objective, [](auto formulas) { return &row_losses_kernel<decltype(formulas)>; });
-  launch(launcher.stream, launcher.card, shape, row_losses, launcher.wave);
-  launch(launcher.stream, launcher.card, shape, sum_losses_kernel, launcher.wave);
+  launch(launcher.destination, launcher.card, shape, row_losses, launcher.wave);
+  launch(launcher.destination, launcher.card, shape, sum_losses_kernel, launcher.wave);
 }
 
 }  // namespace hornbeam::cuda

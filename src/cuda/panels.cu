@@ -69,7 +69,7 @@ void launch_pack_panels(const Launcher& launcher) {
                     launcher.capacity.shares_panels ? 1 : wave.tree_count, kRowThreads};
   const auto kernel =
       set.code_bytes == 1 ? pack_panels_kernel<uint8_t> : pack_panels_kernel<uint16_t>;
-  launch(launcher.stream, launcher.card, shape, kernel, wave);
+  launch(launcher.destination, launcher.card, shape, kernel, wave);
 }
 
 }  // namespace hornbeam::cuda

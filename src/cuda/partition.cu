@@ -71,7 +71,7 @@ void launch_partition(const Launcher& launcher) {
   const int64_t blocks = divide_up(wave.problem.training.rows, kChunkRows) +
                          wave.max_expansions * divide_up(wave.slot_cells, kClearedVectors);
   const Shape shape{blocks, wave.tree_count, kPartitionThreads, sizeof(PlacementScratch)};
-  launch(launcher.stream, launcher.card, shape, partition_kernel, wave);
+  launch(launcher.destination, launcher.card, shape, partition_kernel, wave);
 }
 
 }  // namespace hornbeam::cuda

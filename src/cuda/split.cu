@@ -180,7 +180,7 @@ void launch_split_search(const Launcher& launcher) {
   const Wave& wave = launcher.wave;
   const Shape shape{int64_t{2} * wave.max_expansions * launcher.capacity.groups, wave.tree_count,
                     kSplitThreads, sizeof(SearchScratch<int64_t>)};
-  launch(launcher.stream, launcher.card, shape, split_search_kernel, wave);
+  launch(launcher.destination, launcher.card, shape, split_search_kernel, wave);
 }
 
 }  // namespace hornbeam::cuda

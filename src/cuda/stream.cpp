@@ -14,25 +14,21 @@ constexpr std::chrono::microseconds kNap{100};
 
 }  // namespace
 
-void DestroyStream::operator()(cudaStream_t stream) const noexcept {
-  if (!forked_from_cuda()) cudaStreamDestroy(stream);
-}
-
 // Non-blocking, so that it neither waits for nor delays other libraries' default stream.
-OwnedStream create_stream() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  return OwnedStream(stream);
+Stream::Stream() {
+  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
 }
 
 Stream::~Stream() {
-  if (busy_ && !forked_from_cuda()) cudaStreamSynchronize(stream_.get());
+  if (forked_from_cuda()) return;
+  if (busy_) cudaStreamSynchronize(stream_);
+  cudaStreamDestroy(stream_);
 }
 
 void Stream::wait(Workers& workers) {
   const auto naps_from = std::chrono::steady_clock::now() + kSpinTime;
   cudaError_t status = cudaSuccess;
-  while ((status = cudaStreamQuery(stream_.get())) == cudaErrorNotReady) {
+  while ((status = cudaStreamQuery(stream_)) == cudaErrorNotReady) {
     workers.check_interrupt();
     if (std::chrono::steady_clock::now() < naps_from) {
       std::this_thread::yield();
@@ -45,7 +41,7 @@ void Stream::wait(Workers& workers) {
 }
 
 void Stream::wait() {
-  check(cudaStreamSynchronize(stream_.get()), "running kernels");
+  check(cudaStreamSynchronize(stream_), "running kernels");
   busy_ = false;
 }
 

@@ -4,27 +4,17 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
-#include <type_traits>
 
 #include "base/workers.h"
 #include "cuda/memory.h"
 
 namespace hornbeam::cuda {
 
-struct DestroyStream {
-  void operator()(cudaStream_t stream) const noexcept;
-};
-
-using OwnedStream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, DestroyStream>;
-
-OwnedStream create_stream();
-
 // A queue of work on the current card. Its destructor waits for unfinished work, so declare it
 // after the memory that the work uses.
 class Stream {
  public:
-  Stream() = default;
+  Stream();
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -32,7 +22,7 @@ class Stream {
   // For queueing work before the next wait.
   cudaStream_t handle() {
     busy_ = true;
-    return stream_.get();
+    return stream_;
   }
 
   // Both arrays must last until the next wait.
@@ -72,7 +62,7 @@ class Stream {
   void copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
   void zero_bytes(void* memory, size_t bytes);
 
-  OwnedStream stream_ = create_stream();
+  cudaStream_t stream_ = nullptr;
   bool busy_ = false;
 };
 

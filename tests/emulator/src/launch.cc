@@ -1,4 +1,5 @@
-// Checks a launch against the device's and the kernel's limits, and queues it.
+// Checks a launch against the device's and the kernel's limits, and queues it or adds it to a
+// graph.
 #include "emulator/cuda/launch.h"
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "device_limits.h"
+#include "graph.h"
 #include "program_image.h"
 #include "scheduler.h"
 #include "streams.h"
@@ -66,20 +68,40 @@ void run_or_inject_fault(const KernelLaunch& launch) {
   }
 }
 
+// Its closure is yet to be filled.
+KernelLaunch describe_launch(const cudaLaunchConfig_t& config, const void* kernel,
+                             void (*invoke)(const void*), std::size_t closure_bytes) {
+  check_configuration(config, kernel);
+  KernelLaunch launch{kernel,
+                      invoke,
+                      {},
+                      config.gridDim,
+                      config.blockDim.x,
+                      config.dynamicSmemBytes,
+                      host_thread().device};
+  launch.closure.resize(closure_bytes / sizeof(launch.closure[0]) + 1);
+  return launch;
+}
+
+std::map<const void*, Signature>& signatures() {
+  static auto* const table = new std::map<const void*, Signature>;
+  return *table;
+}
+
 }  // namespace
+
+void record_signature(const void* kernel, const Signature& signature) {
+  api_call(__func__, CallKind::kInquiry, [&] { signatures()[kernel] = signature; });
+}
 
 cudaError_t launch_kernel(const cudaLaunchConfig_t* config, const void* kernel,
                           void (*invoke)(const void*), const void* closure,
                           std::size_t closure_bytes) {
   return api_call("cudaLaunchKernelEx", CallKind::kWork, [&] {
-    check_configuration(*config, kernel);
+    KernelLaunch launch = describe_launch(*config, kernel, invoke, closure_bytes);
     Stream& stream = find_stream(config->stream);
     require(stream.device == host_thread().device, cudaErrorInvalidResourceHandle,
             "the stream belongs to another device than the current one");
-    KernelLaunch launch{
-        kernel,       invoke, {}, config->gridDim, config->blockDim.x, config->dynamicSmemBytes,
-        stream.device};
-    launch.closure.resize(closure_bytes / sizeof(launch.closure[0]) + 1);
     std::memcpy(launch.closure.data(), closure, closure_bytes);
     submit(stream, [launch = std::move(launch)] { run_or_inject_fault(launch); });
   });
@@ -88,6 +110,25 @@ cudaError_t launch_kernel(const cudaLaunchConfig_t* config, const void* kernel,
 }  // namespace hornbeam::emulator
 
 using namespace hornbeam::emulator;
+
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* dependencies, std::size_t count,
+                                   const cudaKernelNodeParams* parameters) {
+  return api_call(__func__, CallKind::kWork, [&] {
+    find_graph(graph).require_own_nodes({dependencies, count});
+    require(signatures().contains(parameters->func), cudaErrorInvalidDeviceFunction,
+            "the kernel's signature is unknown: ask for its occupancy first");
+    require(parameters->extra == nullptr, cudaErrorNotSupported, "`extra` is not emulated");
+    const Signature& signature = signatures()[parameters->func];
+    const cudaLaunchConfig_t config{
+        parameters->gridDim, parameters->blockDim, parameters->sharedMemBytes, nullptr, nullptr, 0};
+    KernelLaunch launch =
+        describe_launch(config, parameters->func, signature.invoke, signature.closure_bytes);
+    signature.pack(launch.closure.data(), parameters->func, parameters->kernelParams);
+    *node = &graph->add_node({dependencies, count});
+    (*node)->work = as_launch([launch = std::move(launch)] { run_or_inject_fault(launch); });
+  });
+}
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return api_call(__func__, CallKind::kWork, [&] {

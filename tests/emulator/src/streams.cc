@@ -100,12 +100,16 @@ void enqueue(Stream& stream, Work work, std::vector<Marker> prerequisites) {
   stream.queue.push_back({std::move(prerequisites), std::move(work)});
 }
 
-void submit(Stream& stream, Work work) {
-  Work launch = [work = std::move(work)] {
+Work as_launch(Work work) {
+  return [work = std::move(work)] {
     if (runtime().fault != cudaSuccess) return;
     ++runtime().counters.launches;
     work();
   };
+}
+
+void submit(Stream& stream, Work work) {
+  Work launch = as_launch(std::move(work));
   if (stream.capture != nullptr) {
     capture_work(stream, std::move(launch));
   } else {

@@ -50,7 +50,10 @@ Stream& find_stream(cudaStream_t handle);
 // Queues `work`, which is not captured even if the stream is capturing.
 void enqueue(Stream& stream, Work work, std::vector<Marker> prerequisites = {});
 
-// Queues or captures a kernel, copy or memset. It counts as a launch; a faulted device skips it.
+// The same work, which counts as a launch, and which a faulted device skips.
+Work as_launch(Work work);
+
+// Queues or captures a kernel, copy or memset, as a launch.
 void submit(Stream& stream, Work work);
 
 void run_until(const Marker& marker);

@@ -96,6 +96,30 @@ TEST_F(Graphs, ReplayCapturedWorkAndCountEachNode) {
   EXPECT_EQ(counters().host_waits, 1u);
 }
 
+__global__ void add_to_value(int* value, char amount) { *value += amount; }
+
+TEST_F(Graphs, AKernelNodeCopiesItsArguments) {
+  int blocks = 0;
+  EXPECT_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add_to_value, 1, 0));
+  char amount = 3;
+  void* arguments[] = {&value_, &amount};
+  const cudaKernelNodeParams kernel{
+      reinterpret_cast<void*>(add_to_value), dim3(1), dim3(1), 0, arguments, nullptr};
+  cudaGraph_t graph = nullptr;
+  cudaGraphNode_t nodes[2] = {};
+  EXPECT_CUDA(cudaGraphCreate(&graph, 0));
+  EXPECT_CUDA(cudaGraphAddKernelNode(&nodes[0], graph, nullptr, 0, &kernel));
+  amount = 4;
+  EXPECT_CUDA(cudaGraphAddKernelNode(&nodes[1], graph, &nodes[0], 1, &kernel));
+  cudaGraphExec_t executable = nullptr;
+  EXPECT_CUDA(cudaGraphInstantiate(&executable, graph, 0));
+  EXPECT_CUDA(cudaGraphDestroy(graph));
+  EXPECT_CUDA(cudaGraphLaunch(executable, stream_));
+  EXPECT_CUDA(cudaGraphExecDestroy(executable));
+  EXPECT_CUDA(cudaStreamSynchronize(stream_));
+  EXPECT_EQ(value_at(value_), 7);
+}
+
 TEST_F(Graphs, AWhileNodeRestartsFromItsDefault) {
   capture_loop({});
   reset_counters();

@@ -1,7 +1,8 @@
-// cudaLaunchKernelEx, which packs a kernel and its arguments for the runtime to call later.
+// Packs a kernel and its arguments for the runtime to call later, from a stream or a graph.
 #pragma once
 
 #include <cstddef>
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -20,14 +21,34 @@ __attribute__((flatten)) void invoke_closure(const void* closure) {
 }
 
 template <typename... Parameters>
-cudaError_t launch_converted(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
-                             std::type_identity_t<Parameters>... arguments) {
+auto make_closure(void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
   static_assert((std::is_trivially_copyable_v<Parameters> && ...),
                 "kernel arguments are copied as bytes");
   static_assert((sizeof(Parameters) + ... + 0) <= 32764, "kernel arguments are too large");
-  const auto closure = [kernel, arguments...] { kernel(arguments...); };
-  return launch_kernel(config, reinterpret_cast<const void*>(kernel),
-                       &invoke_closure<decltype(closure)>, &closure, sizeof(closure));
+  return [kernel, arguments...] { kernel(arguments...); };
+}
+
+// What nvcc tells the real runtime about a kernel: how to read an array of its arguments.
+struct Signature {
+  void (*pack)(void* closure, void* kernel, void** arguments);
+  void (*invoke)(const void* closure);
+  std::size_t closure_bytes;
+};
+
+void record_signature(const void* kernel, const Signature& signature);
+
+template <typename... Parameters>
+void note_signature(void (*kernel)(Parameters...)) {
+  using Closure = decltype(make_closure(kernel, std::declval<Parameters>()...));
+  const auto pack = [](void* closure, void* function, void** arguments) {
+    [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
+      new (closure) Closure(make_closure(reinterpret_cast<void (*)(Parameters...)>(function),
+                                         *static_cast<Parameters*>(arguments[kIndex])...));
+    }
+    (std::index_sequence_for<Parameters...>{});
+  };
+  record_signature(reinterpret_cast<const void*>(kernel),
+                   {pack, &invoke_closure<Closure>, sizeof(Closure)});
 }
 
 }  // namespace hornbeam::emulator
@@ -35,6 +56,8 @@ cudaError_t launch_converted(const cudaLaunchConfig_t* config, void (*kernel)(Pa
 template <typename... Parameters, typename... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                Arguments&&... arguments) {
-  return hornbeam::emulator::launch_converted(config, kernel,
-                                              std::forward<Arguments>(arguments)...);
+  using namespace hornbeam::emulator;
+  auto closure = make_closure(kernel, std::forward<Arguments>(arguments)...);
+  return launch_kernel(config, reinterpret_cast<const void*>(kernel),
+                       &invoke_closure<decltype(closure)>, &closure, sizeof(closure));
 }

@@ -158,6 +158,15 @@ enum cudaStreamUpdateCaptureDependenciesFlags {
 
 struct cudaGraphEdgeData;  // Only default edges are emulated: pass nullptr.
 
+struct cudaKernelNodeParams {
+  void* func;
+  dim3 gridDim;
+  dim3 blockDim;
+  unsigned sharedMemBytes;
+  void** kernelParams;
+  void** extra;
+};
+
 // Other kinds of node enter a graph by stream capture.
 enum cudaGraphNodeType { cudaGraphNodeTypeKernel = 0, cudaGraphNodeTypeConditional = 13 };
 enum cudaGraphConditionalNodeType { cudaGraphCondTypeIf = 0, cudaGraphCondTypeWhile = 1 };
