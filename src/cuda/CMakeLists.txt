@@ -2,8 +2,8 @@ set(kernel_sources
   gradients.cu growth.cu histogram.cu leaves.cu losses.cu panels.cu partition.cu predict.cu
   split.cu)
 set(host_sources
-  capacity.cpp device.cpp exchange.cpp feature_groups.cpp graph.cpp grower.cpp memory.cpp
-  predictor.cpp resident_problem.cpp stream.cpp training.cpp)
+  block_cache.cpp capacity.cpp device.cpp exchange.cpp feature_groups.cpp graph.cpp grower.cpp
+  memory.cpp predictor.cpp resident_problem.cpp stream.cpp training.cpp)
 
 # Sets `obstacle` to why there is no usable nvcc, or to nothing.
 function(hornbeam_find_nvcc obstacle)

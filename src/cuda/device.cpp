@@ -61,6 +61,7 @@ int attribute(cudaDeviceAttr which, int ordinal) {
 struct ContextCalls {
   int (*get_current)(CUctx_st** context) = nullptr;
   int (*set_current)(CUctx_st* context) = nullptr;
+  int (*get_id)(CUctx_st* context, unsigned long long* id) = nullptr;
   cudaError_t status = cudaSuccess;
 };
 
@@ -77,6 +78,7 @@ const ContextCalls& context_calls() noexcept {
     };
     look_up("cuCtxGetCurrent", found.get_current);
     look_up("cuCtxSetCurrent", found.set_current);
+    look_up("cuCtxGetId", found.get_id);
     return found;
   }();
   return calls;
@@ -139,6 +141,15 @@ cudaError_t DeviceScope::enter(int ordinal) noexcept {
 Card describe_card(int ordinal) {
   return {attribute(cudaDevAttrMultiProcessorCount, ordinal),
           attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal)};
+}
+
+Context current_context() {
+  Context context;
+  check(cudaGetDevice(&context.card), "identifying the card");
+  unsigned long long id = 0;
+  if (context_calls().get_id(nullptr, &id) != 0) fail("CUDA failed while identifying the context");
+  context.id = id;
+  return context;
 }
 
 int64_t free_device_bytes() {

@@ -50,6 +50,14 @@ struct Card {
 
 Card describe_card(int ordinal);
 
+struct Context {
+  int card = 0;
+  uint64_t id = 0;  // Changes if the card is reset.
+};
+
+// Only within a DeviceScope.
+Context current_context();
+
 // Of the current card.
 int64_t free_device_bytes();
 

@@ -5,17 +5,21 @@
 #include <memory>
 #include <type_traits>
 
+#include "cuda/block_cache.h"
+
 namespace hornbeam::cuda {
 
-enum class Place { kDevice, kPinned };
-
+// It waits for nothing, so no queued work may still use the memory.
 struct Release {
-  Place place = Place::kDevice;
+  BlockKind kind;
   void operator()(void* memory) const noexcept;
 };
 
 // Null for no bytes.
 std::unique_ptr<void, Release> allocate(Place place, int64_t bytes);
+
+// Gives the current card's cached blocks back to CUDA, and says whether there were any.
+bool release_cached_memory();
 
 // An array of fixed size whose elements start uninitialised. Each is its own allocation, so that
 // compute-sanitizer and the emulator see an access beyond its end.

@@ -26,6 +26,11 @@ inline constexpr int kPredictTreesAtOnce = 4;
 inline constexpr int kMaxExpansions = 512;
 inline constexpr int kMaxSlots = 2048;
 
+// The freed memory that is kept for each card, device and pinned together.
+inline constexpr int64_t kCachedBytes = 64 << 20;
+inline constexpr int64_t kLargestCachedBlock = 16 << 20;
+inline constexpr int64_t kCachedBlocks = 96;
+
 // Tests shrink these, so that small data takes the paths of large data.
 struct Tuning {
   int32_t rounds_per_wait = 32;

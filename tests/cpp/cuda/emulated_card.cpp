@@ -4,14 +4,38 @@
 
 #include "cpu/binning.h"
 #include "cpu/cpu_backend.h"
+#include "cuda/memory.h"
 #include "cuda/tuned.h"
 
 namespace hornbeam::testing {
+namespace {
+
+// Other suites leave blocks in the cache, and a test may have taken the cards away.
+uint64_t start_afresh() {
+  emulator::reset();
+  emulator::set_device_description({.count = 4});
+  const uint64_t live_bytes = release_cache();
+  emulator::reset();
+  return live_bytes;
+}
+
+}  // namespace
+
+void EmulatedCard::SetUp() { start_afresh(); }
 
 void EmulatedCard::TearDown() {
   EXPECT_EQ(emulator::violations(), std::vector<std::string>{});
-  EXPECT_EQ(emulator::counters().live_device_bytes, 0U);
-  emulator::reset();
+  EXPECT_EQ(start_afresh(), 0U);
+}
+
+uint64_t release_cache() {
+  int cards = 0;
+  cudaGetDeviceCount(&cards);
+  for (int card = 0; card < cards; ++card) {
+    const cuda::DeviceScope scope(card);
+    cuda::release_cached_memory();
+  }
+  return emulator::counters().live_device_bytes;
 }
 
 Trainer cuda_trainer(const Problem& problem, const cuda::Tuning& tuning, Workers& workers) {
@@ -28,6 +52,7 @@ Trainer cuda_trainer(const Problem& problem, const cuda::Tuning& tuning, Workers
 }
 
 Fit fit_on_cuda(const Problem& problem, const cuda::Tuning& tuning) {
+  release_cache();
   Workers workers(1);
   Trainer trainer = cuda_trainer(problem, tuning, workers);
   trainer.run(problem.params.n_estimators, workers);

@@ -81,6 +81,7 @@ TEST_F(Failures, TheCallerKeepsItsCurrentCard) {
   Problem problem = small_problem();
   problem.params.device = "cuda:1";
   predictions(problem.fit().model, problem.sets[0].table(), Scale::kRaw, problem.params);
+  release_cache();
   emulator::inject_out_of_memory(3);
   EXPECT_THROW(problem.fit(), std::bad_alloc);
   int current = -1;
@@ -105,14 +106,16 @@ TEST_F(Failures, OutOfMemoryAtEveryAllocation) {
   const uint64_t allocations = emulator::counters().allocations;
   ASSERT_GT(allocations, 20U);
   for (uint64_t nth = 1; nth <= allocations; ++nth) {
+    emulator::reset_counters();
     emulator::inject_out_of_memory(nth);
     try {
       fit_and_predict(problem);
-      ADD_FAILURE() << "allocation " << nth << " failed unnoticed";
+      // Where there was a cache to release, the request is made again.
+      EXPECT_GT(emulator::counters().allocations, allocations) << "allocation " << nth;
     } catch (const std::bad_alloc& error) {
       EXPECT_PRED2(mentions, error.what(), "out of memory while allocating");
     }
-    ASSERT_EQ(emulator::counters().live_device_bytes, 0U) << "allocation " << nth;
+    ASSERT_EQ(release_cache(), 0U) << "allocation " << nth;
   }
 }
 
@@ -124,7 +127,7 @@ TEST_F(Failures, AFaultInEveryKernel) {
   for (uint64_t nth = 1; nth <= kernels; ++nth) {
     emulator::inject_launch_fault(nth);
     EXPECT_THROW(fit_and_predict(problem), DeviceError) << "kernel " << nth;
-    ASSERT_EQ(emulator::counters().live_device_bytes, 0U) << "kernel " << nth;
+    ASSERT_EQ(release_cache(), 0U) << "kernel " << nth;
     ASSERT_EQ(emulator::violations(), std::vector<std::string>{}) << "kernel " << nth;
     emulator::reset();
   }

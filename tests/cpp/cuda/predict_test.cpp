@@ -32,7 +32,7 @@ TEST_F(Prediction, AnyChunkingGivesTheSameBitsInBoundedMemory) {
     for (const Scale scale : {Scale::kRaw, Scale::kResponse}) {
       EXPECT_TRUE(predict(*predictor, table, scale) == predictions(model_, table, scale));
     }
-    EXPECT_EQ(emulator::counters().live_device_bytes, 0U);
+    EXPECT_EQ(release_cache(), 0U);
   }
   emulator::reset_counters();
   predict(*cuda::make_predictor(model_, 0, {.predict_chunk_bytes = 3000}), table, Scale::kRaw);

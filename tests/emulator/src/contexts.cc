@@ -21,9 +21,17 @@ int set_current_context(CUctx_st* context) {
   return 0;
 }
 
+int get_context_id(CUctx_st* context, unsigned long long* id) {
+  constexpr int kInvalidContext = 201;
+  if (context == nullptr) get_current_context(&context);
+  *id = reinterpret_cast<std::uintptr_t>(context);
+  return context == nullptr ? kInvalidContext : 0;
+}
+
 void* find_driver_call(std::string_view name) {
   if (name == "cuCtxGetCurrent") return reinterpret_cast<void*>(&get_current_context);
   if (name == "cuCtxSetCurrent") return reinterpret_cast<void*>(&set_current_context);
+  if (name == "cuCtxGetId") return reinterpret_cast<void*>(&get_context_id);
   throw CallError{cudaErrorNotSupported, "the driver call is not emulated"};
 }
 
