@@ -4,6 +4,8 @@
 
 #include <new>
 
+#include "base/error.h"
+
 namespace hornbeam {
 namespace {
 
@@ -23,7 +25,8 @@ void MemoryRelease::operator()(void* memory) const noexcept {
 std::unique_ptr<void, MemoryRelease> allocate_memory(size_t bytes) {
   if (bytes < kHugePage) return {::operator new(bytes, kCacheLine), MemoryRelease{bytes}};
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
+  if (memory == MAP_FAILED)
+    throw OutOfMemory(message("out of memory: could not get ", bytes >> 20, " MiB more"));
   madvise(memory, bytes, MADV_HUGEPAGE);
   return {memory, MemoryRelease{bytes}};
 }

@@ -1,7 +1,10 @@
 #include "base/thread_pool.h"
 
 #include <chrono>
+#include <system_error>
 #include <utility>
+
+#include "base/error.h"
 
 namespace hornbeam {
 namespace {
@@ -24,6 +27,10 @@ ThreadPool::ThreadPool(int threads) : lanes_(threads) {
     for (int worker = 1; worker < threads; ++worker) {
       threads_.emplace_back([this, worker] { serve(worker); });
     }
+  } catch (const std::system_error& error) {
+    stop();
+    throw std::system_error(error.code(),
+                            message("cannot start ", threads, " threads; lower n_jobs"));
   } catch (...) {
     stop();
     throw;
@@ -38,7 +45,7 @@ void ThreadPool::stop() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void ThreadPool::run(int64_t tasks, TaskFunction function) {
+void ThreadPool::run(int64_t tasks, TaskFunction function, TaskFunction while_waiting) {
   unfinished_.store(tasks, std::memory_order_relaxed);
   for (int worker = size() - 1; worker >= 0; --worker) {
     if (worker >= tasks) continue;
@@ -53,12 +60,21 @@ void ThreadPool::run(int64_t tasks, TaskFunction function) {
     if (spins < kSpinsBeforeYield) {
       spin_hint();
     } else {
+      attempt(while_waiting, 0, 0);
       std::this_thread::yield();
     }
   }
   if (failed_) {
     failed_ = false;
     std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+}
+
+void ThreadPool::attempt(TaskFunction function, int64_t task, int worker) {
+  try {
+    if (!failed_) function(task, worker);
+  } catch (...) {
+    if (!failed_.exchange(true)) failure_ = std::current_exception();
   }
 }
 
@@ -102,11 +118,7 @@ void ThreadPool::drain_lanes(int worker) {
       if (!lane.unclaimed.compare_exchange_weak(left, left - 1, std::memory_order_acquire)) {
         continue;
       }
-      try {
-        if (!failed_) lane.function(owner + (lane.tasks - left) * size(), worker);
-      } catch (...) {
-        if (!failed_.exchange(true)) failure_ = std::current_exception();
-      }
+      attempt(lane.function, owner + (lane.tasks - left) * size(), worker);
       ++finished;
       left = lane.unclaimed.load(std::memory_order_relaxed);
     }

@@ -38,7 +38,10 @@ class ThreadPool {
   int size() const { return static_cast<int>(lanes_.size()); }
 
   // After a task throws, tasks not yet started are skipped and the exception reaches the caller.
-  void run(int64_t tasks, TaskFunction function);
+  // The caller repeats `while_waiting` as a task, for as long as it waits for slow ones.
+  void run(int64_t tasks, TaskFunction function, TaskFunction while_waiting);
+
+  bool has_failed() const { return failed_; }
 
  private:
   // Lane w holds tasks w, w + size(), and so on. Claiming one keeps the job alive, so the job's
@@ -53,6 +56,7 @@ class ThreadPool {
   void serve(int worker);
   bool await_tasks(Lane& lane);
   void drain_lanes(int worker);
+  void attempt(TaskFunction function, int64_t task, int worker);
   static void wake(Lane& lane);
   void stop();
 

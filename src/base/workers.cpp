@@ -80,6 +80,13 @@ void Workers::check_interrupt() {
   next_check_ = std::chrono::steady_clock::now() + kInterruptPeriod;
 }
 
+Workers Workers::alone(int worker) {
+  return Workers(1, [this, worker] {
+    if (worker == 0) check_interrupt();
+    if (pool_ && pool_->has_failed()) throw std::runtime_error("another task has failed");
+  });
+}
+
 ThreadPool& Workers::pool() {
   if (!pool_) pool_ = IdlePools::instance().take(threads_);
   return *pool_;

@@ -37,7 +37,8 @@ class Workers {
     if (threads_ == 1 || tasks <= 1) {
       for (int64_t task = 0; task < tasks; ++task) checked(task, 0);
     } else {
-      pool().run(tasks, TaskFunction(checked));
+      const auto check = [&](int64_t, int) { check_interrupt(); };
+      pool().run(tasks, TaskFunction(checked), TaskFunction(check));
     }
   }
 
@@ -48,6 +49,9 @@ class Workers {
       body(task * step, std::min(count, (task + 1) * step), worker);
     });
   }
+
+  // For a long task: one thread's Workers, which are interrupted when this job is.
+  Workers alone(int worker);
 
   // Cheap enough to call in any loop on the calling thread.
   void check_interrupt();

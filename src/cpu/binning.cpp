@@ -1,6 +1,7 @@
 #include "cpu/binning.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
@@ -52,6 +53,7 @@ void bin_columns(const Table& table, const Cuts& cuts, BinnedMatrix& bins, Worke
 BinFinder::BinFinder(std::span<const double> thresholds) : thresholds_(thresholds) {
   if (thresholds.size() > kMaxByteThresholds) return;
   levels_ = static_cast<int>(std::bit_width(thresholds.size()));
+  tree_.resize(std::max(32, 1 << levels_));
   for (size_t node = 1; node < size_t{1} << levels_; ++node) {
     const int level = static_cast<int>(std::bit_width(node)) - 1;
     const size_t rank = ((2 * (node - (size_t{1} << level)) + 1) << (levels_ - 1 - level)) - 1;

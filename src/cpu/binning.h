@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <span>
+#include <vector>
 
 #include "base/workers.h"
 #include "cpu/kernels.h"
@@ -29,7 +29,7 @@ class BinFinder {
 
   std::span<const double> thresholds_;
   int levels_ = 0;
-  alignas(64) std::array<float, 256> tree_{};
+  std::vector<float> tree_;
   // Bin b holds the values above edge b, up to and including edge b + 1.
   std::vector<double> edges_;
 };

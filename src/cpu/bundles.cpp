@@ -45,7 +45,7 @@ bool overlap(const Bitmap& a, const Bitmap& b) {
   return !std::ranges::equal(a, b, [](uint64_t x, uint64_t y) { return (x & y) == 0; });
 }
 
-std::vector<Digit> make_digits(const Kernels& kernels, const BinnedMatrix& bins) {
+std::vector<Digit> make_digits(const Kernels& kernels, const BinnedMatrix& bins, Workers& workers) {
   struct Open {
     size_t digit;
     Bitmap unusual;
@@ -55,6 +55,7 @@ std::vector<Digit> make_digits(const Kernels& kernels, const BinnedMatrix& bins)
   for (int32_t feature = 0; feature < bins.feature_count(); ++feature) {
     const int32_t codes = bins.features[feature].used_codes();
     if (codes < 2) continue;
+    workers.check_interrupt();
     const auto usual = bins.rows < kRowsWorthJoining ? std::nullopt : usual_code(bins, feature);
     Member member{feature, usual.value_or(0), 1};
     if (usual) {
@@ -81,8 +82,9 @@ std::vector<Digit> make_digits(const Kernels& kernels, const BinnedMatrix& bins)
 
 }  // namespace
 
-std::vector<Bundle> bundle_features(const Kernels& kernels, const BinnedMatrix& bins) {
-  std::vector<Digit> digits = make_digits(kernels, bins);
+std::vector<Bundle> bundle_features(const Kernels& kernels, const BinnedMatrix& bins,
+                                    Workers& workers) {
+  std::vector<Digit> digits = make_digits(kernels, bins, workers);
   std::ranges::stable_sort(digits, {}, &Digit::radix);
   std::vector<Bundle> bundles;
   int32_t joint_codes = kByteCodes;

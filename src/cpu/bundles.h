@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/workers.h"
 #include "cpu/kernels.h"
 #include "data/dataset.h"
 
@@ -29,6 +30,7 @@ struct Digit {
 using Bundle = std::vector<Digit>;
 
 // Constant features are left out.
-std::vector<Bundle> bundle_features(const Kernels& kernels, const BinnedMatrix& bins);
+std::vector<Bundle> bundle_features(const Kernels& kernels, const BinnedMatrix& bins,
+                                    Workers& workers);
 
 }  // namespace hornbeam::cpu

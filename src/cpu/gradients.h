@@ -16,6 +16,8 @@ class RowCells {
   void convert(const GradientPair* pairs, const TreeSettings& settings, Workers& workers);
 
   const int64_t* cells() const { return cells_.data(); }
+  // Once a tree has grown, its cells' memory is free for a tag for each row of a shard.
+  LeafTag* tags(int64_t shard) { return reinterpret_cast<LeafTag*>(&cells_[shards_.begin(shard)]); }
   const TreeScale& scale() const { return scale_; }
   const SplitRules& rules() const { return rules_; }
   const Sums& total() const { return total_; }

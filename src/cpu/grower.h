@@ -23,6 +23,7 @@ class Grower {
 
   // Of the last tree.
   const NodeRows& rows() const { return rows_; }
+  LeafTag* tags(int64_t shard) { return cells_.tags(shard); }
 
  private:
   struct Candidate {

@@ -73,7 +73,7 @@ struct SearchJob {
 };
 
 // Which leaf a row is in.
-using LeafTag = uint16_t;
+using LeafTag = uint32_t;
 
 // Prediction works on tiles of rows, with one byte a row for each probe.
 inline constexpr int kTileRows = 256;
@@ -88,7 +88,7 @@ struct TileStep {
 };
 
 struct Kernels {
-  // `tree` holds 2^levels - 1 thresholds in breadth-first order from index 1, and has 256 entries.
+  // `tree` holds 2^levels - 1 thresholds in breadth-first order from index 1, padded to 32 entries.
   // Returns whether any value was missing.
   bool (*find_bins)(const float* values, int count, const float* tree, int levels,
                     uint8_t missing_code, uint8_t* codes);

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/partition.h"
+#include "cpu/grower.h"
 
 namespace hornbeam::cpu {
 
@@ -15,31 +15,35 @@ class Leaves {
   Leaves(const Kernels& kernels, const TrainingProblem& problem, int threads);
 
   // Fills in the leaves' sums. `scores` has the tree's output in each set.
-  void settle(GrownTree& tree, const NodeRows& rows, const GradientPair* pairs,
+  void settle(GrownTree& tree, Grower& grower, const GradientPair* pairs,
               const TreeSettings& settings, std::span<double* const> scores, Workers& workers);
 
  private:
+  struct Stop {
+    int32_t node = 0;   // In the tree.
+    int32_t place = 0;  // In the passengers' ShardRows.
+  };
+  // Passengers are rows that took no part in growing the tree.
   struct alignas(128) Scratch {
     std::vector<Sums> sums;
     std::optional<ShardRows> passengers;
+    std::vector<Stop> stops;
     Buffer<LeafTag> tags;
   };
 
-  void find_nodes(const GrownTree& tree);
-  void sum_leaves(GrownTree& tree, std::span<const int32_t> leaves, const NodeRows& rows,
-                  const GradientPair* pairs, Workers& workers);
-  void add_to_evaluation_set(const GrownTree& tree, std::span<const int32_t> leaves,
-                             const BinnedMatrix& bins, double* scores, Workers& workers);
-  ShardRows& passengers(int worker);
-  void route(const GrownTree& tree, ShardRows& rows) const;
+  void number_leaves(const GrownTree& tree);
+  void sum_leaves(GrownTree& tree, Grower& grower, const GradientPair* pairs, Workers& workers);
+  void add_to_evaluation_set(const GrownTree& tree, const BinnedMatrix& bins, double* scores,
+                             Workers& workers);
+  Scratch& with_passengers(int worker);
+  void tag_passengers(const GrownTree& tree, Scratch& scratch, LeafTag* tags) const;
 
   const Kernels& kernels_;
   const TrainingProblem& problem_;
-  Buffer<LeafTag> tags_;
   std::vector<Scratch> scratch_;
-  std::vector<int32_t> splits_;  // Parents before their children.
-  std::vector<int32_t> leaves_;
-  std::vector<double> values_;  // By tag.
+  std::vector<int32_t> leaves_;  // By tag.
+  std::vector<double> values_;   // By tag.
+  std::vector<LeafTag> tags_;    // By node.
 };
 
 }  // namespace hornbeam::cpu

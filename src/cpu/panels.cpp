@@ -46,7 +46,7 @@ std::array<Code, kTile> joint_codes(const BinnedMatrix& bins, const Bundle& bund
 
 Panels::Panels(const Kernels& kernels, const BinnedMatrix& bins, int least_count, Workers& workers)
     : bins_(bins) {
-  std::vector<Bundle> bundles = bundle_features(kernels, bins);
+  std::vector<Bundle> bundles = bundle_features(kernels, bins, workers);
   const auto total = static_cast<int64_t>(bundles.size());
   const int64_t count = std::max(divide_up(total * bins.code_bytes, kPanelBytes),
                                  std::min<int64_t>(least_count, total / kLeastPanelWidth));

@@ -25,7 +25,8 @@ void NodeRows::split(std::span<const GrownNode> nodes, std::span<const int32_t> 
   constexpr int64_t kRowsWorthSharing = 2048;
   const auto split_shard = [&](int64_t shard, int) {
     ShardRows& own = rows_[shard];
-    for (const int32_t parent : parents) own.split(parent, nodes[parent], !will_search);
+    for (const int32_t parent : parents)
+      own.split(parent, nodes[parent].left, nodes[parent], !will_search);
     if (!will_search) return;
     // The child that is smaller here is nearly always the one whose histogram will be built.
     for (const int32_t parent : parents) {

@@ -8,7 +8,7 @@ namespace hornbeam::cpu {
 namespace {
 
 // A small leaf stays a bitmap, which saves listing it, until this many are in use.
-constexpr size_t kMostBitmaps = 64;
+constexpr size_t kMostBitmaps = 32;
 
 }  // namespace
 
@@ -47,13 +47,13 @@ void ShardRows::keep_rows(const GradientPair* pairs, bool active) {
   settle(root, false);
 }
 
-void ShardRows::split(int32_t parent, const GrownNode& node, bool into_leaves) {
+void ShardRows::split(int32_t parent, int32_t left_child, const GrownNode& node, bool into_leaves) {
   ++splits_;
   passing_end_ = lasting_end_;
-  if (std::ssize(places_) < node.left + 2) places_.resize(node.left + 2);
+  if (std::ssize(places_) < left_child + 2) places_.resize(left_child + 2);
   Place& whole = places_[parent];
-  Place& left = places_[node.left];
-  Place& right = places_[node.left + 1];
+  Place& left = places_[left_child];
+  Place& right = places_[left_child + 1];
   const BinTest test =
       make_bin_test(node.bin, node.missing_left, bins_->features[node.feature].missing_code());
   const uint8_t* column = bins_->column(node.feature);
@@ -65,7 +65,7 @@ void ShardRows::split(int32_t parent, const GrownNode& node, bool into_leaves) {
     right = {whole.count - left.count, whole.first + left.count};
     return;
   }
-  whole.left = node.left;
+  whole.left = left_child;
   left.bitmap = whole.bitmap;
   right.bitmap = take_bitmap();
   right.count = static_cast<uint32_t>(

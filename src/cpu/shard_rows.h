@@ -20,7 +20,7 @@ class alignas(128) ShardRows {
   void keep_rows(const GradientPair* pairs, bool active);
 
   // Ends the life of the lists that list() made. Leaves will not be split or listed later.
-  void split(int32_t parent, const GrownNode& node, bool into_leaves);
+  void split(int32_t parent, int32_t left_child, const GrownNode& node, bool into_leaves);
   void list(int32_t node);
   // `tags` starts at the first row.
   void tag(int32_t node, LeafTag tag, LeafTag* tags) const;

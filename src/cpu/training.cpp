@@ -80,7 +80,7 @@ class CpuTraining final : public TrainingBackend {
     result.trees.resize(outputs);
     if (grows_trees_apart(problem_, workers.size())) {
       workers.run(outputs, [&](int64_t output, int worker) {
-        Workers alone(1);
+        Workers alone = workers.alone(worker);
         Workspace& own = workspace(worker, 1, histogram_budget_ / workers.size());
         result.trees[output] = add_tree(own, settings, plan, static_cast<int>(output), alone);
       });
@@ -102,7 +102,7 @@ class CpuTraining final : public TrainingBackend {
     GrownTree tree = workspace.grower.grow(pairs, plan.features[output], settings, workers);
     std::vector<double*> scores;
     for (Scores& set : scores_) scores.push_back(set.of_output(output));
-    workspace.leaves.settle(tree, workspace.grower.rows(), pairs, settings, scores, workers);
+    workspace.leaves.settle(tree, workspace.grower, pairs, settings, scores, workers);
     return tree;
   }
 

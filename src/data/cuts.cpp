@@ -72,37 +72,70 @@ Share share_out(const std::vector<int32_t>& counts, int32_t bins) {
   }
 }
 
-// Bins of about equal counts, where there are more values than bins.
-std::vector<double> thresholds_for(const ValueCounts& seen, int32_t bins) {
-  const auto size = std::ssize(seen.values);
-  std::vector<double> thresholds;
-  const auto cut_after = [&](int64_t i) {
-    thresholds.push_back(threshold_between(seen.values[i], seen.values[i + 1]));
-  };
-  if (size <= bins) {
-    for (int64_t i = 0; i + 1 < size; ++i) cut_after(i);
-    return thresholds;
+// Consecutive light values.
+struct Run {
+  int64_t begin = 0;
+  int64_t end = 0;
+  int64_t rows = 0;
+};
+
+std::vector<Run> light_runs(const std::vector<int32_t>& counts, int64_t heavy_count) {
+  std::vector<Run> runs;
+  for (int64_t i = 0; i < std::ssize(counts); ++i) {
+    Run run{i, i, 0};
+    for (; i < std::ssize(counts) && counts[i] < heavy_count; ++i) run.rows += counts[i];
+    run.end = i;
+    if (run.rows > 0) runs.push_back(run);
   }
-  Share left = share_out(seen.counts, bins);
+  return runs;
+}
+
+// Ends a bin wherever it is nearest to its share of the rows still left.
+void divide_run(const std::vector<int32_t>& counts, Run run, int64_t bins,
+                std::vector<int64_t>& last_values) {
   int64_t in_bin = 0;
-  for (int64_t i = 0; i + 1 < size; ++i) {
-    if (seen.counts[i] >= left.heavy_count) {
-      cut_after(i);
-      continue;
-    }
-    in_bin += seen.counts[i];
-    const int64_t next = seen.counts[i + 1];
-    const bool before_heavy = next >= left.heavy_count;
-    const bool nearest_to_share = (2 * in_bin + next) * left.light_bins >= 2 * left.light_rows;
-    if (!before_heavy && !nearest_to_share) continue;
-    // The last light bin is kept for the last light values. Without it, they join the heavy one.
-    if (left.light_bins > 1 || in_bin == left.light_rows) {
-      cut_after(i);
-      --left.light_bins;
-    } else if (!before_heavy) {
-      continue;
-    }
-    left.light_rows -= std::exchange(in_bin, 0);
+  for (int64_t i = run.begin; i + 1 < run.end && bins > 1; ++i) {
+    in_bin += counts[i];
+    if ((2 * in_bin + counts[i + 1]) * bins < 2 * run.rows) continue;
+    last_values.push_back(i);
+    run.rows -= std::exchange(in_bin, 0);
+    --bins;
+  }
+  last_values.push_back(run.end - 1);
+}
+
+// The index of each bin's last value. Runs of light values get bins in proportion to their rows.
+// Where they are few, each gets at least one; otherwise a run that gets none joins a heavy value.
+std::vector<int64_t> last_values_of_bins(const std::vector<int32_t>& counts, int32_t bins) {
+  const Share share = share_out(counts, bins);
+  const std::vector<Run> runs = light_runs(counts, share.heavy_count);
+  const int64_t least = std::ssize(runs) <= std::max<int64_t>(share.light_bins / 4, 1) ? 1 : 0;
+  const int64_t spare_bins = share.light_bins - least * std::ssize(runs);
+  const auto bins_for = [&](int64_t rows) {
+    return (2 * rows * spare_bins + share.light_rows) / (2 * share.light_rows);
+  };
+  std::vector<int64_t> last_values;
+  int64_t next = 0;
+  int64_t rows = 0;
+  for (const Run& run : runs) {
+    for (; next < run.begin; ++next) last_values.push_back(next);
+    const int64_t own_bins = least + bins_for(rows + run.rows) - bins_for(rows);
+    if (own_bins > 0) divide_run(counts, run, own_bins, last_values);
+    rows += run.rows;
+    next = run.end;
+  }
+  for (; next < std::ssize(counts); ++next) last_values.push_back(next);
+  return last_values;
+}
+
+std::vector<double> thresholds_for(const ValueCounts& seen, int32_t bins) {
+  std::vector<int64_t> last_values(std::min<size_t>(seen.values.size(), bins));
+  std::iota(last_values.begin(), last_values.end(), 0);
+  if (std::ssize(seen.values) > bins) last_values = last_values_of_bins(seen.counts, bins);
+  std::vector<double> thresholds;
+  for (size_t bin = 0; bin + 1 < last_values.size(); ++bin) {
+    const int64_t last = last_values[bin];
+    thresholds.push_back(threshold_between(seen.values[last], seen.values[last + 1]));
   }
   return thresholds;
 }

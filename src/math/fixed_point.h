@@ -93,7 +93,7 @@ template <class F>
 HB_INLINE auto is_coarse(Derivatives<F> row, const TreeScale& scale) {
   const F gradient = magnitude(row.gradient) * scale.gradient_factor;
   const F hessian = greater(row.hessian, splat<F>(scale.light_hessian)) * scale.hessian_factor;
-  return ((gradient > 0.0F) & (gradient < 2.0F) & (row.hessian >= scale.light_hessian)) |
+  return ((gradient > 0.0F) & (gradient < 1.0F) & (row.hessian >= scale.light_hessian)) |
          ((row.hessian > 0.0F) & (hessian < 1.0F));
 }
 
@@ -115,7 +115,8 @@ HB_INLINE Derivatives<Like<int64_t, F>> to_wide(Derivatives<F> row, const TreeSc
 // of them share 2^30 quanta. Clearly more than that share means that a few rows dwarf the rest.
 HB_INLINE bool range_needs_wide_cells(const GradientStats& stats) {
   const auto rows = static_cast<double>(stats.active_rows);
-  return static_cast<double>(stats.coarse_rows) > rows * clamped(rows * 0x1p-26, 1.0 / 128, 0.25);
+  return static_cast<double>(stats.coarse_rows) >
+         rows * clamped(rows * 0x1p-28, 1.0 / 128, 1.0 / 8);
 }
 
 }  // namespace hornbeam

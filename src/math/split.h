@@ -207,7 +207,9 @@ HB_INLINE double leaf_value(const Sums& sums, const TreeScale& scale,
   const Derivatives<double> leaf = from_wide(sums, scale);
   const Penalties<double> penalties{settings.reg_lambda, settings.reg_alpha,
                                     settings.max_step > 0 ? settings.max_step : 1e300};
-  return newton_step(leaf.gradient, leaf.hessian, penalties) * settings.leaf_factor;
+  const double value = newton_step(leaf.gradient, leaf.hessian, penalties) * settings.leaf_factor;
+  const double limit = settings.max_leaf_value;
+  return limit > 0 ? clamped(value, -limit, limit) : value;
 }
 
 // Best-first growth splits the leaf with the highest gain, until the tree has max_leaves. Ties go

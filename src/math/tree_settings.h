@@ -18,6 +18,7 @@ struct TreeSettings {
   double max_step = 0;      // Zero for no limit.
   double light_weight = 1;  // The weight of a light row, which must still be resolved.
   double leaf_factor = 1;   // From a Newton step to a leaf value: the learning rate and the units.
+  double max_leaf_value = 0;  // Zero for no limit. Unlike max_step, it plays no part in gains.
 
   bool operator==(const TreeSettings&) const = default;
 };

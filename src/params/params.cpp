@@ -72,7 +72,7 @@ Value to_value(const NumberOr<T>& field) {
 std::string describe(std::string_view kind, const Range& range) {
   const auto low = static_cast<int64_t>(range.low);
   std::string text = message(kind, range.low == kAboveZero ? " above " : " of at least ", low);
-  if (range.high < kLargestCount) text += message(" and at most ", range.high);
+  if (range.high < kAnySize) text += message(" and at most ", static_cast<int64_t>(range.high));
   if ((range.words & kNone) != 0) text += ", or None";
   if ((range.words & kAuto) != 0) text += message(", or \"", kAutoWord, '"');
   return text;

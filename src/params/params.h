@@ -67,8 +67,9 @@ enum class Affects { kModel, kSpeed };
       "weights.")                                                                                  \
   ROW(double, reg_alpha, 0.0, (0), kModel,                                                         \
       "The L1 penalty on leaf values.")                                                            \
-  ROW(double, max_delta_step, 0.0, (0), kModel,                                                    \
-      "The largest size of a leaf's step, before the learning rate. 0: no limit.")                 \
+  ROW(NumberOr<double>, max_delta_step, kAuto, (0, kAnySize, kAuto), kModel,                       \
+      "The largest size of a leaf's step, before the learning rate. 0: no limit. \"auto\": no "    \
+      "limit, except that a classifier's leaves change the log odds by at most 2.")                \
   ROW(int64_t, max_bin, 256, (2, kMaxBins), kModel,                                                \
       "The most bins for a feature's values. 256 gives 255, so that missing values fit in the "    \
       "same byte; more take two bytes a cell.")                                                    \
@@ -82,7 +83,7 @@ enum class Affects { kModel, kSpeed };
   ROW(NumberOr<int64_t>, random_state, 0, (0, kAnySize, kNone), kModel,                            \
       "The seed for row and column sampling. None is the same as 0.")                              \
   ROW(NumberOr<int64_t>, n_jobs, kNone, (-1024, 1024, kNone), kSpeed,                              \
-      "Threads. None or -1: as many as the process may use; -2: one fewer, and so on.")            \
+      "Threads. None or -1: as many as the process may use; -2: one fewer, and so on. Not 0.")     \
   ROW(std::string, device, "cpu", (), kSpeed,                                                      \
       "Where to train and predict: \"cpu\", \"cuda\" or \"cuda:N\".")
 // clang-format on

@@ -41,7 +41,7 @@ Trainer::Trainer(Objective objective, int32_t outputs, std::vector<LabelledTable
       problem_->intercepts = best_intercepts(objective, outputs, set.targets, weights, workers);
       units_ = {weights.unit,
                 step_unit(objective, set.targets, weights, problem_->intercepts[0], workers),
-                light_weight(set.weights)};
+                light_weight(set.weights), objective != Objective::kSquaredError};
       cuts_ = choose_cuts(set.table, weights.normalised.span(), max_value_bins(params), workers);
     }
     total_weights_.push_back(weights.total);
@@ -79,13 +79,19 @@ void Trainer::resume(Model model, History history) {
       model.features != model_.features) {
     refuse("the model to resume has another objective or shape");
   }
-  if (history.losses.size() != history_.losses.size() || history.best_round >= model.rounds() ||
+  if (history.losses.size() != history_.losses.size() ||
       !std::ranges::all_of(history.losses,
                            [&](const auto& set) { return std::ssize(set) == model.rounds(); })) {
     refuse("the history to resume does not match the model and the evaluation sets");
   }
   model_ = std::move(model);
   history_ = std::move(history);
+  history_.best_round = -1;
+  if (!history_.losses.empty() && model_.rounds() > 0) {
+    const std::vector<double>& watched = history_.losses.back();
+    history_.best_round = std::ranges::min_element(watched) - watched.begin();
+  }
+  set_params(params_);
   scores_match_model_ = false;
 }
 

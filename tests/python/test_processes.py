@@ -1,5 +1,6 @@
 """Imports, threads, fork, signals and memory. Most of these need an interpreter of their own."""
 
+import re
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -159,4 +160,4 @@ def test_running_out_of_memory():
         except MemoryError as error:
             print(error, model.n_features_in_)
     """
-    assert run_python(program) == "std::bad_alloc 4"
+    assert re.fullmatch(r"out of memory: could not get \d+ MiB more 4", run_python(program))

@@ -1,25 +1,29 @@
 #pragma once
 
+#include "cpu/simd/bitmaps.h"
 #include "cpu/simd/gradients.h"
 
 namespace hornbeam::cpu::simd {
 
 static void tag_rows(const uint64_t* bitmap, int64_t words, LeafTag tag, LeafTag* tags) {
 #if defined(__AVX512F__)
-  const __m512i all = _mm512_set1_epi16(static_cast<int16_t>(tag));
-  for (int64_t half = 0; half < 2 * words; ++half) {
-    const auto bits = load<uint32_t>(reinterpret_cast<const char*>(bitmap) + 4 * half);
-    _mm512_mask_storeu_epi16(tags + 32 * half, bits, all);
+  const __m512i all = _mm512_set1_epi32(static_cast<int32_t>(tag));
+#pragma GCC unroll 4
+  for (int64_t first = 0; first < words * kRowGroup; first += kLanes) {
+    const auto bits = load<uint16_t>(reinterpret_cast<const char*>(bitmap) + first / 8);
+    _mm512_mask_storeu_epi32(tags + first, bits, all);
   }
 #else
-  using Tags = Vector<LeafTag>;
-  const Tags lane_bits = splat<Tags>(1) << lane_numbers<Tags>();
-  for (int64_t word = 0; word < words; ++word) {
-    for (int i = 0; i < kRowGroup; i += kLanesOf<Tags>) {
-      LeafTag* own = tags + word * kRowGroup + i;
-      const Tags chosen = splat<Tags>(static_cast<LeafTag>(bitmap[word] >> i)) & lane_bits;
-      store(own, chosen == 0 ? load<Tags>(own) : splat<Tags>(tag));
-    }
+  // Listing the rows costs less than visiting every tag.
+  constexpr int64_t kChunk = 16;
+  uint32_t rows[(kChunk + 1) * kRowGroup];
+  for (int64_t first = 0; first < words; first += kChunk) {
+    const int64_t size = lesser(kChunk, words - first);
+    int64_t count = 0;
+    for (int64_t i = 0; i < size; ++i) count += __builtin_popcountll(bitmap[first + i]);
+    list_rows(bitmap + first, size, count, static_cast<uint32_t>(first * kRowGroup), rows);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) tags[rows[i]] = tag;
   }
 #endif
 }
@@ -28,7 +32,7 @@ static void sum_by_tag(const GradientPair* pairs, const LeafTag* tags, int64_t c
                        const TreeScale& tree_scale, int copy_bits, Sums* sums) {
   using Cell = VectorType<int64_t, 2>::Type;
   const TreeScale scale = tree_scale;
-  const Ints copies = lane_numbers<Ints>() & ((1 << copy_bits) - 1);
+  const Uints copies = lane_numbers<Uints>() & ((1U << copy_bits) - 1);
   // Converting one group ahead keeps the additions from waiting on it.
   alignas(64) Cell cells[2][kRowGroup];
   alignas(64) uint32_t offsets[2][kRowGroup];
@@ -39,14 +43,13 @@ static void sum_by_tag(const GradientPair* pairs, const LeafTag* tags, int64_t c
         store_pairs(&cells[side][i], wide.gradient, wide.hessian);
       }
       for (int i = 0; i < kRowGroup; i += kLanes) {
-        const Ints index = (load_widened(tags + first + i) << copy_bits) + copies;
-        store(&offsets[side][i], index * static_cast<int32_t>(sizeof(Cell)));
+        store(&offsets[side][i], 2 * ((load<Uints>(tags + first + i) << copy_bits) + copies));
       }
     }
     if (first == 0) continue;
 #pragma GCC unroll 8
     for (int i = 0; i < kRowGroup; ++i) {
-      char* sum = reinterpret_cast<char*>(sums) + offsets[side ^ 1][i];
+      int64_t* sum = &sums->gradient + offsets[side ^ 1][i];
       store(sum, load<Cell>(sum) + cells[side ^ 1][i]);
     }
   }

@@ -47,6 +47,16 @@ TEST(Workers, ParkedThreadsWake) {
   }
 }
 
+TEST(Workers, AnInterruptReachesLongTasksOnOtherThreads) {
+  Workers workers(3, [] { throw std::length_error("interrupt"); });
+  std::latch everyone(3);
+  const auto endless_except_on_the_caller = [&](int64_t, int worker) {
+    everyone.arrive_and_wait();
+    for (Workers alone = workers.alone(worker); worker != 0;) alone.check_interrupt();
+  };
+  EXPECT_THROW(workers.run(3, endless_except_on_the_caller), std::length_error);
+}
+
 TEST(Workers, AFailureReachesTheCallerAndLeavesThePoolUsable) {
   Workers workers(3);
   for (int64_t bad = 0; bad < 9; ++bad) {

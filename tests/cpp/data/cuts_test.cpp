@@ -58,6 +58,23 @@ TEST(Cuts, ACommonValueGetsOneBinAndTheRestAreShared) {
   EXPECT_EQ(std::ranges::count(sizes, 50), 20);
 }
 
+TEST(Cuts, HeapedValuesDoNotStarveTheRest) {
+  std::vector<double> values;
+  for (int whole = 0; whole < 130; ++whole) {
+    values.insert(values.end(), 138, whole);
+    for (int i = 1; i <= 4; ++i) values.push_back(whole + 0.1 * i);
+  }
+  for (int i = 0; i < 11400; ++i) values.push_back(130 + 0.01 * i);
+  EXPECT_LT(std::ranges::max(bin_sizes(values, cuts_of(values, 255))), 150);
+}
+
+TEST(Cuts, AFewValuesBesideACommonOneKeepABin) {
+  std::vector<double> values(9000, 0.0);
+  values.push_back(-1);
+  for (int i = 1; i <= 5000; ++i) values.push_back(i);
+  EXPECT_EQ(cuts_of(values, 255).front(), -0.5);
+}
+
 TEST(Cuts, NeverExceedTheLimitOrLeaveABinEmpty) {
   std::mt19937 engine(2);
   for (int trial = 0; trial < 2000; ++trial) {

@@ -35,7 +35,7 @@ struct Gain {
 class TreeAudit {
  public:
   TreeAudit(const testing::Problem& problem, const Cuts& cuts, std::vector<int32_t> features,
-            std::vector<Totals> rows)
+            std::vector<Totals> rows, bool wide)
       : params_(problem.params),
         data_(problem.sets[0]),
         cuts_(cuts),
@@ -44,13 +44,17 @@ class TreeAudit {
     std::vector<double> weights = data_.weights;
     std::erase(weights, 0.0);
     std::ranges::sort(weights);
-    const double light = weights.empty() ? 1 : weights[weights.size() / 20];
+    const double light =
+        weights.empty() ? 1 : std::min(weights[weights.size() / 20], std::max(weights[0], 1.0));
+    if (params_.max_delta_step.word == kAuto && problem.objective != Objective::kSquaredError)
+      leaf_limit_ = 2;
     lambda_ = params_.reg_lambda.value_or(light);
     least_hessian_ = params_.min_child_weight.value_or(light / 1000);
     Totals all;
     for (const Totals& row : rows_) all = all + Totals{std::abs(row.gradient), row.hessian};
-    gradient_quantum_ = all.gradient * 0x1p-29;
-    hessian_quantum_ = (all.hessian + 2 * lambda_) * 0x1p-29;
+    gradient_quantum_ = all.gradient * (wide ? 0x1p-60 : 0x1p-29);
+    // Up to 14 bits of a wide hessian count these tests' rows.
+    hessian_quantum_ = (all.hessian + 2 * lambda_) * (wide ? 0x1p-46 : 0x1p-29);
   }
 
   void check(std::span<const Node> tree, Audit& audit) {
@@ -89,7 +93,8 @@ class TreeAudit {
   double step(const Totals& node) const {
     if (node.rows == 0) return 0;
     const double size = std::max(std::abs(node.gradient) - params_.reg_alpha, 0.0);
-    const double limit = params_.max_delta_step > 0 ? params_.max_delta_step : INFINITY;
+    const double limit =
+        params_.max_delta_step.value_or(0) > 0 ? params_.max_delta_step.number : INFINITY;
     return std::copysign(std::min(size / (node.hessian + lambda_), limit), -node.gradient);
   }
 
@@ -164,7 +169,9 @@ class TreeAudit {
         total.rows == 0
             ? 0
             : 1e-6 * (total.size + std::abs(step(total)) * total.size_of_hessian) / curvature;
-    EXPECT_NEAR(node.value / params_.learning_rate, step(total), error);
+    EXPECT_NEAR(node.value,
+                std::clamp(params_.learning_rate * step(total), -leaf_limit_, leaf_limit_),
+                params_.learning_rate * error);
   }
 
   void check_split(const Node& node, const Totals& left, const Totals& right, const Gain& best,
@@ -207,6 +214,7 @@ class TreeAudit {
   std::vector<Totals> rows_;
   double lambda_ = 0;
   double least_hessian_ = 0;
+  double leaf_limit_ = INFINITY;
   double gradient_quantum_ = 0;
   double hessian_quantum_ = 0;
 };
@@ -224,7 +232,7 @@ std::vector<int32_t> varying_features(const testing::Rows& data, const Cuts& cut
 
 // Only the choice of sampled rows and features comes from the engine.
 void audit_model(const testing::Problem& problem, const Cuts& cuts, const Model& model,
-                 Audit& audit) {
+                 const std::vector<bool>& wide_rounds, Audit& audit) {
   const testing::Rows& data = problem.sets[0];
   const Params& params = problem.params;
   const int64_t seed = params.random_state.value_or(0);
@@ -251,7 +259,8 @@ void audit_model(const testing::Problem& problem, const Cuts& cuts, const Model&
     }
     const auto features = sample_features(varying_features(data, cuts), params.colsample_bytree,
                                           random_key(seed, Purpose::kColumnSample, tree));
-    TreeAudit(problem, cuts, features, std::move(rows)).check(model.tree(tree), audit);
+    TreeAudit(problem, cuts, features, std::move(rows), wide_rounds[round])
+        .check(model.tree(tree), audit);
   }
 }
 

@@ -121,7 +121,7 @@ Params random_params(Draws& draws, bool has_evaluation_set) {
   if (draws.chance(0.2)) params.min_split_gain = draws.one_of({0.01, 1.0});
   if (draws.chance(0.4)) params.reg_lambda = draws.one_of({0.0, 0.1, 25.0});
   if (draws.chance(0.25)) params.reg_alpha = draws.one_of({0.05, 2.0});
-  if (draws.chance(0.2)) params.max_delta_step = draws.one_of({0.1, 1.0});
+  if (draws.chance(0.2)) params.max_delta_step = draws.one_of({0.0, 0.1, 1.0});
   if (draws.chance(0.4)) params.max_bin = draws.one_of<int64_t>({2, 7, 16, 63, 255, 257, 1000});
   if (draws.chance(0.3)) params.subsample = draws.one_of({0.05, 0.5, 0.9});
   if (draws.chance(0.3)) params.colsample_bytree = draws.one_of({0.1, 0.5, 0.8});

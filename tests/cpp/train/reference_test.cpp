@@ -13,14 +13,20 @@ struct Trained {
   Cuts cuts;
   Model model;
   History history;
+  std::vector<bool> wide_rounds;
 };
 
 Trained train_with_cuts(const Problem& problem) {
   Workers workers(2);
   Trainer trainer =
       make_trainer(problem.objective, problem.outputs, problem.labelled(), problem.params, workers);
-  trainer.run(problem.params.n_estimators, workers);
-  return {trainer.cuts(), trainer.model(), trainer.history()};
+  std::vector<bool> wide_rounds;
+  for (int64_t round = 0; round < problem.params.n_estimators; ++round) {
+    const int64_t before = trainer.history().wide_trees;
+    trainer.run(1, workers);
+    wide_rounds.push_back(trainer.history().wide_trees == before + problem.outputs);
+  }
+  return {trainer.cuts(), trainer.model(), trainer.history(), wide_rounds};
 }
 
 TEST(Reference, AgreesOnEverySplitLeafAndLoss) {
@@ -30,7 +36,7 @@ TEST(Reference, AgreesOnEverySplitLeafAndLoss) {
     const Problem problem = random_problem(seed, seed % 5 == 0 ? 6000 : 800);
     SCOPED_TRACE(message("seed ", seed, ": ", problem.description()));
     const Trained trained = train_with_cuts(problem);
-    reference::audit_model(problem, trained.cuts, trained.model, audit);
+    reference::audit_model(problem, trained.cuts, trained.model, trained.wide_rounds, audit);
     wide_trees += trained.history.wide_trees;
     for (size_t set = 1; set < problem.sets.size(); ++set) {
       for (int64_t round = 0; round < trained.model.rounds(); ++round) {
@@ -77,7 +83,7 @@ TEST(Reference, NoticesASplitThatIsOneBinOff) {
   {
     const ::testing::ScopedFakeTestPartResultReporter catcher(&failures);
     reference::Audit audit;
-    reference::audit_model(problem, trained.cuts, trained.model, audit);
+    reference::audit_model(problem, trained.cuts, trained.model, trained.wide_rounds, audit);
   }
   bool about_the_best = false;
   for (int i = 0; i < failures.size(); ++i) {

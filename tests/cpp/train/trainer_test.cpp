@@ -5,6 +5,8 @@
 #include <cfenv>
 #include <thread>
 
+#include "cpu/binning.h"
+#include "cpu/cpu_backend.h"
 #include "reference/plain_boosting.h"
 #include "support/errors.h"
 #include "support/problems.h"
@@ -29,7 +31,9 @@ TEST(Trainer, ResumingEqualsAnUnbrokenRun) {
   for (const int32_t classes : {0, 2, 4}) {
     const Problem problem = sampled_problem(classes);
     Workers workers(2);
-    Trainer first = trainer_for(problem, workers);
+    Problem shorter = problem;
+    shorter.params.n_estimators = 5;
+    Trainer first = trainer_for(shorter, workers);
     first.run(5, workers);
     Trainer second = trainer_for(problem, workers);
     second.resume(model_from_bytes(model_to_bytes(first.model())), first.history());
@@ -176,6 +180,54 @@ TEST(Trainer, IdenticalRowsAreNotSplitWithoutAPenalty) {
   problem.params.reg_lambda = 0.0;
   problem.params.max_depth = kNone;
   EXPECT_EQ(problem.fit().model.nodes.size(), 15U);
+}
+
+// A flag marks 400 rows, of which half are the only ones of the last class.
+TEST(Trainer, ARareClassThatClustersSettlesOnItsRate) {
+  for (const int32_t classes : {2, 3}) {
+    Problem problem = make_problem({.rows = 100000, .features = 1, .classes = classes}, 0);
+    Rows& rows = problem.sets[0];
+    for (int64_t row = 0; row < rows.size(); ++row) {
+      rows.columns[0][row] = row < 400 ? 1 : 0;
+      rows.targets[row] = row < 200 ? classes - 1 : static_cast<double>(row % (classes - 1));
+    }
+    for (const double rate : {0.1, 0.5, 1.0}) {
+      for (const double light : {1.0, 1e-6}) {
+        rows.weights.assign(90000, 1);
+        rows.weights.resize(100000, light);
+        problem.params.learning_rate = rate;
+        const auto chances = predictions(problem.fit().model, rows.table(), Scale::kResponse);
+        EXPECT_NEAR(chances[problem.outputs - 1], 0.5, 0.01)
+            << classes << ' ' << rate << ' ' << light;
+      }
+    }
+  }
+}
+
+TEST(Trainer, AFewRowsOfWeightOneAreFittedAmongHeavyOnes) {
+  Problem problem = make_problem({.rows = 5000, .features = 1}, 0);
+  Rows& rows = problem.sets[0];
+  for (int64_t row = 0; row < rows.size(); ++row) {
+    rows.columns[0][row] = rows.targets[row] = row < 50 ? 2 : row < 100 ? 1 : 0;
+    rows.weights.push_back(row < 100 ? 1 : 1e8);
+  }
+  EXPECT_NEAR(predictions(problem.fit().model, rows.table(), Scale::kRaw)[0], 2, 0.01);
+}
+
+TEST(Trainer, RowsAreSampledByTheirGlobalNumber) {
+  Problem problem = make_problem({}, 0);
+  Workers workers(1);
+  const Rows& rows = problem.sets[0];
+  TrainingProblem binned{{}, {0.0}, {}, 1U << 31};
+  const Cuts cuts = choose_cuts(rows.table(), {}, 255, workers);
+  binned.sets.push_back({cpu::bin_table(rows.table(), cuts, workers), rows.targets, {}});
+  const RoundPlan plan{make_row_sample(7, 0.5), {{}}, {}};
+  int64_t kept = 0;
+  for (uint32_t row = 0; row < rows.size(); ++row) {
+    kept += plan.row_sample.keeps(binned.first_global_row + row) ? 1 : 0;
+  }
+  const auto results = cpu::make_training_backend(binned, workers)->run({}, {&plan, 1}, workers);
+  EXPECT_EQ(results[0].trees[0].nodes[0].rows, kept);
 }
 
 TEST(Trainer, DivergenceIsAnError) {
