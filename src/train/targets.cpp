@@ -177,7 +177,7 @@ double light_weight(std::span<const double> weights) {
   std::ranges::copy_if(weights, std::back_inserter(positive), [](double w) { return w > 0; });
   const auto light = positive.begin() + std::ssize(positive) / 20;
   std::nth_element(positive.begin(), light, positive.end());
-  return std::min(*light, std::max(1.0, *std::min_element(positive.begin(), light + 1)));
+  return *light;
 }
 
 std::vector<double> best_intercepts(Objective objective, int32_t outputs,

@@ -23,7 +23,7 @@ struct Weights {
 
 Weights normalise_weights(const LabelledTable& set, Workers& workers);
 
-// The weight that one in twenty positive weights is below, but above one only as far as all are.
+// The weight that one in twenty positive weights is below.
 double light_weight(std::span<const double> weights);
 
 // The constant scores with the least loss.

@@ -44,8 +44,7 @@ class TreeAudit {
     std::vector<double> weights = data_.weights;
     std::erase(weights, 0.0);
     std::ranges::sort(weights);
-    const double light =
-        weights.empty() ? 1 : std::min(weights[weights.size() / 20], std::max(weights[0], 1.0));
+    const double light = weights.empty() ? 1 : weights[weights.size() / 20];
     if (params_.max_delta_step.word == kAuto && problem.objective != Objective::kSquaredError)
       leaf_limit_ = 2;
     lambda_ = params_.reg_lambda.value_or(light);

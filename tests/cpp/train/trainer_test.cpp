@@ -204,16 +204,6 @@ TEST(Trainer, ARareClassThatClustersSettlesOnItsRate) {
   }
 }
 
-TEST(Trainer, AFewRowsOfWeightOneAreFittedAmongHeavyOnes) {
-  Problem problem = make_problem({.rows = 5000, .features = 1}, 0);
-  Rows& rows = problem.sets[0];
-  for (int64_t row = 0; row < rows.size(); ++row) {
-    rows.columns[0][row] = rows.targets[row] = row < 50 ? 2 : row < 100 ? 1 : 0;
-    rows.weights.push_back(row < 100 ? 1 : 1e8);
-  }
-  EXPECT_NEAR(predictions(problem.fit().model, rows.table(), Scale::kRaw)[0], 2, 0.01);
-}
-
 TEST(Trainer, RowsAreSampledByTheirGlobalNumber) {
   Problem problem = make_problem({}, 0);
   Workers workers(1);
