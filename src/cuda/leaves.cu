@@ -7,7 +7,7 @@
 namespace hornbeam::cuda {
 namespace {
 
-// Five words, so that neighbouring nodes start in different banks.
+// Five words, so that neighbours start in different banks.
 struct LeafWords {
   uint32_t gradient_low;
   uint32_t gradient_high;
@@ -16,12 +16,45 @@ struct LeafWords {
   uint32_t rows;
 };
 
-HB_DEVICE int32_t find_leaf(const Fork* forks, const Set& set, int32_t row) {
-  int32_t node = 0;
-  for (;;) {
-    const int4 fork = __ldg(reinterpret_cast<const int4*>(forks + node));
-    if (fork.x < 0) return node;
-    node = fork.y + (BinTest{fork.z, fork.w}.goes_left(set.code(fork.x, row)) ? 0 : 1);
+HB_DEVICE int4 read_fork(const Fork* fork) { return __ldg(reinterpret_cast<const int4*>(fork)); }
+
+// Calls visit(row, leaf) for this thread's rows. Several walk together, so that their loads
+// overlap.
+template <class Visit>
+HB_DEVICE void for_each_leaf(const Fork* forks, const Set& set, Visit visit) {
+  const int4 root = read_fork(forks);
+  const int64_t stride = grid_threads();
+  for (int64_t first = grid_thread_index(); first < set.rows; first += kLeafRowsAtOnce * stride) {
+    const auto row = [&](int i) { return static_cast<int32_t>(first + i * stride); };
+    const auto exists = [&](int i) { return first + i * stride < set.rows; };
+    int32_t nodes[kLeafRowsAtOnce] = {};
+    int4 reached[kLeafRowsAtOnce];
+#pragma unroll
+    for (int i = 0; i < kLeafRowsAtOnce; ++i) {
+      reached[i] = root;
+      if (!exists(i)) reached[i].x = -1;
+    }
+    for (bool walking = root.x >= 0; walking;) {
+      int32_t codes[kLeafRowsAtOnce];
+#pragma unroll
+      for (int i = 0; i < kLeafRowsAtOnce; ++i) {
+        codes[i] = reached[i].x < 0 ? 0 : set.code(reached[i].x, row(i));
+      }
+#pragma unroll
+      for (int i = 0; i < kLeafRowsAtOnce; ++i) {
+        const int4 fork = reached[i];
+        if (fork.x < 0) continue;
+        nodes[i] = fork.y + (BinTest{fork.z, fork.w}.goes_left(codes[i]) ? 0 : 1);
+        reached[i] = read_fork(forks + nodes[i]);
+      }
+      walking = false;
+#pragma unroll
+      for (const int4& fork : reached) walking |= fork.x >= 0;
+    }
+#pragma unroll
+    for (int i = 0; i < kLeafRowsAtOnce; ++i) {
+      if (exists(i)) visit(row(i), nodes[i]);
+    }
   }
 }
 
@@ -39,33 +72,40 @@ __global__ void __launch_bounds__(kRowThreads) sum_leaves_kernel(Wave wave, int3
   const auto nodes = static_cast<int32_t>(record.nodes);
   const int32_t shared_nodes = min(nodes, shared_leaves);
   GrownNode* log = wave.batch.log + record.first_node;
+  // Lanes spread over the copies that fit, or a leaf with most of the rows would serialise them.
+  int32_t copies = kWarpThreads;
+  while (copies > 1 && shared_nodes * copies > shared_leaves) copies /= 2;
   LeafWords* words = shared_memory<LeafWords>();
-  for (int32_t node = thread_index(); node < shared_nodes; node += kRowThreads) words[node] = {};
+  for (int32_t i = thread_index(); i < shared_nodes * copies; i += kRowThreads) words[i] = {};
   __syncthreads();
 
-  const Set& set = wave.problem.training;
   const GradientPair* derivatives = derivatives_of(wave, tree.plan);
   const TreeScale scale = tree.scale;
-  for (int32_t row = grid_thread_index(); row < set.rows; row += grid_threads()) {
+  for_each_leaf(wave.forks[blockIdx.y], wave.problem.training, [&](int32_t row, int32_t leaf) {
     const Derivatives<float> pair = read_derivatives(derivatives, row);
-    const int32_t leaf = find_leaf(wave.forks[blockIdx.y], set, row);
     row_list(wave, 0)[row] = leaf;
-    if (!(pair.hessian > 0.0F)) continue;
+    if (!(pair.hessian > 0.0F)) return;
     const Derivatives<int64_t> wide = to_wide(pair, scale, 0);
     if (leaf < shared_nodes) {
-      add_with_carry(&words[leaf].gradient_low, &words[leaf].gradient_high, wide.gradient);
-      add_with_carry(&words[leaf].hessian_low, &words[leaf].hessian_high, wide.hessian);
-      atomicAdd(&words[leaf].rows, 1U);
+      LeafWords& own = words[leaf * copies + (lane_index() & (copies - 1))];
+      add_with_carry(&own.gradient_low, &own.gradient_high, wide.gradient);
+      add_with_carry(&own.hessian_low, &own.hessian_high, wide.hessian);
+      atomicAdd(&own.rows, 1U);
     } else {
       add_to_leaf(log[leaf], wide.gradient, wide.hessian, 1);
     }
-  }
+  });
   __syncthreads();
   for (int32_t node = thread_index(); node < shared_nodes; node += kRowThreads) {
-    const LeafWords sums = words[node];
-    if (sums.rows == 0) continue;
-    add_to_leaf(log[node], join_words(sums.gradient_low, sums.gradient_high),
-                join_words(sums.hessian_low, sums.hessian_high), sums.rows);
+    Sums sums{};
+    int64_t rows = 0;
+    for (int32_t i = 0; i < copies; ++i) {
+      const LeafWords copy = words[node * copies + ((i + lane_index()) & (copies - 1))];
+      sums.gradient += join_words(copy.gradient_low, copy.gradient_high);
+      sums.hessian += join_words(copy.hessian_low, copy.hessian_high);
+      rows += copy.rows;
+    }
+    if (rows != 0) add_to_leaf(log[node], sums.gradient, sums.hessian, rows);
   }
 
   if (!is_last_block(&tree.finished_blocks)) return;
@@ -89,9 +129,8 @@ __global__ void __launch_bounds__(kRowThreads) add_leaves_kernel(Wave wave) {
   }
   for (int32_t index = 0; index < problem.evaluation_sets; ++index) {
     const Set set = problem.evaluation[index];
-    for (int32_t row = grid_thread_index(); row < set.rows; row += grid_threads()) {
-      set.score(output, row) += values[find_leaf(wave.forks[blockIdx.y], set, row)];
-    }
+    for_each_leaf(wave.forks[blockIdx.y], set,
+                  [&](int32_t row, int32_t leaf) { set.score(output, row) += values[leaf]; });
   }
 }
 
@@ -114,7 +153,7 @@ void launch_fill_scores(cudaStream_t stream, const Card& card, const Set& set, i
 void launch_sum_leaves(const Launcher& launcher) {
   const Wave& wave = launcher.wave;
   const auto shared_leaves = static_cast<int32_t>(
-      std::min<int64_t>(launcher.capacity.nodes(), launcher.tuning.shared_leaves));
+      std::min<int64_t>(launcher.capacity.nodes() * kWarpThreads, launcher.tuning.shared_leaves));
   const Shape shape{divide_up(wave.problem.training.rows, kRowThreads), wave.tree_count,
                     kRowThreads, shared_leaves * sizeof(LeafWords)};
   launch(launcher.destination, launcher.card, shape, sum_leaves_kernel, wave, shared_leaves);

@@ -17,6 +17,7 @@ inline constexpr int kSplitThreads = 256;
 inline constexpr int kSplitBlocksPerMultiprocessor = 3;
 inline constexpr int kPartitionThreads = 128;
 inline constexpr int kPartitionRowsPerThread = 4;
+inline constexpr int kLeafRowsAtOnce = 4;
 inline constexpr int kLossBlocksPerMultiprocessor = 4;
 inline constexpr int kPredictThreads = 128;
 inline constexpr int kPredictBlocksPerMultiprocessor = 8;
@@ -52,7 +53,7 @@ struct Tuning {
   int32_t histogram_shared_bytes = 256 << 10;  // Or the card's limit.
 
   int32_t shared_maxima = 4096;  // Words of shared memory for the largest derivatives.
-  int32_t shared_leaves = 1024;  // Nodes whose sums gather in shared memory first.
+  int32_t shared_leaves = 1024;  // Nodes, or copies of them, that are summed in shared memory.
 
   int64_t predict_chunk_bytes = 8 << 20;
   int64_t predict_chunk_walks = int64_t{1} << 29;  // Rows times trees: keeps a kernel short.
