@@ -148,7 +148,7 @@ struct RootScratch {
 };
 
 // Lists the active rows, clears the root's histogram, and chooses the width of its cells.
-__global__ void __launch_bounds__(kPartitionThreads) plant_roots_kernel(Wave wave) {
+__global__ void __launch_bounds__(kMostPartitionThreads) plant_roots_kernel(Wave wave) {
   Tree& tree = own_tree(wave);
   if (tree.job == kNoJob) return;
   RootScratch& scratch = *shared_memory<RootScratch>();
@@ -156,10 +156,14 @@ __global__ void __launch_bounds__(kPartitionThreads) plant_roots_kernel(Wave wav
   const GradientPair* derivatives = derivatives_of(wave, tree.plan);
   const TreeScale scale = tree.scale;
   const int32_t rows = wave.problem.training.rows;
+  TreeRecord& record = wave.batch.records[tree.job];
+  // Then each row's place is known, and needs no atomic.
+  const bool all_active = record.stats.active_rows == rows;
+  if (all_active && grid_thread_index() == 0) root.placed = rows;
   int32_t coarse_rows = 0;
   int64_t narrow_hessian = 0;
-  for (int32_t first = block_index() * kChunkRows; first < rows;
-       first += grid_blocks() * kChunkRows) {
+  for (int32_t first = block_index() * wave.chunk_rows; first < rows;
+       first += grid_blocks() * wave.chunk_rows) {
     ChunkShare share;
 #pragma unroll
     for (int item = 0; item < kPartitionRowsPerThread; ++item) {
@@ -170,15 +174,21 @@ __global__ void __launch_bounds__(kPartitionThreads) plant_roots_kernel(Wave wav
       share.rows[item] = row;
       share.left[item] = pair.hessian > 0.0F;
     }
-    place_rows<false>(share, min(kChunkRows, rows - first), row_list(wave, 0), rows, &root.placed,
-                      scratch.placement);
+    if (all_active) {
+#pragma unroll
+      for (const int32_t row : share.rows) {
+        if (row < rows) row_list(wave, 0)[row] = row;
+      }
+      continue;
+    }
+    place_rows<false>(share, min(wave.chunk_rows, rows - first), row_list(wave, 0), rows,
+                      &root.placed, scratch.placement);
   }
 
   WideCell* cells = slot_cells<WideCell>(wave, root.new_slot);
   const int64_t cell_count = tree.plan.lines * kGroupFeatures;
   for (int64_t i = grid_thread_index(); i < cell_count; i += grid_threads()) cells[i] = {};
 
-  TreeRecord& record = wave.batch.records[tree.job];
   block_add(&record.stats.coarse_rows, coarse_rows, scratch.block);
   block_add(&record.stats.narrow_hessian, narrow_hessian, scratch.block);
   if (is_last_block(&tree.finished_blocks) && thread_index() == 0) {
@@ -206,15 +216,15 @@ void launch_derivatives(const Launcher& launcher) {
 
 void launch_choose_scales(const Launcher& launcher) {
   const Wave& wave = launcher.wave;
-  const Shape shape{divide_up(wave.problem.training.rows, kChunkRows), wave.tree_count, kRowThreads,
-                    sizeof(BlockScratch)};
+  const Shape shape{divide_up(wave.problem.training.rows, 2 * kRowThreads), wave.tree_count,
+                    kRowThreads, sizeof(BlockScratch)};
   launch(launcher.destination, launcher.card, shape, choose_scales_kernel, wave);
 }
 
 void launch_plant_roots(const Launcher& launcher) {
   const Wave& wave = launcher.wave;
   const int64_t items = std::max<int64_t>(wave.problem.training.rows, wave.slot_cells / 4);
-  const Shape shape{divide_up(items, kChunkRows), wave.tree_count, kPartitionThreads,
+  const Shape shape{divide_up(items, wave.chunk_rows), wave.tree_count, placing_threads(wave),
                     sizeof(RootScratch)};
   launch(launcher.destination, launcher.card, shape, plant_roots_kernel, wave);
 }

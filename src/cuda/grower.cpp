@@ -43,6 +43,7 @@ Wave Grower::describe_wave(const Problem& resident) const {
   const auto per_tree = [&]<class T>(const DeviceArray<T>& array) {
     return PerTree<T>{array.data(), array.size() / trees_.size()};
   };
+  const bool large_chunks = resident.training.rows >= tuning_.large_chunks_from_rows;
   return {.problem = resident,
           .batch = exchange_.view(),
           .trees = trees_.data(),
@@ -50,6 +51,8 @@ Wave Grower::describe_wave(const Problem& resident) const {
           .waves_per_round = capacity_.waves_per_round,
           .max_expansions = capacity_.expansions,
           .slots = capacity_.slots,
+          .chunk_rows =
+              (large_chunks ? kMostPartitionThreads : kPartitionThreads) * kPartitionRowsPerThread,
           .slot_cells = capacity_.slot_cells,
           .panels = {panels_.data(), capacity_.shares_panels ? 0 : capacity_.panel_bytes},
           .row_lists = per_tree(row_lists_),

@@ -3,7 +3,6 @@
 #include "cuda/kernels.h"
 #include "cuda/launch.cuh"
 #include "cuda/order.cuh"
-#include "cuda/place_rows.cuh"
 #include "cuda/wave.cuh"
 
 namespace hornbeam::cuda {
@@ -118,7 +117,7 @@ HB_DEVICE int32_t write_expansions(const Wave& wave, const Order& order, int32_t
   const Branch branch = expands ? order.branches[position] : Branch{};
   const bool subtracts = branch.slot != kNoSlot;
   const int32_t new_slots = !expands ? 0 : subtracts ? 1 : 2;
-  const int32_t chunks = (branch.rows + kChunkRows - 1) / kChunkRows;
+  const int32_t chunks = (branch.rows + wave.chunk_rows - 1) / wave.chunk_rows;
   const Prefix needs = block_prefix(join_words(new_slots, chunks), scratch().block);
   list_free_slots(wave.slots, static_cast<int32_t>(needs.total & 0xffffffff));
   if (expands) {

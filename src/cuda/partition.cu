@@ -11,8 +11,8 @@ namespace {
 constexpr int kClearedVectors = 8 * kPartitionThreads;  // By a block at a time.
 
 HB_DEVICE void partition_chunk(const Wave& wave, Expansion& expansion, int32_t chunk) {
-  const int32_t first = (chunk - expansion.first_chunk) * kChunkRows;
-  const int32_t chunk_rows = min(kChunkRows, expansion.rows - first);
+  const int32_t first = (chunk - expansion.first_chunk) * wave.chunk_rows;
+  const int32_t chunk_rows = min(wave.chunk_rows, expansion.rows - first);
   const int32_t* rows = row_list(wave, expansion.child_depth - 1) + expansion.first_row + first;
   const int32_t feature = expansion.feature;
   const BinTest test = expansion.test;
@@ -43,14 +43,14 @@ HB_DEVICE void clear_new_slots(const Wave& wave, const Tree& tree) {
     const int64_t end = min(first + kClearedVectors, vectors);
     const auto clear = [&](int32_t slot) {
       uint4* cells = slot_cells<uint4>(wave, slot);
-      for (int64_t i = first + thread_index(); i < end; i += kPartitionThreads) cells[i] = {};
+      for (int64_t i = first + thread_index(); i < end; i += block_threads()) cells[i] = {};
     };
     clear(expansion.new_slot);
     if (expansion.subtracts == 0) clear(expansion.other_slot);
   }
 }
 
-__global__ void __launch_bounds__(kPartitionThreads) partition_kernel(Wave wave) {
+__global__ void __launch_bounds__(kMostPartitionThreads) partition_kernel(Wave wave) {
   const Tree& tree = own_tree(wave);
   const int32_t count = tree.expansions;
   if (count == 0) return;
@@ -68,9 +68,9 @@ __global__ void __launch_bounds__(kPartitionThreads) partition_kernel(Wave wave)
 
 void launch_partition(const Launcher& launcher) {
   const Wave& wave = launcher.wave;
-  const int64_t blocks = divide_up(wave.problem.training.rows, kChunkRows) +
+  const int64_t blocks = divide_up(wave.problem.training.rows, wave.chunk_rows) +
                          wave.max_expansions * divide_up(wave.slot_cells, kClearedVectors);
-  const Shape shape{blocks, wave.tree_count, kPartitionThreads, sizeof(PlacementScratch)};
+  const Shape shape{blocks, wave.tree_count, placing_threads(wave), sizeof(PlacementScratch)};
   launch(launcher.destination, launcher.card, shape, partition_kernel, wave);
 }
 

@@ -7,11 +7,10 @@
 
 namespace hornbeam::cuda {
 
-inline constexpr int kChunkRows = kPartitionThreads * kPartitionRowsPerThread;
-inline constexpr int kPartitionWarps = kPartitionThreads / kWarpThreads;
+inline int placing_threads(const Wave& wave) { return wave.chunk_rows / kPartitionRowsPerThread; }
 
 struct alignas(16) PlacementScratch {
-  int32_t warp_lefts[kPartitionWarps];
+  int32_t warp_lefts[kMostPartitionThreads / kWarpThreads];
   unsigned long long placed_before;
 };
 
@@ -43,8 +42,8 @@ HB_DEVICE void place_rows(const ChunkShare& share, int32_t chunk_rows, int32_t* 
 
   int32_t lefts = 0;
   int32_t lower_warps = 0;
-#pragma unroll
-  for (int warp = 0; warp < kPartitionWarps; ++warp) {
+#pragma unroll 4
+  for (int warp = 0; warp < block_threads() / kWarpThreads; ++warp) {
     if (warp == warp_index()) lower_warps = lefts;
     lefts += scratch.warp_lefts[warp];
   }

@@ -193,6 +193,7 @@ struct Wave {
   int32_t waves_per_round = 0;
   int32_t max_expansions = 0;
   int32_t slots = 0;
+  int32_t chunk_rows = 0;  // What a block places at a time.
   int64_t slot_cells = 0;
 
   PerTree<uint8_t> panels;

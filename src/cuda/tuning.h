@@ -16,6 +16,7 @@ inline constexpr int kHistogramBlocksPerMultiprocessor = 2;
 inline constexpr int kSplitThreads = 256;
 inline constexpr int kSplitBlocksPerMultiprocessor = 3;
 inline constexpr int kPartitionThreads = 128;
+inline constexpr int kMostPartitionThreads = 512;
 inline constexpr int kPartitionRowsPerThread = 4;
 inline constexpr int kLeafRowsAtOnce = 4;
 inline constexpr int kLossBlocksPerMultiprocessor = 4;
@@ -54,6 +55,9 @@ struct Tuning {
 
   int32_t shared_maxima = 4096;  // Words of shared memory for the largest derivatives.
   int32_t shared_leaves = 1024;  // Nodes, or copies of them, that are summed in shared memory.
+
+  // Each chunk of rows costs its node an atomic on one address, so from here chunks are larger.
+  int32_t large_chunks_from_rows = 1 << 20;
 
   int64_t predict_chunk_bytes = 8 << 20;
   int64_t predict_chunk_walks = int64_t{1} << 29;  // Rows times trees: keeps a kernel short.

@@ -44,7 +44,8 @@ cuda::Tuning random_tuning(uint64_t seed) {
           .histogram_windows = one_of({1, 64}),
           .histogram_shared_bytes = one_of({4096, 1 << 16}),
           .shared_maxima = one_of({0, 16, 4096}),
-          .shared_leaves = one_of({0, 5, 1024})};
+          .shared_leaves = one_of({0, 5, 1024}),
+          .large_chunks_from_rows = one_of({0, 1 << 20})};
 }
 
 TEST_F(Training, AnyTuningGivesTheSameModel) {
@@ -64,6 +65,14 @@ TEST_F(Training, ManyBlocksShareEachNode) {
   Problem problem = short_problem({.rows = 5000, .features = 40, .evaluation_sets = 1}, 4);
   problem.params.subsample = 0.8;
   in_every_order([&] { EXPECT_TRUE(matches_cpu(problem)); });
+}
+
+TEST_F(Training, LargeChunks) {
+  Problem problem = short_problem({.rows = 7000, .features = 3, .evaluation_sets = 1}, 4);
+  for (const double subsample : {1.0, 0.8}) {
+    problem.params.subsample = subsample;
+    in_every_order([&] { EXPECT_TRUE(matches_cpu(problem, {.large_chunks_from_rows = 0})); });
+  }
 }
 
 TEST_F(Training, OneBlockTakesManyRowsAndTiles) {
