@@ -179,11 +179,13 @@ HB_DEVICE void finish_tree(const Wave& wave, int32_t job, const Order& order) {
 }
 
 // Returns whether the tree needs another step.
-HB_DEVICE bool grow(const Wave& wave) {
+HB_DEVICE bool grow(const Wave& wave, bool looped) {
   Tree& tree = own_tree(wave);
   if (tree.expansions == 0) return false;
-  // Asked early and used late, because the answer crosses the bus.
-  const int32_t stop_requested = thread_index() == 0 ? *wave.batch.stop_requested : 0;
+  // The answer crosses the bus, so it is asked early and used late, and a tree of a few steps asks
+  // only at its root.
+  const bool asks = thread_index() == 0 && (looped || tree.branches == 0);
+  const int32_t stop_requested = asks ? *wave.batch.stop_requested : 0;
   const bool best_first = tree.plan.best_first;
   Order order{wave.branches[blockIdx.y], tree.branches, tree.settled, tree.plan.max_splits};
   for (int slot = thread_index(); slot < wave.slots; slot += block_threads()) {
@@ -225,13 +227,13 @@ HB_DEVICE bool grow(const Wave& wave) {
   return true;
 }
 
-__global__ void __launch_bounds__(kMaxNewBranches) growth_kernel(Wave wave) { grow(wave); }
+__global__ void __launch_bounds__(kMaxNewBranches) growth_kernel(Wave wave) { grow(wave, false); }
 
 // The last tree to vote ends the loop, unless any has voted to go on.
 __global__ void __launch_bounds__(kMaxNewBranches)
     looped_growth_kernel(Wave wave, cudaGraphConditionalHandle loop) {
   constexpr uint32_t kGoesOn = 1 << 16;
-  const uint32_t vote = 1 + (grow(wave) ? kGoesOn : 0);
+  const uint32_t vote = 1 + (grow(wave, true) ? kGoesOn : 0);
   if (thread_index() != 0) return;
   uint32_t* step_votes = &wave.batch.control->step_votes;
   const uint32_t votes = atomicAdd(step_votes, vote) + vote;

@@ -53,10 +53,82 @@ struct Segment {
   Pair<Lane> total;
 };
 
-// `cells` and `sibling` are this thread's column. `sibling` is null unless it is to be subtracted.
+// A thread's cells of one feature, from `first` to before `end`, which it sums and then scans. This
+// kind reads them twice. `sibling` is null unless it is to be subtracted.
 template <class Lane, class Cell>
-HB_DEVICE Segment<Lane> sum_segments(const FeatureGroup& group, Cell* __restrict__ cells,
-                                     const Cell* __restrict__ sibling) {
+struct CellsInMemory {
+  HB_DEVICE Pair<Lane> sum(Cell* __restrict__ cells, const Cell* __restrict__ sibling,
+                           int32_t first, int32_t end) {
+    Pair<Lane> sum{};
+    if (sibling != nullptr) {
+#pragma unroll 4
+      for (int32_t code = first; code < end; ++code) {
+        const Cell cell = cells[code * kGroupFeatures] - sibling[code * kGroupFeatures];
+        cells[code * kGroupFeatures] = cell;
+        sum = sum + unpack(cell);
+      }
+    } else {
+#pragma unroll 4
+      for (int32_t code = first; code < end; ++code)
+        sum = sum + unpack(cells[code * kGroupFeatures]);
+    }
+    return sum;
+  }
+
+  template <class Visit>
+  HB_DEVICE void scan(const Cell* cells, int32_t first, int32_t end, Visit visit) {
+#pragma unroll 2
+    for (int32_t bin = first; bin < end; ++bin) visit(bin, unpack(cells[bin * kGroupFeatures]));
+  }
+};
+
+// This kind reads them once, with all the loads in flight together.
+struct CellsInRegisters {
+  static constexpr int kCells = 16;
+  static constexpr int kAtOnce = 4;
+
+  HB_DEVICE Pair<int32_t> sum(NarrowCell* __restrict__ cells,
+                              const NarrowCell* __restrict__ sibling, int32_t first, int32_t end) {
+    const int32_t count = end - first;
+    cells += first * kGroupFeatures;
+#pragma unroll
+    for (int i = 0; i < kCells; ++i) held[i] = i < count ? cells[i * kGroupFeatures] : 0;
+    if (sibling != nullptr) {
+      sibling += first * kGroupFeatures;
+#pragma unroll
+      for (int i = 0; i < kCells; ++i) held[i] -= i < count ? sibling[i * kGroupFeatures] : 0;
+#pragma unroll
+      for (int i = 0; i < kCells; ++i) {
+        if (i < count) cells[i * kGroupFeatures] = held[i];
+      }
+    }
+    Pair<int32_t> sum{};
+#pragma unroll
+    for (const NarrowCell cell : held) sum = sum + unpack(cell);
+    return sum;
+  }
+
+  // Registers cannot be indexed, and a full unrolling would be long, so the cells move down.
+  template <class Visit>
+  HB_DEVICE void scan(const NarrowCell* /*cells*/, int32_t first, int32_t end, Visit visit) {
+#pragma unroll 1
+    for (int32_t bin = first; bin < end; bin += kAtOnce) {
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i) {
+        if (bin + i < end) visit(bin + i, unpack(held[i]));
+      }
+#pragma unroll
+      for (int i = 0; i < kCells - kAtOnce; ++i) held[i] = held[i + kAtOnce];
+    }
+  }
+
+  NarrowCell held[kCells];
+};
+
+// `cells` and `sibling` are this thread's column.
+template <class Lane, class Cell, class OwnCells>
+HB_DEVICE Segment<Lane> sum_segments(const FeatureGroup& group, Cell* cells, const Cell* sibling,
+                                     OwnCells& own_cells) {
   auto& scratch = *shared_memory<SearchScratch<Lane>>();
   const int column = thread_index() % kGroupFeatures;
   const int own = thread_index() / kGroupFeatures;
@@ -64,19 +136,7 @@ HB_DEVICE Segment<Lane> sum_segments(const FeatureGroup& group, Cell* __restrict
   const int32_t first = own * length;
   const int32_t end = min(first + length, group.codes);
   const int32_t missing_code = group.value_bins[column];
-  Pair<Lane> sum{};
-  if (sibling != nullptr) {
-#pragma unroll 4
-    for (int32_t code = first; code < end; ++code) {
-      const Cell cell = cells[code * kGroupFeatures] - sibling[code * kGroupFeatures];
-      cells[code * kGroupFeatures] = cell;
-      sum = sum + unpack(cell);
-    }
-  } else {
-#pragma unroll 4
-    for (int32_t code = first; code < end; ++code) sum = sum + unpack(cells[code * kGroupFeatures]);
-  }
-  scratch.segments[own][column] = sum;
+  scratch.segments[own][column] = own_cells.sum(cells, sibling, first, end);
   const bool has_missing_cell = missing_code < group.codes;
   if (first <= missing_code && missing_code < end) {
     scratch.missing[column] = unpack(cells[missing_code * kGroupFeatures]);
@@ -93,8 +153,8 @@ HB_DEVICE Segment<Lane> sum_segments(const FeatureGroup& group, Cell* __restrict
   return segment;
 }
 
-template <bool kPlain, class Lane, class Cell>
-HB_DEVICE Split scan_segment(const Segment<Lane>& segment, const Cell* cells,
+template <bool kPlain, class Lane, class Cell, class OwnCells>
+HB_DEVICE Split scan_segment(const Segment<Lane>& segment, const Cell* cells, OwnCells& own_cells,
                              const SplitRules& rules) {
   const Sums total = segment.total.sums();
   const auto node = in_narrow_quanta(segment.total.gradient, segment.total.hessian, rules);
@@ -107,14 +167,12 @@ HB_DEVICE Split scan_segment(const Segment<Lane>& segment, const Cell* cells,
     if (is_better(split, best)) best = split;
   };
   Pair<Lane> left = segment.before;
-#pragma unroll 2
-  for (int32_t bin = segment.first_bin; bin < segment.end_bin; ++bin) {
-    const Pair<Lane> cell = unpack(cells[bin * kGroupFeatures]);
-    if (cell.hessian == 0 && bin > 0) continue;  // It would tie with the bin before, and lose.
+  own_cells.scan(cells, segment.first_bin, segment.end_bin, [&](int32_t bin, Pair<Lane> cell) {
+    if (cell.hessian == 0 && bin > 0) return;  // It would tie with the bin before, and lose.
     left = left + cell;
     consider(bin, false, left);
     if (saw_missing) consider(bin, true, left + segment.missing);
-  }
+  });
   return best;
 }
 
@@ -136,7 +194,7 @@ HB_DEVICE void report_best(const Split& own, const Sums& total, Candidate* resul
   *result = {best, total};
 }
 
-template <class Lane, class Cell>
+template <class Lane, class Cell, class OwnCells>
 HB_DEVICE void search(const Wave& wave, const Tree& tree) {
   auto& scratch = *shared_memory<SearchScratch<Lane>>();
   const SplitRules rules = tree.rules;
@@ -156,21 +214,23 @@ HB_DEVICE void search(const Wave& wave, const Tree& tree) {
     Cell* cells = slot_cells<Cell>(wave, child.slot) + column;
     const Cell* sibling =
         child.subtracted ? slot_cells<Cell>(wave, expansion.new_slot) + column : nullptr;
-    const Segment<Lane> segment = sum_segments<Lane>(group, cells, sibling);
-    const Split best = rules.plain ? scan_segment<true>(segment, cells, rules)
-                                   : scan_segment<false>(segment, cells, rules);
+    OwnCells own_cells;
+    const Segment<Lane> segment = sum_segments<Lane>(group, cells, sibling, own_cells);
+    const Split best = rules.plain ? scan_segment<true>(segment, cells, own_cells, rules)
+                                   : scan_segment<false>(segment, cells, own_cells, rules);
     report_best<Lane>(best, segment.total.sums(), wave.candidates[blockIdx.y] + item);
   }
 }
 
+template <class NarrowCells>
 __global__ void __launch_bounds__(kSplitThreads, kSplitBlocksPerMultiprocessor)
     split_search_kernel(Wave wave) {
   const Tree& tree = own_tree(wave);
   if (tree.expansions == 0) return;
   if (tree.rules.wide) {
-    search<int64_t, WideCell>(wave, tree);
+    search<int64_t, WideCell, CellsInMemory<int64_t, WideCell>>(wave, tree);
   } else {
-    search<int32_t, NarrowCell>(wave, tree);
+    search<int32_t, NarrowCell, NarrowCells>(wave, tree);
   }
 }
 
@@ -180,7 +240,10 @@ void launch_split_search(const Launcher& launcher) {
   const Wave& wave = launcher.wave;
   const Shape shape{int64_t{2} * wave.max_expansions * launcher.capacity.groups, wave.tree_count,
                     kSplitThreads, sizeof(SearchScratch<int64_t>)};
-  launch(launcher.destination, launcher.card, shape, split_search_kernel, wave);
+  const auto kernel = launcher.capacity.codes <= kSegments * CellsInRegisters::kCells
+                          ? &split_search_kernel<CellsInRegisters>
+                          : &split_search_kernel<CellsInMemory<int32_t, NarrowCell>>;
+  launch(launcher.destination, launcher.card, shape, kernel, wave);
 }
 
 }  // namespace hornbeam::cuda

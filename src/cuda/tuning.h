@@ -49,8 +49,8 @@ struct Tuning {
 
   // Fewer rows do not repay clearing and flushing a histogram in shared memory.
   int32_t direct_rows = 128;
-  int32_t histogram_block_rows = 384;  // The least work that is worth a block.
-  int32_t histogram_windows = 8;       // The most passes over rows whose codes do not all fit.
+  int32_t histogram_block_rows = 1024;  // The least work that is worth a block.
+  int32_t histogram_windows = 8;        // The most passes over rows whose codes do not all fit.
   int32_t histogram_shared_bytes = 256 << 10;  // Or the card's limit.
 
   int32_t shared_maxima = 4096;  // Words of shared memory for the largest derivatives.
