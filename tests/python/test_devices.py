@@ -2,12 +2,13 @@
 
 import functools
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import hornbeam
-from problems import classed, random_problem, saved_bytes, wavy
+from problems import Problem, classed, random_problem, run_python, saved_bytes, wavy
 
 
 @functools.cache
@@ -32,6 +33,16 @@ def _no_cuda():
         pytest.skip("CUDA is usable")
 
 
+def shaped_problem(rows, features, classes, **params):
+    rng = np.random.default_rng(0)
+    X = rng.random((rows, features), dtype=np.float32)
+    signal = X @ rng.standard_normal(features, dtype=np.float32) + 4 * X[:, 0] * X[:, 1]
+    signal += rng.standard_normal(rows, dtype=np.float32)
+    y = np.digitize(signal, np.quantile(signal[:50_000], np.arange(1, classes) / classes))
+    fit_arguments = {"X": X, "y": y, "eval_set": [(X[:20_000], y[:20_000])]}
+    return Problem(hornbeam.Classifier, params, fit_arguments, X[-20_000:])
+
+
 @pytest.mark.usefixtures("_cuda")
 class TestWithCuda:
     @pytest.mark.parametrize("seed", range(36))
@@ -43,6 +54,22 @@ class TestWithCuda:
     @pytest.mark.parametrize("seed", range(100, 118))
     def test_same_bytes_as_the_cpu_on_many_rows(self, seed):
         problem = random_problem(seed, most_rows=300_000)
+        assert problem.outcome(device="cuda") == problem.outcome(device="cpu")
+
+    @pytest.mark.large
+    @pytest.mark.parametrize(
+        ("rows", "features", "classes", "params"),
+        [
+            (75_000, 30, 2, {"max_depth": 5, "n_estimators": 100}),
+            (500_000, 90, 2, {"max_depth": 6, "n_estimators": 40}),
+            (11_000_000, 28, 2, {"max_depth": 6, "n_estimators": 4}),
+            (2_000_000, 28, 2, {"max_leaves": 255, "n_estimators": 4, "subsample": 0.8}),
+            (20_000, 16, 26, {"max_depth": 6, "n_estimators": 40}),
+            (20_000, 40, 300, {"max_leaves": 15, "n_estimators": 3, "colsample_bytree": 0.5}),
+        ],
+    )
+    def test_same_bytes_as_the_cpu_at_full_size(self, rows, features, classes, params):
+        problem = shaped_problem(rows, features, classes, **params)
         assert problem.outcome(device="cuda") == problem.outcome(device="cpu")
 
     def test_early_stopping_ends_at_the_same_round(self):
@@ -68,6 +95,89 @@ class TestWithCuda:
     def test_a_card_that_is_not_there(self):
         with pytest.raises(hornbeam.DeviceError, match="99"):
             hornbeam.Regressor(device="cuda:99").fit(*wavy())
+
+
+@pytest.mark.usefixtures("_cuda")
+class TestProcessesWithCuda:
+    @pytest.mark.parametrize("rows", [300, pytest.param(200_000, marks=pytest.mark.large)])
+    def test_concurrent_fits_and_predictions(self, rows):
+        X, y = classed(3, rows)
+        shared = hornbeam.Classifier(n_estimators=3, max_depth=3).fit(X, y)
+
+        def work(seed):
+            size = {"max_leaves": 6} if seed % 2 else {"max_depth": 3}
+            model = hornbeam.Classifier(
+                n_estimators=3, subsample=0.5, random_state=seed, device=shared.device, **size
+            )
+            return saved_bytes(model.fit(X, y)), shared.predict_proba(X[seed:]).tobytes()
+
+        want = list(map(work, range(8)))
+        shared.set_params(device="cuda")
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(work, range(8))) == want
+
+    def test_a_forked_child_is_refused_cuda_and_keeps_the_cpu(self):
+        program = """
+            import os, signal, hornbeam, problems
+            X, y = problems.wavy()
+            model = hornbeam.Regressor(n_estimators=2, max_depth=3, device="cuda").fit(X, y)
+            want = model.predict(X)
+            if os.fork() == 0:
+                signal.alarm(60)
+                try:
+                    model.predict(X)
+                except hornbeam.DeviceError as error:
+                    same = (model.set_params(device="cpu").fit(X, y).predict(X) == want).all()
+                    os._exit(not (same and "forked" in str(error)))
+                os._exit(1)
+            assert os.wait()[1] == 0
+            assert (model.fit(X, y).predict(X) == want).all()
+        """
+        run_python(program)
+
+    @pytest.mark.large
+    @pytest.mark.parametrize(
+        "endless_job",
+        [
+            "model.set_params(n_estimators=10**9).fit(X, -y)",
+            "model.set_params(n_estimators=10**9, max_leaves=31).fit(X, -y)",
+            "model.predict(np.broadcast_to(X[0], (10**8, 4)))",
+        ],
+    )
+    def test_ctrl_c_stops_a_job_within_a_second(self, endless_job):
+        program = f"""
+            import os, signal, threading, time, numpy as np, hornbeam, problems
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.alarm(60)
+            X, y = problems.wavy(30_000)
+            model = hornbeam.Regressor(n_estimators=3000, learning_rate=0.001, device="cuda")
+            before = problems.saved_bytes(model.fit(X, y))
+            start = time.monotonic()
+            try:
+                threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+                {endless_job}
+            except KeyboardInterrupt:
+                assert time.monotonic() - start < 1.2
+                assert problems.saved_bytes(model) == before
+                print(model.set_params(n_estimators=2).fit(X, y).n_estimators_)
+        """
+        assert run_python(program) == "2"
+
+    @pytest.mark.large
+    @pytest.mark.parametrize("rounds", [1, 10**9])
+    def test_the_interpreter_exits_while_a_daemon_thread_trains(self, rounds):
+        program = f"""
+            import threading, time, hornbeam, problems
+            X, y = problems.wavy(3000)
+            fit = lambda rounds: hornbeam.Regressor(n_estimators=rounds, device="cuda").fit(X, y)
+            def train():
+                while True:
+                    fit({rounds})
+            fit(1)
+            threading.Thread(target=train, daemon=True).start()
+            time.sleep(0.1)
+        """
+        run_python(program)
 
 
 @pytest.mark.usefixtures("_no_cuda")
