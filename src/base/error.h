@@ -21,6 +21,7 @@ class DeviceError : public std::runtime_error {
 
 class OutOfMemory : public std::bad_alloc {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): the member only holds the text.
   explicit OutOfMemory(const std::string& text) : text_(text) {}
   const char* what() const noexcept override { return text_.what(); }
 

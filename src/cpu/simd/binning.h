@@ -52,6 +52,7 @@ HB_INLINE void descend(const float* tree, int levels, const Floats* values, Ints
 // `count` is a multiple of 64.
 static bool find_bins(const float* values, int count, const float* tree, int levels,
                       uint8_t missing_code, uint8_t* codes) {
+  constexpr int32_t kInfinityBits = 0x7f800000;
   Ints any_missing{};
   for (int64_t first = 0; first < count; first += int64_t{kSearches} * kLanes) {
     Floats batch[kSearches];
@@ -62,7 +63,7 @@ static bool find_bins(const float* values, int count, const float* tree, int lev
     }
     descend<0>(tree, levels, batch, nodes);
     for (int64_t i = 0; i < kSearches; ++i) {
-      const Ints missing = batch[i] != batch[i];
+      const Ints missing = bits_as<int32_t>(magnitude(batch[i])) > kInfinityBits;
       any_missing |= missing;
       store_low_bytes(codes + first + i * kLanes,
                       missing ? splat<Ints>(missing_code) : nodes[i] - (1 << levels));

@@ -163,7 +163,7 @@ HB_INLINE uint32_t mask_bits(Ints mask) {
 }
 
 // The same for a comparison of bytes.
-HB_INLINE uint64_t mask_bits(Vector<int8_t> mask) {
+HB_INLINE uint64_t mask_bits(decltype(Bytes{} == 0) mask) {
 #if defined(__AVX512F__)
   return _mm512_movepi8_mask(load<__m512i>(&mask));
 #elif defined(__AVX2__)
