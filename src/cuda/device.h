@@ -14,6 +14,7 @@ namespace hornbeam::cuda {
 
 class OutOfMemory : public std::bad_alloc {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing)
   explicit OutOfMemory(const std::string& text) : text_(text) {}
   const char* what() const noexcept override { return text_.what(); }
 

@@ -39,6 +39,7 @@ void fence(bool device_wide) {
 using hornbeam::emulator::update;
 using hornbeam::emulator::wrapping;
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define DEFINE_ATOMIC(name, T, new_value)                                      \
   T name(T* address, T value) {                                                \
     return update(address, [=]([[maybe_unused]] T old) { return new_value; }); \
@@ -50,6 +51,7 @@ using hornbeam::emulator::wrapping;
   T atomicCAS(T* address, T expected, T value) {                                  \
     return update(address, [=](T old) { return old == expected ? value : old; }); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define DEFINE_EXTREMES_AND_BITS(T)                      \
   DEFINE_ATOMIC(atomicMin, T, value < old ? value : old) \

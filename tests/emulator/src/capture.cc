@@ -48,6 +48,7 @@ void begin_capture(Stream& stream, cudaGraph_t graph, cudaStreamCaptureMode mode
 }
 
 // Takes its own reference, since it clears the streams' ones.
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 void close_capture(std::shared_ptr<Capture> capture) {
   for (const auto& stream : std::exchange(capture->streams, {})) {
     stream->capture = nullptr;

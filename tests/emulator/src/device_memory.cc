@@ -19,7 +19,7 @@ struct Memory {
   }
 
   ZeroPages address_space{kArenaBytes, false};
-  ZeroPages owners{kGranules * sizeof(Allocation*), true};
+  ZeroPages owners{kGranules * sizeof(void*), true};
   std::size_t next_granule = 1;
   std::map<const std::byte*, Allocation> allocations;
   std::map<const void*, std::size_t> pinned;

@@ -149,6 +149,7 @@ __global__ void exit_before_barrier(unsigned stayers) {
 }
 
 __global__ void barrier_in_each_branch(unsigned threshold) {
+  // NOLINTNEXTLINE(bugprone-branch-clone)
   if (threadIdx.x < threshold) {
     __syncthreads();
   } else {

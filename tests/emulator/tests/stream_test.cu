@@ -149,6 +149,7 @@ TEST_F(Streams, ADestroyedStreamIsRefused) {
 
 TEST_F(Streams, HostThreadsShareTheDevice) {
   std::vector<std::thread> threads;
+  threads.reserve(4);
   int* totals = zeros(4);
   for (int index = 0; index < 4; ++index) {
     threads.emplace_back([total = totals + index, index] {

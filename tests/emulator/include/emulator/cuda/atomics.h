@@ -18,15 +18,17 @@ unsigned atomicCAS(unsigned* address, unsigned expected, unsigned value);
 unsigned long long atomicCAS(unsigned long long* address, unsigned long long expected,
                              unsigned long long value);
 
-unsigned atomicInc(unsigned* address, unsigned limit);
-unsigned atomicDec(unsigned* address, unsigned limit);
+unsigned atomicInc(unsigned* address, unsigned value);
+unsigned atomicDec(unsigned* address, unsigned value);
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define HORNBEAM_EMULATOR_ATOMICS(T) \
   T atomicMin(T* address, T value);  \
   T atomicMax(T* address, T value);  \
   T atomicAnd(T* address, T value);  \
   T atomicOr(T* address, T value);   \
   T atomicXor(T* address, T value);
+// NOLINTEND(bugprone-macro-parentheses)
 
 HORNBEAM_EMULATOR_ATOMICS(int)
 HORNBEAM_EMULATOR_ATOMICS(unsigned)

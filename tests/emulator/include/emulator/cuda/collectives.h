@@ -7,6 +7,7 @@ namespace hornbeam::emulator {
 
 // As a default argument, this records where the caller is.
 struct CallSite {
+  // NOLINTNEXTLINE(google-explicit-constructor)
   CallSite(const char* file_name = __builtin_FILE(), int line_number = __builtin_LINE())
       : file(file_name), line(line_number) {}
 

@@ -31,10 +31,12 @@ T load_global(const T* address, CachePath path) {
     return hornbeam::emulator::load_global(address, hornbeam::emulator::CachePath::path); \
   }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define HORNBEAM_EMULATOR_STORE(name, T)                          \
   inline void name(T* address, T value) {                         \
     hornbeam::emulator::store_global(address, &value, sizeof(T)); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define HORNBEAM_EMULATOR_ACCESSES(T)          \
   HORNBEAM_EMULATOR_LOAD(__ldg, kReadOnly, T)  \

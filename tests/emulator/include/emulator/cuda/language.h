@@ -19,8 +19,12 @@
 
 // Leaves one no-op per thread just ahead of the kernel's entry, where a launch counts them. No
 // other attribute carries a template-dependent number through to run time.
+#ifdef __clang_analyzer__
+#define __launch_bounds__(...)  // The linter refuses such a number.
+#else
 #define __launch_bounds__(threads, ...) \
   __attribute__((patchable_function_entry(((threads) + 31) / 32 * 32, ((threads) + 31) / 32 * 32)))
+#endif
 
 // The scheduler rewrites these at every switch, so each thread sees them as constants. Declaring
 // them so also keeps the instrumentation off them, provided that their type has no constructor:

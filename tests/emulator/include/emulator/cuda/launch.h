@@ -24,6 +24,7 @@ template <typename... Parameters>
 auto make_closure(void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
   static_assert((std::is_trivially_copyable_v<Parameters> && ...),
                 "kernel arguments are copied as bytes");
+  // NOLINTNEXTLINE(bugprone-sizeof-expression)
   static_assert((sizeof(Parameters) + ... + 0) <= 32764, "kernel arguments are too large");
   return [kernel, arguments...] { kernel(arguments...); };
 }

@@ -7,6 +7,9 @@
 #include "emulator/cuda/launch.h"
 #include "emulator/cuda/runtime_types.h"
 
+// The definitions keep these names for what the handles stand for.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
 // Devices and errors.
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDevice(int* device);
@@ -118,6 +121,7 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
                                  unsigned long long flags = 0);
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // Called from a kernel.
 void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value);

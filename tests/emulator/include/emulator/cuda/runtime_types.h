@@ -49,6 +49,7 @@
   X(cudaErrorStreamCaptureWrongThread, 908, "the capture began in another thread")         \
   X(cudaErrorUnknown, 999, "unknown error")
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define HORNBEAM_EMULATOR_ENUMERATOR(name, value, text) name = value,
 enum cudaError { HORNBEAM_EMULATOR_ERRORS(HORNBEAM_EMULATOR_ENUMERATOR) };
 #undef HORNBEAM_EMULATOR_ENUMERATOR

@@ -33,8 +33,10 @@ struct uint3 {
 };
 
 struct dim3 {
+  // NOLINTNEXTLINE(google-explicit-constructor)
   constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1)
       : x(width), y(height), z(depth) {}
+  // NOLINTNEXTLINE(google-explicit-constructor)
   constexpr dim3(uint3 size) : x(size.x), y(size.y), z(size.z) {}
 
   unsigned x, y, z;
