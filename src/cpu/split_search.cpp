@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cpu/tally.h"
-
 namespace hornbeam::cpu {
 namespace {
 
@@ -120,10 +118,11 @@ void SplitSearch::run_task(const Task& task, const SearchRequest& request, Scrat
       request.histogram == nullptr ? nullptr : request.histogram + view.first_cell * words();
   int64_t* histogram = kept == nullptr ? scratch.histogram.data() : kept;
   if (task.parts == 1) {
+    RowTally tally(view, cells_.cells(), cells_.rules().wide, scratch.tally.data());
     for (int64_t shard = 0; shard < rows_.shards().count(); ++shard) {
-      tally_rows(view, rows_.shard(shard).listed(request.node), cells_.cells(), cells_.rules().wide,
-                 scratch.tally.data());
+      tally.add(rows_.shard(shard).listed(request.node));
     }
+    tally.finish();
     cumulate(view, scratch, histogram);
   } else {
     histogram = build_part(task, request, scratch);
@@ -138,14 +137,13 @@ void SplitSearch::run_task(const Task& task, const SearchRequest& request, Scrat
 int64_t* SplitSearch::build_part(const Task& task, const SearchRequest& request, Scratch& scratch) {
   const PanelView& view = views_[task.panel];
   const std::span<Partial> partials(&partials_[task.first_partial], task.parts);
-  bool has_rows = false;
+  RowTally tally(view, cells_.cells(), cells_.rules().wide, scratch.tally.data());
   for (int32_t step = 0; step < task.parts; ++step) {
-    has_rows |=
-        tally_claims(task, (task.part + step) % task.parts, request.node, scratch.tally.data());
+    tally_claims(task, (task.part + step) % task.parts, request.node, tally);
   }
   Partial& own = partials[task.part];
-  own.has_rows = has_rows;
-  if (has_rows) {
+  own.has_rows = tally.finish();
+  if (own.has_rows) {
     if (own.histogram.empty()) own.histogram = Buffer<int64_t>(panels_.panel_cells() * kWideWords);
     cumulate(view, scratch, own.histogram.data());
   }
@@ -163,10 +161,9 @@ int64_t* SplitSearch::build_part(const Task& task, const SearchRequest& request,
   return sum;
 }
 
-// Claims runs of one part's rows until there are none. Returns whether it got any.
-bool SplitSearch::tally_claims(const Task& task, int32_t owner, int32_t node, int64_t* tally) {
+// Claims runs of one part's rows until there are none.
+void SplitSearch::tally_claims(const Task& task, int32_t owner, int32_t node, RowTally& tally) {
   std::atomic<int64_t>& claimed = partials_[task.first_partial + owner].claimed_rows;
-  bool got_rows = false;
   int64_t shard = owner;
   int64_t shard_start = 0;
   while (shard < rows_.shards().count()) {
@@ -176,9 +173,7 @@ bool SplitSearch::tally_claims(const Task& task, int32_t owner, int32_t node, in
       const auto rows = rows_.shard(shard).listed(node);
       const int64_t stop = std::min(end, shard_start + std::ssize(rows));
       if (begin < stop) {
-        tally_rows(views_[task.panel], rows.subspan(begin - shard_start, stop - begin),
-                   cells_.cells(), cells_.rules().wide, tally);
-        got_rows = true;
+        tally.add(rows.subspan(begin - shard_start, stop - begin));
         begin = stop;
       } else {
         shard_start += std::ssize(rows);
@@ -186,7 +181,6 @@ bool SplitSearch::tally_claims(const Task& task, int32_t owner, int32_t node, in
       }
     }
   }
-  return got_rows;
 }
 
 void SplitSearch::cumulate(const PanelView& view, Scratch& scratch, int64_t* histogram) const {

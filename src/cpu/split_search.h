@@ -7,6 +7,7 @@
 #include "cpu/gradients.h"
 #include "cpu/panels.h"
 #include "cpu/partition.h"
+#include "cpu/tally.h"
 
 namespace hornbeam::cpu {
 
@@ -59,7 +60,7 @@ class SplitSearch {
   void plan(std::span<const SearchRequest> requests, int threads);
   void run_task(const Task& task, const SearchRequest& request, Scratch& scratch);
   int64_t* build_part(const Task& task, const SearchRequest& request, Scratch& scratch);
-  bool tally_claims(const Task& task, int32_t owner, int32_t node, int64_t* tally);
+  void tally_claims(const Task& task, int32_t owner, int32_t node, RowTally& tally);
   void cumulate(const PanelView& view, Scratch& scratch, int64_t* histogram) const;
   void scan(const Task& task, const SearchRequest& request, Scratch& scratch,
             const int64_t* histogram);

@@ -9,22 +9,19 @@ namespace {
 
 using WideCell = VectorType<int64_t, 2>::Type;
 
-// Far enough to hide a trip to memory.
-constexpr size_t kRowsAhead = 32;
-static_assert(kRowsAhead * sizeof(uint32_t) <= kBufferSlack);
+template <class Cell>
+HB_INLINE void prefetch(const uint8_t* codes, size_t row_bytes, const Cell* cells, size_t row) {
+  __builtin_prefetch(codes + row * row_bytes);
+  __builtin_prefetch(cells + row);
+}
 
 template <class Cell, class AddRow>
 HB_INLINE void for_each_row(const PanelView& panel, std::span<const uint32_t> rows,
                             const Cell* cells, AddRow add_row) {
   const uint8_t* codes = panel.codes;
   const size_t row_bytes = size_t{1} << panel.row_shift;
-  const auto prefetch = [&](size_t row) {
-    __builtin_prefetch(codes + row * row_bytes);
-    __builtin_prefetch(cells + row);
-  };
-  for (const uint32_t row : rows.first(std::min(rows.size(), kRowsAhead))) prefetch(row);
   for (const uint32_t* row = rows.data(); row != rows.data() + rows.size(); ++row) {
-    prefetch(row[kRowsAhead]);
+    prefetch(codes, row_bytes, cells, row[RowTally::kRowsAhead]);
     add_row(codes + *row * row_bytes, cells[*row]);
   }
 }
@@ -80,13 +77,36 @@ void tally_cells(const PanelView& panel, std::span<const uint32_t> rows, const C
 
 }  // namespace
 
-void tally_rows(const PanelView& panel, std::span<const uint32_t> rows, const int64_t* cells,
-                bool wide, int64_t* tally) {
-  if (wide) {
-    tally_cells(panel, rows, reinterpret_cast<const WideCell*>(cells),
-                reinterpret_cast<WideCell*>(tally));
+void RowTally::add(std::span<const uint32_t> rows) {
+  for (size_t i = 0; i < rows.size() && size_ + i < kRowsAhead; ++i) {
+    prefetch(panel_.codes, size_t{1} << panel_.row_shift, cells_, rows[i]);
+  }
+  while (!rows.empty()) {
+    const size_t taken = std::min(rows.size(), kBatch + kRowsAhead - size_);
+    std::copy_n(rows.begin(), taken, queue_.begin() + size_);
+    rows = rows.subspan(taken);
+    size_ += taken;
+    if (size_ < kBatch + kRowsAhead) return;
+    tally_first(kBatch);
+    std::copy_n(queue_.begin() + kBatch, kRowsAhead, queue_.begin());
+    size_ = kRowsAhead;
+  }
+}
+
+bool RowTally::finish() {
+  if (size_ == 0) return false;
+  std::fill_n(queue_.begin() + size_, kRowsAhead, queue_[size_ - 1]);
+  tally_first(size_);
+  return true;
+}
+
+void RowTally::tally_first(size_t count) const {
+  const std::span<const uint32_t> rows(queue_.data(), count);
+  if (wide_) {
+    tally_cells(panel_, rows, reinterpret_cast<const WideCell*>(cells_),
+                reinterpret_cast<WideCell*>(tally_));
   } else {
-    tally_cells(panel, rows, cells, tally);
+    tally_cells(panel_, rows, cells_, tally_);
   }
 }
 

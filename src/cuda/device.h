@@ -5,22 +5,12 @@
 
 #include <cstdint>
 #include <new>
-#include <stdexcept>
-#include <string>
+
+#include "base/error.h"
 
 struct CUctx_st;  // The driver's context.
 
 namespace hornbeam::cuda {
-
-class OutOfMemory : public std::bad_alloc {
- public:
-  // NOLINTNEXTLINE(bugprone-throw-keyword-missing)
-  explicit OutOfMemory(const std::string& text) : text_(text) {}
-  const char* what() const noexcept override { return text_.what(); }
-
- private:
-  std::runtime_error text_;  // Unlike a string, it is copied without throwing.
-};
 
 // Throws OutOfMemory or a DeviceError unless the call succeeded. `action` follows "while".
 void check(cudaError_t status, const char* action);

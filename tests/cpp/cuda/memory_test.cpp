@@ -47,7 +47,7 @@ TEST_F(Memory, TheCacheMakesWayWhenTheCardIsFull) {
   const cuda::DeviceScope scope(0);
   for (const int64_t bytes : {600, 700}) EXPECT_NE(Bytes(bytes).data(), nullptr);
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
-  EXPECT_THROW(Bytes(1001), cuda::OutOfMemory);
+  EXPECT_THROW(Bytes(1001), OutOfMemory);
 }
 
 TEST(BlockCache, ServesOnlyTheSameKindOnTheSameContext) {
