@@ -19,15 +19,21 @@ CASES = """
     reordered_columns sliced_arrow_and_polars arbitrary_class_labels invalid_input_is_refused
     same_model_for_any_thread_count truncated_model_file
 """
-# CUDA cannot be used after a fork, and the other two set limits on time.
-CPU_CASES = "fork_after_fit interrupt_a_long_fit many_fits_leave_nothing_running"
+TIMED_CASES = ["interrupt_a_long_fit", "many_fits_leave_nothing_running"]
+CPU_CASES = ["fork_after_fit", *TIMED_CASES]  # CUDA cannot be used after a fork.
 
 
 @pytest.mark.skipif(not SUITE.exists(), reason="../shared/hard_cases.py is absent")
-@pytest.mark.parametrize("case", CASES.split() + CPU_CASES.split())
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, marks=[pytest.mark.timed] if case in TIMED_CASES else [])
+        for case in CASES.split() + CPU_CASES
+    ],
+)
 def test_hard_case(case, device):
     settings = {
-        "CASES_DEVICE": "cpu" if case in CPU_CASES.split() else device,
+        "CASES_DEVICE": "cpu" if case in CPU_CASES else device,
         "CASES_JOBS": "2",
         "CASES_TIMEOUT": "1800",
         "CASES_VERBOSE": "1",

@@ -1,0 +1,35 @@
+"""Ctrl-C stops a fit within a second, in each phase and each way of sharing out the work."""
+
+import pytest
+
+from problems import run_python
+
+
+@pytest.mark.timed
+@pytest.mark.parametrize(
+    ("rows", "features", "classes", "params"),
+    [
+        (4_000_000, 60, 2, {}),
+        (100_000, 600, 5, {"max_depth": None}),
+        (1_000_000, 10, 2, {"max_leaves": 100_000, "subsample": 0.8}),
+        (2_000, 50_000, 2, {"n_jobs": 1}),
+    ],
+)
+def test_ctrl_c_stops_a_fit_within_a_second(rows, features, classes, params):
+    program = f"""
+        import os, signal, threading, time, numpy as np, hornbeam
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        rng = np.random.default_rng(0)
+        X = rng.random(({rows}, {features}), np.float32)
+        y = rng.integers({classes}, size={rows})
+        delays = []
+        for wait in (0.05, 0.3, 1.5):
+            start = time.monotonic()
+            try:
+                threading.Timer(wait, os.kill, [os.getpid(), signal.SIGINT]).start()
+                hornbeam.Classifier(n_estimators=10**6, **{params}).fit(X, y)
+            except KeyboardInterrupt:
+                delays.append(time.monotonic() - start - wait)
+        print(max(delays))
+    """
+    assert float(run_python(program)) < 1
