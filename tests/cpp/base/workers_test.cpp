@@ -29,8 +29,8 @@ TEST(Workers, RunEachTaskOnce) {
 }
 
 TEST(Workers, SeveralJobsRunAtOnce) {
-  std::vector<std::jthread> callers;
-  for (int caller = 0; caller < 3; ++caller) callers.emplace_back(expect_each_task_once, 2);
+  std::vector<std::jthread> callers(3);
+  for (std::jthread& caller : callers) caller = std::jthread(expect_each_task_once, 2);
 }
 
 TEST(Workers, ParkedThreadsWake) {
@@ -52,7 +52,9 @@ TEST(Workers, AnInterruptReachesLongTasksOnOtherThreads) {
   std::latch everyone(3);
   const auto endless_except_on_the_caller = [&](int64_t, int worker) {
     everyone.arrive_and_wait();
-    for (Workers alone = workers.alone(worker); worker != 0;) alone.check_interrupt();
+    if (worker == 0) return;
+    Workers alone = workers.alone(worker);
+    while (true) alone.check_interrupt();
   };
   EXPECT_THROW(workers.run(3, endless_except_on_the_caller), std::length_error);
 }
