@@ -81,8 +81,9 @@ void predict_matrix(const Ensemble& ensemble, nb::handle matrix, Scale scale, co
   predict(ensemble, BorrowedTable(matrix), scale, params, out, std::nullopt);
 }
 
-void respond(const Ensemble& ensemble, nb::handle scores) {
-  ensemble.respond(WritableArray(scores).span());
+void respond(Link link, int32_t outputs, nb::handle scores) {
+  if (outputs < 1) refuse("there must be an output");
+  to_responses(link, outputs, WritableArray(scores).span());
 }
 
 void pair_chances(nb::handle chances, nb::handle out) {
@@ -105,6 +106,18 @@ std::unique_ptr<Ensemble> slice(const Ensemble& ensemble, int64_t first_round, i
                                 Attributes attributes) {
   Model model = ensemble.model().slice(first_round, end_round);
   model.attributes = std::move(attributes);
+  return std::make_unique<Ensemble>(std::move(model));
+}
+
+std::unique_ptr<Ensemble> with_values(const Ensemble& ensemble,
+                                      const BorrowedArray<double, 1>& values, Numbers intercepts) {
+  Model model = ensemble.model();
+  if (values.size() != model.nodes.size() || intercepts.size() != model.intercepts.size()) {
+    refuse("there must be a value for each node, and an intercept for each output");
+  }
+  for (size_t node = 0; node < values.size(); ++node) model.nodes[node].value = values(node);
+  model.intercepts = std::move(intercepts);
+  model.validate();
   return std::make_unique<Ensemble>(std::move(model));
 }
 
@@ -143,6 +156,14 @@ void bind_ensemble(nb::module_& module) {
 
   nb::enum_<Scale>(module, "Scale").value("RAW", Scale::kRaw).value("RESPONSE", Scale::kResponse);
 
+  nb::enum_<Link>(module, "Link")
+      .value("IDENTITY", Link::kIdentity)
+      .value("LOGIT", Link::kLogit)
+      .value("SOFTMAX", Link::kSoftmax)
+      .value("LOG", Link::kLog)
+      .value("SORTED", Link::kSorted);
+
+  module.def("respond", respond, nb::arg("link"), nb::arg("outputs"), nb::arg("scores"));
   module.def("pair_chances", pair_chances);
 
   nb::class_<Ensemble>(module, "Ensemble")
@@ -153,13 +174,16 @@ void bind_ensemble(nb::module_& module) {
       .def("predict", predict, nb::arg("table"), nb::arg("scale"), nb::arg("params"),
            nb::arg("out"), nb::arg("margins").none())
       .def("predict_matrix", predict_matrix)
-      .def("respond", respond, nb::arg("scores"))
       .def("find_leaves", find_leaves, nb::arg("table"), nb::arg("params"),
            nb::arg("out").noconvert())
       .def("slice", slice, nb::arg("first_round"), nb::arg("end_round"), nb::arg("attributes"))
+      .def("with_values", with_values, nb::arg("values"), nb::arg("intercepts"))
+      .def("node_values",
+           [](const Ensemble& self) { return node_field(self.model(), &Node::value); })
       .def("left_categories", left_categories, nb::arg("node"), nb::arg("levels"))
       .def("node_arrays", node_arrays)
       .def_prop_ro("task", model_field<&Model::task>)
+      .def_prop_ro("link", model_field<&Model::link_function>)
       .def_prop_ro("objective", objective_name)
       .def_prop_ro("features", model_field<&Model::features>)
       .def_prop_ro("outputs", model_field<&Model::outputs>)

@@ -17,6 +17,7 @@ NB_MODULE(_core, module) {
   bind_card_arrays(module);
   bind_report(module);
   bind_training(module);
+  bind_stepper(module);
   bind_batch(module);
   module.def("thread_count", &hornbeam::thread_count, nb::arg("params"));
   module.def("instruction_set", &hornbeam::instruction_set_name,

@@ -25,7 +25,9 @@ void bind_params(nb::module_& module) {
 
   nb::class_<Params>(module, "Params")
       .def(nb::init<>())
-      .def("set", &Params::set, nb::arg("name"), nb::arg("value").none());
+      .def("set", &Params::set, nb::arg("name"), nb::arg("value").none())
+      .def("set_any", &Params::set_any, nb::arg("name"), nb::arg("value").none())
+      .def("fixed_text", fixed_parameters_text);
 }
 
 }  // namespace hornbeam::bindings

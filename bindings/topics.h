@@ -21,6 +21,7 @@ void bind_hooks(nb::module_& module);
 void bind_card_arrays(nb::module_& module);
 void bind_report(nb::module_& module);
 void bind_training(nb::module_& module);
+void bind_stepper(nb::module_& module);
 void bind_batch(nb::module_& module);
 
 }  // namespace hornbeam::bindings

@@ -79,9 +79,9 @@ std::string Ensemble::predict(const Table& table, Scale scale, const Params& par
       device, paces_);
 }
 
-void Ensemble::respond(std::span<double> scores) const {
+void to_responses(Link link, int32_t outputs, std::span<double> scores) {
   const Workers default_arithmetic(1);
-  respond_in_place(model_.link(), model_.outputs(), {model_.outputs(), 1}, scores);
+  respond_in_place(link, outputs, {outputs, 1}, scores);
 }
 
 // Predicts with a few trees at a time, as the outputs of a model whose leaves hold their index.

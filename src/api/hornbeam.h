@@ -53,9 +53,6 @@ class Ensemble {
                       std::span<double> predictions, std::span<const double> margins = {},
                       const InterruptCheck& interrupt = {}) const;
 
-  // Turns raw predictions into responses.
-  void respond(std::span<double> scores) const;
-
   // Fills `leaves` by row, then by tree, with each leaf's index among its tree's nodes.
   void find_leaves(const Table& table, const Params& params, std::span<int32_t> leaves,
                    const InterruptCheck& interrupt = {}) const;
@@ -66,6 +63,9 @@ class Ensemble {
   std::unique_ptr<Predictor> on_cpu_;
   mutable RowPaces paces_;
 };
+
+// Turns raw predictions, by row and then by output, into responses.
+void to_responses(Link link, int32_t outputs, std::span<double> scores);
 
 using cuda::make_card_array;
 using cuda::read_card_array;

@@ -11,6 +11,7 @@ enum class Purpose : uint64_t {
   kColumnSample = 3,
   kEncodingFolds = 4,
   kHoldOut = 5,
+  kDropout = 6,
 };
 
 // A bijection in which each input bit reaches every output bit (the SplitMix64 finaliser).

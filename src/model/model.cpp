@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -72,10 +73,18 @@ Model Model::slice(int64_t first_round, int64_t end_round) const {
 }
 
 Model Model::with_trees(int64_t first, int64_t end) const {
+  std::vector<int64_t> indices(end - first);
+  std::iota(indices.begin(), indices.end(), first);
+  return with_trees(indices);
+}
+
+Model Model::with_trees(std::span<const int64_t> indices) const {
   Model part{task, objective, link_function, features, intercepts};
   part.encodings = encodings;
-  part.nodes.reserve(tree_starts[end] - tree_starts[first]);
-  for (int64_t index = first; index < end; ++index) part.add_tree(tree(index));
+  size_t count = 0;
+  for (const int64_t index : indices) count += tree(index).size();
+  part.nodes.reserve(count);
+  for (const int64_t index : indices) part.add_tree(tree(index));
   for (Node& node : part.nodes) {
     if (node.category_set < 0) continue;
     part.category_sets.push_back(category_sets[node.category_set]);

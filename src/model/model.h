@@ -83,6 +83,7 @@ struct Model {
   }
 
   // Those trees or rounds, with everything else but the attributes.
+  Model with_trees(std::span<const int64_t> indices) const;
   Model with_trees(int64_t first, int64_t end) const;
   Model slice(int64_t first_round, int64_t end_round) const;
   void keep_rounds(int64_t count);

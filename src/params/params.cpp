@@ -37,6 +37,13 @@ bool parse(const Value& value, const Range& range, int64_t& field) {
   return true;
 }
 
+bool parse(const Value& value, const Range& /*range*/, bool& field) {
+  int64_t number = 0;
+  if (!parse(value, {0, 1}, number)) return false;
+  field = number != 0;
+  return true;
+}
+
 bool parse(const Value& value, const Range& /*range*/, std::string& field) {
   const auto* text = std::get_if<std::string>(&value);
   if (text != nullptr) field = *text;
@@ -97,6 +104,7 @@ Value to_value(const std::vector<Item>& field) {
   return field.empty() ? Value() : Value(field);
 }
 
+Value to_value(bool field) { return int64_t{field ? 1 : 0}; }
 Value to_value(const Path& field) { return field ? Value(*field) : Value(); }
 
 Value to_value(const ClassWeights& field) {
@@ -129,6 +137,7 @@ std::string accepts(int64_t /*field*/, const Range& range) {
 std::string accepts(double /*field*/, const Range& range) {
   return describe("a finite number", range);
 }
+std::string accepts(bool /*field*/, const Range& /*range*/) { return "0 or 1"; }
 std::string accepts(const std::string& /*field*/, const Range& /*range*/) { return "a string"; }
 template <class T>
 std::string accepts(const NumberOr<T>& field, const Range& range) {
@@ -180,17 +189,27 @@ std::string quoted(const Value& value) {
 }
 
 template <class Wanted>
-std::string lines_of(const Params& params, Wanted is_wanted) {
+std::string lines_of(std::span<const Parameter> table, const Params& params, Wanted is_wanted) {
   std::string text;
-  for (const Parameter& row : parameter_table()) {
+  for (const Parameter& row : table) {
     if (is_wanted(row)) text.append(row.name).append('=' + to_text(row.get(params)) + '\n');
   }
   return text;
 }
 
+void set_among(std::span<const Parameter> table, Params& params, std::string_view name,
+               const Value& value) {
+  const auto row = std::find_if(table.begin(), table.end(),
+                                [&](const Parameter& entry) { return entry.name == name; });
+  if (row == table.end()) refuse("unknown parameter \"", name, '"');
+  if (!row->try_set(params, value)) {
+    refuse(name, " must be ", row->accepts, "; got ", quoted(value));
+  }
+}
+
 }  // namespace
 
-std::span<const Parameter> parameter_table() {
+std::span<const Parameter> all_parameters() {
 #define HORNBEAM_RANGE(...) \
   Range { __VA_ARGS__ }
 #define HORNBEAM_ENTRY(type, name, initial, range, affects, help) \
@@ -202,22 +221,32 @@ std::span<const Parameter> parameter_table() {
    [](Params& params, const Value& value) {                       \
      return parse(value, HORNBEAM_RANGE range, params.name);      \
    }},
-  static const std::vector<Parameter> table = {HORNBEAM_PARAMETERS(HORNBEAM_ENTRY)};
+  static const std::vector<Parameter> table = {HORNBEAM_PARAMETERS(HORNBEAM_ENTRY)
+                                                   HORNBEAM_DROP_IN_PARAMETERS(HORNBEAM_ENTRY)};
 #undef HORNBEAM_ENTRY
 #undef HORNBEAM_RANGE
   return table;
 }
 
+std::span<const Parameter> parameter_table() {
+#define HORNBEAM_NAME(type, name, ...) #name,
+  static constexpr std::array kNames = {HORNBEAM_PARAMETERS(HORNBEAM_NAME)};
+#undef HORNBEAM_NAME
+  return all_parameters().first(kNames.size());
+}
+
 std::string model_parameters_text(const Params& params) {
-  return lines_of(params, [](const Parameter& row) { return row.affects_model(); });
+  return lines_of(parameter_table(), params,
+                  [](const Parameter& row) { return row.affects_model(); });
 }
 
 std::string fixed_parameters_text(const Params& params) {
-  return lines_of(params, [](const Parameter& row) { return row.affects == Affects::kModel; });
+  return lines_of(all_parameters(), params,
+                  [](const Parameter& row) { return row.affects == Affects::kModel; });
 }
 
 std::string choices_text(const Params& given, const Params& chosen) {
-  return lines_of(chosen, [&](const Parameter& row) {
+  return lines_of(parameter_table(), chosen, [&](const Parameter& row) {
     return is_auto(row.get(given)) && !is_auto(row.get(chosen));
   });
 }
@@ -243,18 +272,16 @@ void take_choices(std::string_view text, Params& params) {
 }
 
 void Params::set(std::string_view name, const Value& value) {
-  const auto table = parameter_table();
-  const auto row = std::find_if(table.begin(), table.end(),
-                                [&](const Parameter& entry) { return entry.name == name; });
-  if (row == table.end()) refuse("unknown parameter \"", name, '"');
-  if (!row->try_set(*this, value)) {
-    refuse(name, " must be ", row->accepts, "; got ", quoted(value));
-  }
+  set_among(parameter_table(), *this, name, value);
+}
+
+void Params::set_any(std::string_view name, const Value& value) {
+  set_among(all_parameters(), *this, name, value);
 }
 
 void Params::validate() const {
   Params copy;
-  for (const Parameter& row : parameter_table()) copy.set(row.name, row.get(*this));
+  for (const Parameter& row : all_parameters()) copy.set_any(row.name, row.get(*this));
 }
 
 }  // namespace hornbeam

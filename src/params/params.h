@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/limits.h"
+#include "params/drop_in_params.h"
 
 namespace hornbeam {
 
@@ -165,10 +166,13 @@ enum class Affects { kModel, kRound, kRun, kSpeed };
 struct Params {
 #define HORNBEAM_FIELD(type, name, initial, range, affects, help) type name = initial;
   HORNBEAM_PARAMETERS(HORNBEAM_FIELD)
+  HORNBEAM_DROP_IN_PARAMETERS(HORNBEAM_FIELD)
 #undef HORNBEAM_FIELD
 
   // Throws an InputError that names the parameter and what it accepts.
   void set(std::string_view name, const Value& value);
+  // The same, and it knows the drop-ins' parameters too.
+  void set_any(std::string_view name, const Value& value);
   // The same for fields that were assigned directly.
   void validate() const;
 };
@@ -185,11 +189,13 @@ struct Parameter {
 };
 
 std::span<const Parameter> parameter_table();
+// Those, and then the drop-ins'.
+std::span<const Parameter> all_parameters();
 
 // A line `name=value` for each parameter that affects the model.
 std::string model_parameters_text(const Params& params);
 
-// The same for those of them that cannot change during a fit.
+// The same for those that cannot change during a fit, with the drop-ins'.
 std::string fixed_parameters_text(const Params& params);
 
 // The same for those that are "auto" in `given`, and not in `chosen`.

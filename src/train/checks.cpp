@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "train/blending.h"
 #include "train/row_sums.h"
 #include "train/sampling.h"
 
@@ -150,6 +151,7 @@ void copy_objective(const Params& from, Params& to) {
 
 void check_round_params(const Params& params, size_t sets) {
   samples_by_gradient(params);
+  blends_rounds(params);
   if (params.early_stopping_rounds.word == kNumber && sets < 2) {
     refuse(
         "early_stopping_rounds needs an evaluation set: pass eval_set, or set validation_fraction");
@@ -205,9 +207,6 @@ void check_sets(std::span<const LabelledTable> sets, const Loss& loss, Workers& 
     check_targets(set, index, facts.targets, loss.outputs, facts.name, workers);
     check_weights(set.weights, rows, name, workers);
     check_margins(set, loss.outputs, name, workers);
-    if (set.margins.empty() != sets[0].margins.empty()) {
-      refuse(name, " and the training set must both have a base_margin, or neither");
-    }
     if (std::ssize(set.queries) != (is_ranking(loss.objective) ? rows : 0)) {
       refuse(name, " has ", rows, " rows but ", set.queries.size(), " query ids (qid)");
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "train/checks.h"
 #include "train/feature_rules.h"
 #include "train/queries.h"
@@ -17,6 +18,12 @@ Prepared::Prepared(const Goal& goal, std::vector<LabelledTable> sets, const Para
   problem_.metrics = evaluation_.metrics();
   add_training_set(loss, params, tools, workers);
   if (has_outside_objective || !sets_[0].margins.empty()) std::ranges::fill(problem_.intercepts, 0);
+  if (const Numbers& given = params.intercepts; !given.empty()) {
+    if (given.size() != 1 && given.size() != problem_.intercepts.size()) {
+      refuse("there are ", given.size(), " starting scores for ", loss.outputs, " output(s)");
+    }
+    for (int32_t k = 0; k < loss.outputs; ++k) problem_.intercepts[k] = given[k % given.size()];
+  }
   for (const LabelledTable& set : std::span(sets_).subspan(1)) {
     add_evaluation_set(set, tools, workers);
   }

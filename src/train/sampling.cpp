@@ -9,10 +9,11 @@ namespace {
 
 constexpr double kAutoGradientShare = 0.3;
 
-// Rounded down, but at least one.
-uint32_t share_of(uint32_t count, double share) {
-  // The nudge keeps 0.29 of 100 from becoming 28.
-  return std::min(std::max(static_cast<uint32_t>(share * count + 1e-7), 1U), count);
+// At least one.
+uint32_t share_of(uint32_t count, double share, const Params& params) {
+  // The least nudge keeps 0.29 of 100 from becoming 28.
+  const double nudge = params.rounds_columns_to_nearest ? 0.5 : 1e-7;
+  return std::min(std::max(static_cast<uint32_t>(share * count + nudge), 1U), count);
 }
 
 std::vector<int32_t> drawn_features(const TrainingProblem& problem, const Lottery& lottery) {
@@ -41,17 +42,22 @@ bool samples_by_gradient(const Params& params) {
 RoundPlan plan_round(const TrainingProblem& problem, uint32_t varying_columns, const Params& params,
                      int64_t round) {
   const auto seed = static_cast<uint64_t>(params.random_state.value_or(0));
-  const uint64_t row_key = random_key(seed, Purpose::kRowSample, round);
+  const uint64_t row_key =
+      random_key(seed, Purpose::kRowSample, round / params.rounds_per_row_sample);
+  const bool by_gradient = samples_by_gradient(params);
+  const double share = round < params.first_sampled_round
+                           ? 1
+                           : params.subsample.value_or(by_gradient ? kAutoGradientShare : 1);
   RoundPlan plan;
-  if (samples_by_gradient(params)) {
-    plan.gradient_sample = {row_key,
-                            static_cast<float>(params.subsample.value_or(kAutoGradientShare))};
+  if (by_gradient) {
+    plan.gradient_sample = {row_key, static_cast<float>(share)};
   } else {
-    plan.row_sample = make_row_sample(row_key, params.subsample.value_or(1));
+    plan.row_sample = make_row_sample(row_key, share);
   }
-  ColumnSample sample{0, varying_columns, share_of(varying_columns, params.colsample_bytree)};
-  sample.per_level = share_of(sample.per_tree, params.colsample_bylevel);
-  sample.per_node = share_of(sample.per_level, params.colsample_bynode.value_or(1));
+  ColumnSample sample{0, varying_columns};
+  sample.per_tree = share_of(varying_columns, params.colsample_bytree, params);
+  sample.per_level = share_of(sample.per_tree, params.colsample_bylevel, params);
+  sample.per_node = share_of(sample.per_level, params.colsample_bynode.value_or(1), params);
   const int32_t outputs = problem.loss.outputs;
   for (int32_t output = 0; output < outputs; ++output) {
     sample.key = random_key(seed, Purpose::kColumnSample, round * outputs + output);

@@ -31,7 +31,8 @@ Trainer::Trainer(std::shared_ptr<const Prepared> data, const Params& params, Tra
       outside_(std::move(outside)),
       features_(data_->features()),
       placement_(tools_.placement),
-      scores_match_model_(sets()[0].margins.empty()),
+      scores_match_model_(std::ranges::all_of(
+          sets(), [](const LabelledTable& set) { return set.margins.empty(); })),
       model_(data_->empty_model()) {
   check_round_params(params, sets().size());
   backend_ = tools_.make_backend(data_->problem(), workers);
@@ -50,6 +51,7 @@ Trainer::Trainer(const Goal& goal, std::vector<LabelledTable> sets, const Params
 // Calls use() with the model's scores on the back end, and again if a device loses them.
 template <class Use>
 auto Trainer::with_scores(int64_t rounds, Workers& workers, Use use) {
+  drop_rounds_ahead();
   for (;;) {
     try {
       backend_->expect(
@@ -63,7 +65,8 @@ auto Trainer::with_scores(int64_t rounds, Workers& workers, Use use) {
 }
 
 bool Trainer::needs_scores() const {
-  return outside_.objective || (outside_.metric && sets().size() > 1);
+  return outside_.objective || blending_ || blends_rounds(params_) ||
+         (outside_.metric && sets().size() > 1);
 }
 
 // A run that stops early is as likely as not to go as far again.
@@ -77,13 +80,13 @@ int64_t Trainer::likely_rounds(int64_t most) const {
 void Trainer::set_params(const Params& params) {
   params.validate();
   check_round_params(params, sets().size());
-  for (const Parameter& row : parameter_table()) {
+  for (const Parameter& row : all_parameters()) {
     if (row.affects != Affects::kRound && row.get(params) != row.get(params_)) {
       refuse(row.name, " cannot change during a fit");
     }
   }
   params_ = params;
-  ++changes_;
+  drop_rounds_ahead();
 }
 
 void Trainer::resume(Model model, Workers& workers) {
@@ -96,30 +99,34 @@ void Trainer::resume(Model model, Workers& workers) {
     refuse("the model to continue has ", model.features, " columns and ", model.outputs(),
            " output(s), but the data has ", model_.features, " and ", model_.outputs());
   }
-  if (!sets()[0].margins.empty() && model.intercepts != model_.intercepts) {
-    refuse("the model to continue was trained without a base_margin, and so cannot take one");
-  }
   model.objective = model_.objective;
   model_ = std::move(model);
   features_.attach(model_);
   scores_match_model_ = false;
+  ahead_.results.clear();
+  blending_.reset();
+  latest_.reset();
   for (auto& set : history_.values) {
     for (auto& curve : set) curve.clear();
   }
   history_.first_round = model_.rounds();
   history_.best_round = -1;
   if (sets().size() < 2 || model_.rounds() == 0) return;
+  history_.note(model_.rounds() - 1, measure(workers).back().back());
+}
 
+Trainer::Readings Trainer::measure(Workers& workers) {
+  if (latest_) return *latest_;
   // A round that takes no step changes no score, and so measures the model as it is.
   const RoundPlan idle = plan(0);
   TreeSettings settings = make_tree_settings(params_, units());
   settings.leaf_factor = 0;
-  with_scores(1, workers, [&] {
+  return latest_.emplace(with_scores(1, workers, [&] {
     scores_match_model_ = false;
     const RoundResult result = backend_->run(settings, {&idle, 1}, workers).front();
     scores_match_model_ = true;
-    history_.note(model_.rounds() - 1, readings(result, sets().size() - 1).back());
-  });
+    return readings(result);
+  }));
 }
 
 bool Trainer::stopped_early() const {
@@ -133,21 +140,28 @@ int64_t Trainer::useful_rounds() const {
 
 void Trainer::run(int64_t rounds, Workers& workers, const AfterRound& after_round) {
   for (const int64_t end = model_.rounds() + rounds; model_.rounds() < end && !stopped_early();) {
-    const int64_t left = end - model_.rounds();
-    if (!with_scores(left, workers, [&] { return run_batch(left, workers, after_round); })) return;
+    step(end - model_.rounds(), workers);
+    if (after_round && after_round()) return;
   }
 }
 
-bool Trainer::run_batch(int64_t most_rounds, Workers& workers, const AfterRound& after_round) {
-  if (outside_.objective) {
-    run_outside_objective(workers);
-    return !(after_round && after_round());
-  }
-  // Rounds that ran ahead would be lost at each change.
-  const bool singly = (changes_ > 0 && after_round) || needs_scores();
-  std::vector<RoundPlan> plans(std::min(singly ? 1 : backend_->rounds_per_wait(), most_rounds));
+void Trainer::step(int64_t rounds_left, Workers& workers) {
+  if (!ahead_.results.empty()) return record_next();
+  with_scores(rounds_left, workers, [&] {
+    outside_.objective ? run_outside_objective(workers) : run_ahead(rounds_left, workers);
+  });
+}
+
+void Trainer::run_ahead(int64_t rounds_left, Workers& workers) {
+  const bool singly = ahead_.were_dropped || needs_scores();
+  std::vector<RoundPlan> plans(std::min(singly ? 1 : backend_->rounds_per_wait(), rounds_left));
   for (int64_t i = 0; i < std::ssize(plans); ++i) plans[i] = plan(model_.rounds() + i);
-  return run_plans(plans, units(), workers, after_round);
+  run_plans(plans, units(), workers);
+}
+
+void Trainer::drop_rounds_ahead() {
+  ahead_.were_dropped |= !ahead_.results.empty();
+  ahead_.results.clear();
 }
 
 RoundPlan Trainer::plan(int64_t round) const {
@@ -183,55 +197,71 @@ void Trainer::run_derivatives(std::span<const double> gradients, std::span<const
   round.outside_gradients = outside_derivatives_.pairs;
   const Units scaled{units().hessian * unit.hessian, unit.gradient / unit.hessian,
                      units().light_weight};
-  run_plans({&round, 1}, scaled, workers, {});
+  run_plans({&round, 1}, scaled, workers);
 }
 
 std::vector<double> Trainer::scores(size_t set, Workers& workers) {
+  if (blending_) return blending_->scores(set);
+  return with_scores(0, workers, [&] { return read_scores(set); });
+}
+
+std::vector<double> Trainer::scores_to_learn_from(Workers& workers) {
+  if (!blends_rounds(params_)) return scores(0, workers);
+  with_scores(0, workers, [&] { plan_blend(workers); });
+  return blending_->starting_scores(0);
+}
+
+std::vector<std::vector<double>> Trainer::read_all_scores() {
+  std::vector<std::vector<double>> all;
+  for (size_t set = 0; set < sets().size(); ++set) all.push_back(read_scores(set));
+  return all;
+}
+
+std::vector<double> Trainer::read_scores(size_t set) {
   std::vector<double> scores(sets().at(set).table.rows * model_.outputs());
-  with_scores(0, workers, [&] { backend_->read_scores(set, scores); });
+  backend_->read_scores(set, scores);
   return scores;
 }
 
-bool Trainer::run_plans(std::span<const RoundPlan> plans, const Units& units, Workers& workers,
-                        const AfterRound& after_round) {
-  const TreeSettings settings = make_tree_settings(params_, units);
-  const int64_t changes = changes_;
+// Adds the first of these rounds to the model, and leaves the others ahead.
+void Trainer::run_plans(std::span<const RoundPlan> plans, const Units& units, Workers& workers) {
+  ahead_.settings = make_tree_settings(params_, units);
+  ahead_.units = units;
+  if (blending_ || blends_rounds(params_)) plan_blend(workers);
   scores_match_model_ = false;
+  if (blending_) {
+    ahead_.settings.leaf_factor *= blending_->new_weight();
+    for (size_t set = 0; set < sets().size(); ++set) {
+      backend_->write_scores(set, blending_->starting_scores(set));
+    }
+  }
   const Stopwatch watch;
-  const std::vector<RoundResult> results = backend_->run(settings, plans, workers);
-  double seconds = watch.seconds();
+  std::vector<RoundResult> results = backend_->run(ahead_.settings, plans, workers);
+  ahead_.seconds = watch.seconds();
   report_.times.add(backend_->take_times());
   backend_->describe(placement_);
-  for (const RoundResult& result : results) {
-    record(result, settings, units);
-    report_.add_round(placement_, model_.rounds() - 1, std::exchange(seconds, 0));
-    // A device may have run past a stop or a change, and those rounds are dropped.
-    scores_match_model_ = &result == &results.back();
-    if ((after_round && after_round()) || stopped_early()) return false;
-    if (changes_ != changes) break;
-  }
-  return true;
+  auto scores_after = blending_ ? read_all_scores() : std::vector<std::vector<double>>();
+  std::ranges::move(results, std::back_inserter(ahead_.results));
+  record_next();
+  if (!blending_) return;
+  blending_->finish_round(model_, std::move(scores_after));
+  scores_match_model_ = false;
 }
 
-std::vector<double> Trainer::readings(const RoundResult& result, size_t set) {
-  std::vector<double> values;
-  for (size_t metric = 0; metric < data_->problem().metrics.size(); ++metric) {
-    values.push_back(data_->evaluation().value(set - 1, metric, result));
-  }
-  if (!outside_.metric) return values;
-  const int64_t rows = sets()[set].table.rows;
-  std::vector<double> predictions(rows * model_.outputs());
-  backend_->read_scores(set, predictions);
-  respond_in_place(model_.link(), model_.outputs(), {1, rows}, predictions);
-  values.push_back(outside_.metric(sets()[set], predictions));
-  if (std::isnan(values.back())) refuse("the eval_metric \"", outside_.metric_name, "\" gave NaN");
-  return values;
+void Trainer::plan_blend(Workers& workers) {
+  if (!blending_) blending_.emplace(read_all_scores(), model_.rounds());
+  blending_->plan_round(model_, params_, [&](const Model& part, size_t set) {
+    return predict(part, set, {}, workers);
+  });
 }
 
-void Trainer::record(const RoundResult& result, const TreeSettings& settings, const Units& units) {
-  std::vector<std::vector<double>> values;
-  for (size_t set = 1; set < sets().size(); ++set) values.push_back(readings(result, set));
-  add_round(model_, result.trees, features_, settings, units);
+void Trainer::record_next() {
+  // If this throws, the later rounds are of no use either.
+  std::deque<RoundResult> results = std::move(ahead_.results);
+  ahead_.results.clear();
+  const RoundResult& result = results.front();
+  Readings values = readings(result);
+  add_round(model_, result.trees, features_, ahead_.settings, ahead_.units);
   history_.wide_trees += std::ranges::count(result.trees, true, &GrownTree::wide);
   for (size_t set = 0; set < values.size(); ++set) {
     for (size_t metric = 0; metric < values[set].size(); ++metric) {
@@ -239,19 +269,49 @@ void Trainer::record(const RoundResult& result, const TreeSettings& settings, co
     }
   }
   if (!values.empty()) history_.note(model_.rounds() - 1, values.back().back());
+  latest_ = std::move(values);
+  report_.add_round(placement_, model_.rounds() - 1, std::exchange(ahead_.seconds, 0));
+  results.pop_front();
+  scores_match_model_ = results.empty();
+  ahead_.results = std::move(results);
+}
+
+Trainer::Readings Trainer::readings(const RoundResult& result) {
+  Readings all(sets().size() - 1);
+  for (size_t set = 1; set < sets().size(); ++set) {
+    std::vector<double>& values = all[set - 1];
+    for (size_t metric = 0; metric < data_->problem().metrics.size(); ++metric) {
+      values.push_back(data_->evaluation().value(set - 1, metric, result));
+    }
+    if (!outside_.metric) continue;
+    std::vector<double> predictions = read_scores(set);
+    respond_in_place(model_.link(), model_.outputs(), {1, sets()[set].table.rows}, predictions);
+    values.push_back(outside_.metric(sets()[set], predictions));
+    if (std::isnan(values.back())) {
+      refuse("the eval_metric \"", outside_.metric_name, "\" gave NaN");
+    }
+  }
+  return all;
+}
+
+std::vector<double> Trainer::predict(const Model& model, size_t set,
+                                     std::span<const double> margins, Workers& workers) const {
+  const Table inputs = features_.model_inputs(model, sets()[set].table, set == 0);
+  return predict_set(model, inputs, margins, Scale::kRaw, tools_, workers);
 }
 
 // Prediction adds leaves in the order that training did, so this restores the very same bits.
 void Trainer::refresh_scores(Workers& workers) {
   if (scores_match_model_) return;
   for (size_t set = 0; set < sets().size(); ++set) {
-    if (model_.trees() == 0 && !sets()[set].margins.empty()) {
-      backend_->write_scores(set, sets()[set].margins);
-      continue;
+    const std::span<const double> margins = sets()[set].margins;
+    if (blending_) {
+      backend_->write_scores(set, blending_->scores(set));
+    } else if (model_.trees() == 0 && !margins.empty()) {
+      backend_->write_scores(set, margins);
+    } else {
+      backend_->write_scores(set, predict(model_, set, margins, workers));
     }
-    const Table inputs = features_.model_inputs(model_, sets()[set].table, set == 0);
-    backend_->write_scores(
-        set, predict_set(model_, inputs, sets()[set].margins, Scale::kRaw, tools_, workers));
   }
   scores_match_model_ = true;
 }

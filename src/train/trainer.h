@@ -1,11 +1,14 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "train/blending.h"
 #include "train/outside_derivatives.h"
 #include "train/prepared.h"
 #include "train/report.h"
@@ -49,6 +52,7 @@ class Trainer {
  public:
   // Called after each round. True stops the run.
   using AfterRound = std::function<bool()>;
+  using Readings = std::vector<std::vector<double>>;
 
   // `params` are valid, and agree with those that the data was prepared with.
   Trainer(std::shared_ptr<const Prepared> data, const Params& params, TrainerTools tools,
@@ -60,6 +64,9 @@ class Trainer {
   // Adds up to `rounds` rounds: fewer if training stops early. If it throws, the model holds the
   // rounds that were finished, and training can go on from there.
   void run(int64_t rounds, Workers& workers, const AfterRound& after_round = {});
+
+  // Adds one round, of `rounds_left` that are planned. A device may run some of the others ahead.
+  void step(int64_t rounds_left, Workers& workers);
 
   // How many are likely to follow those of the next run(), for choosing a device.
   void expect_later_rounds(int64_t rounds) { later_rounds_ = rounds; }
@@ -77,6 +84,11 @@ class Trainer {
 
   // The raw scores of a set under the model so far: by output, then by row.
   std::vector<double> scores(size_t set, Workers& workers);
+  // The training set's, without the rounds that the next one leaves out.
+  std::vector<double> scores_to_learn_from(Workers& workers);
+
+  // The metrics of the model so far: by evaluation set, then by metric.
+  Readings measure(Workers& workers);
 
   int64_t rounds_per_wait() const { return backend_->rounds_per_wait(); }
   bool stopped_early() const;
@@ -95,17 +107,21 @@ class Trainer {
   auto with_scores(int64_t rounds, Workers& workers, Use use);
   bool needs_scores() const;
   int64_t likely_rounds(int64_t most) const;
-  // These return whether the run should go on.
-  bool run_batch(int64_t most_rounds, Workers& workers, const AfterRound& after_round);
-  bool run_plans(std::span<const RoundPlan> plans, const Units& units, Workers& workers,
-                 const AfterRound& after_round);
+  void run_ahead(int64_t rounds_left, Workers& workers);
   void run_outside_objective(Workers& workers);
   void run_derivatives(std::span<const double> gradients, std::span<const double> hessians,
                        Workers& workers);
+  void run_plans(std::span<const RoundPlan> plans, const Units& units, Workers& workers);
+  void record_next();
+  void drop_rounds_ahead();
   RoundPlan plan(int64_t round) const;
-  std::vector<double> readings(const RoundResult& result, size_t set);
-  void record(const RoundResult& result, const TreeSettings& settings, const Units& units);
+  Readings readings(const RoundResult& result);
+  std::vector<double> read_scores(size_t set);
+  std::vector<std::vector<double>> read_all_scores();
+  std::vector<double> predict(const Model& model, size_t set, std::span<const double> margins,
+                              Workers& workers) const;
   void refresh_scores(Workers& workers);
+  void plan_blend(Workers& workers);
   const std::vector<LabelledTable>& sets() const { return data_->sets(); }
 
   std::shared_ptr<const Prepared> data_;
@@ -119,7 +135,16 @@ class Trainer {
   FitReport report_;
   int64_t later_rounds_ = 0;
   bool scores_match_model_ = true;
-  int64_t changes_ = 0;  // Of the parameters.
+  // Rounds that the back end has run and the model does not have yet.
+  struct {
+    std::deque<RoundResult> results;
+    TreeSettings settings;
+    Units units;
+    double seconds = 0;
+    bool were_dropped = false;  // Then the caller is likely to drop more.
+  } ahead_;
+  std::optional<Blending> blending_;  // From the first round that may leave others out.
+  std::optional<Readings> latest_;
   Model model_;
   History history_;
 };

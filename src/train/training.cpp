@@ -34,6 +34,19 @@ bool held_out_the_same_rows(const Model& start, const Params& params) {
          agrees("random_state=");
 }
 
+// A margin stands in for the intercept, so a set without one would be judged by another model.
+void check_margins_agree(std::span<const LabelledTable> sets, const std::optional<Model>& start) {
+  const bool has_margins = !sets[0].margins.empty();
+  for (size_t index = 1; index < sets.size(); ++index) {
+    if (sets[index].margins.empty() != has_margins) continue;
+    refuse(name_of_set(index), " and the training set must both have a base_margin, or neither");
+  }
+  const auto is_zero = [](double intercept) { return intercept == 0; };
+  if (has_margins && start && !std::ranges::all_of(start->intercepts, is_zero)) {
+    refuse("the model to continue was trained without a base_margin, and so cannot take one");
+  }
+}
+
 }  // namespace
 
 Training::Training(std::shared_ptr<TrainingData> data, Params params, TrainerTools tools,
@@ -76,6 +89,7 @@ void Training::arrange(Workers& workers) {
            "\"; set objective to that, or to the one that should replace it");
   }
   chosen_.objective = facts_of(loss.objective).name;
+  check_margins_agree(data_->sets(), start_);
   arranged_ = data_->arranged(chosen_, has_outside_objective_, workers);
   check_round_params(chosen_, arranged_->sets().size());
   report_.times[Phase::kBinning] += watch.seconds();
