@@ -33,7 +33,7 @@ def engine_params(values: Mapping[str, Any]) -> _core.Params:
 def set_values(target: _core.Params | _core.Progress, values: Mapping[str, Any]) -> None:
     """The engine checks each value's range."""
     for name, value in values.items():
-        target.set(name, _engine_value(name, value))
+        target.set(name, engine_value(name, value))
 
 
 def is_generator(value: object) -> bool:
@@ -43,7 +43,7 @@ def is_generator(value: object) -> bool:
     )
 
 
-def _engine_value(name: str, value: Any) -> Any:
+def engine_value(name: str, value: Any) -> Any:
     if value is None or isinstance(value, str):
         return value
     if _is_number(value):

@@ -135,7 +135,7 @@ def _each_stage(
         one_round.predict(features.table, _core.Scale.RAW, params, raw, before)
         before, stage = raw, raw.copy()
         if scale is _core.Scale.RESPONSE:
-            ensemble.respond(stage)
+            _core.respond(ensemble.link, ensemble.outputs, stage)
         yield stage
 
 

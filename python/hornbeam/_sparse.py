@@ -12,11 +12,9 @@ from hornbeam._columns import Categories, Column, Part, Source
 
 class SparseMatrix(Source):
     def __init__(self, X: Any, what: str) -> None:
-        matrix = _as_tidy_csc(X, what)
+        matrix = as_tidy_csc(X, what)
         self.rows, self.columns = map(int, matrix.shape)
-        self._values: Array = np.require(matrix.data, requirements=["C", "A"])
-        self._rows: Array = np.require(matrix.indices, np.int32, ["C", "A"])
-        self._starts: Array = matrix.indptr.astype(np.int64, copy=False)
+        self._values, self._rows, self._starts = stored_columns(matrix)
 
     def block(self, first: int, end: int) -> Part:
         return self._stored(first, end)
@@ -38,6 +36,15 @@ class SparseMatrix(Source):
         return column
 
 
+def stored_columns(matrix: Any) -> tuple[Array, Array, Array]:
+    """A tidy CSC matrix's arrays, in the types that the engine takes."""
+    return (
+        np.require(matrix.data, requirements=["C", "A"]),
+        np.require(matrix.indices, np.int32, ["C", "A"]),
+        matrix.indptr.astype(np.int64, copy=False),
+    )
+
+
 def row_cutter(X: Any, what: str) -> Callable[[int, int], Any] | None:
     """For a CSR matrix, a function from (first, end) to those rows. Others cannot be cut."""
     from scipy import sparse  # type: ignore[import-untyped]
@@ -57,7 +64,7 @@ def row_cutter(X: Any, what: str) -> Callable[[int, int], Any] | None:
     return cut
 
 
-def _as_tidy_csc(X: Any, what: str) -> Any:
+def as_tidy_csc(X: Any, what: str) -> Any:
     from scipy import sparse
 
     if not sparse.issparse(X):

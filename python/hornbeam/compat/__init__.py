@@ -1,0 +1,1 @@
+"""What hornbeam.xgboost and hornbeam.lightgbm share."""

@@ -1,0 +1,188 @@
+"""A booster's trees and, while it trains, the engine's trainer."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._arrays import Floats
+from hornbeam._report import FitReport
+from hornbeam._sets import by_row
+from hornbeam.compat import _answers, _devices
+from hornbeam.compat._engine_sets import by_output, training_data
+from hornbeam.compat._matrix import Matrix
+from hornbeam.compat._plan import Learning, Plan, Reading, engine_params
+from hornbeam.compat._rows import Rows
+
+
+class _Aim(NamedTuple):
+    plan: Plan
+    training: Rows
+    watched: tuple[Rows, ...]
+
+
+class _Run:
+    """The engine at work on some sets."""
+
+    def __init__(self, aim: _Aim, start: _core.Ensemble | None) -> None:
+        learning = aim.plan.learning
+        self.aim = aim
+        self.params = _params(aim)
+        watched = [learning.for_engine(rows, False) for rows in aim.watched]
+        data = training_data(learning, [learning.for_engine(aim.training, True), *watched])
+        if start is not None:
+            start = _answers.scaled(start, 1 / learning.score_factor)
+        self.stepper = _core.Stepper(data, self.params, start)
+        names = _metric_names(learning)
+        self._readers = [
+            [
+                (metric, names.index(metric.engine_name), metric.conversion_for(rows))
+                for metric in learning.metrics
+            ]
+            for rows in watched
+        ]
+
+    def try_to_follow(self, aim: _Aim) -> bool:
+        """Possible where only the parameters of later rounds differ."""
+        own = self.aim
+        if aim.plan.learning is not own.plan.learning or aim[1:] != own[1:]:
+            return False
+        params = _params(aim)
+        speed = [[each.plan.values.get(name) for name in _devices.NAMES] for each in (aim, own)]
+        if params.fixed_text() != self.params.fixed_text() or speed[0] != speed[1]:
+            return False
+        self.stepper.set_params(params)
+        self.aim, self.params = aim, params
+        return True
+
+    def readings(self, position: int) -> list[Reading]:
+        if not self._readers[position]:
+            return []
+        values = self.stepper.measure()[position]
+        return [
+            Reading(metric.name, convert(values[index]), metric.rises)
+            for metric, index, convert in self._readers[position]
+        ]
+
+
+class Forest:
+    """Rounds here are the engine's: a tree for each output. Scores are on the peer's scale, in the
+    shape (rows,) or (rows, outputs)."""
+
+    def __init__(self, ensemble: _core.Ensemble | None = None) -> None:
+        self._ensemble = ensemble  # None while the run has a newer one.
+        self._run: _Run | None = None
+        self._part: tuple[int, int, _core.Ensemble, _core.Ensemble] | None = None
+        self.report: FitReport | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.ensemble,)
+
+    @property
+    def ensemble(self) -> _core.Ensemble | None:
+        """None until it has been given one, or aimed."""
+        if self._ensemble is None and self._run is not None:
+            self._ensemble = _as_the_peer_keeps_it(self._run.stepper.ensemble(), self._run.aim.plan)
+        return self._ensemble
+
+    @property
+    def rounds(self) -> int:
+        if self._run is not None:
+            return self._run.stepper.rounds
+        return 0 if self._ensemble is None else self._ensemble.rounds
+
+    def part(self, first_round: int, end_round: int) -> _core.Ensemble:
+        """The last one is kept, as a server asks for the same rounds again and again."""
+        whole, part = self.ensemble, self._part
+        assert whole is not None
+        if (first_round, end_round) == (0, whole.rounds):
+            return whole
+        if part is None or part[:3] != (first_round, end_round, whole):
+            part = self._part = (
+                first_round,
+                end_round,
+                whole,
+                whole.slice(first_round, end_round, {}),
+            )
+        return part[3]
+
+    def aim(self, plan: Plan, training: Rows, watched: Sequence[Rows] = ()) -> None:
+        """Say what the next rounds learn from, and which sets are measured with each.
+
+        This costs nothing if they are the same objects as before, and little for a new plan with
+        the same `learning`. Otherwise the sets are binned and predicted again.
+        """
+        aim, run = _Aim(plan, training, tuple(watched)), self._run
+        if run is not None and (aim == run.aim or run.try_to_follow(aim)):
+            return
+        self._run = _Run(aim, self.ensemble if self.rounds else None)
+        self._ensemble = None
+
+    def replace_trees(self, ensemble: _core.Ensemble) -> None:
+        """Training needs aim() again afterwards."""
+        self._ensemble, self._run = ensemble, None
+
+    def finish(self) -> None:
+        """Let go of the training data, and tell the user what there is to say about devices."""
+        if (run := self._run) is None:
+            return
+        self.report = FitReport._from_engine(run.stepper.report(), 0, 0)
+        self._ensemble, self._run = self.ensemble, None
+        for text in dict.fromkeys(self.report.warnings):
+            advice = "training went on without it, and the model is unaffected"
+            warnings.warn(f"{text}; {advice}", RuntimeWarning, stacklevel=3)
+        if run.aim.plan.asked_for_gpu:
+            _devices.mention_the_cpu(self.report)
+
+    def step(self, rounds_left: int = 1) -> None:
+        """Add a round. A GPU is worth using only if it knows how many are planned."""
+        self._ensemble = None
+        self._running().stepper.step(rounds_left)
+
+    def step_with(self, gradients: Any, hessians: Any) -> None:
+        """The peers let a hessian be negative. Here that counts as zero."""
+        self._ensemble = None
+        self._running().stepper.step_with(by_output(gradients), np.maximum(by_output(hessians), 0))
+
+    def scores_to_learn_from(self) -> Floats:
+        run = self._running()
+        return by_row(run.stepper.scores_to_learn_from()) * run.aim.plan.learning.score_factor
+
+    def watched_scores(self, position: int) -> Floats:
+        """They include the set's margins."""
+        run = self._running()
+        return by_row(run.stepper.scores(1 + position)) * run.aim.plan.learning.score_factor
+
+    def watched_readings(self, position: int) -> list[Reading]:
+        return self._running().readings(position)
+
+    def _running(self) -> _Run:
+        assert self._run is not None, "aim() comes first"
+        return self._run
+
+
+def measure(learning: Learning, rows: Rows, scores: Floats) -> list[Reading]:
+    """The metrics of any raw scores."""
+    blank = Matrix(np.zeros((rows.matrix.rows, 1), np.uint8))
+    scored = replace(rows, matrix=blank, margins=scores, categorical=())
+    return _Run(_Aim(Plan(learning, {"device": "cpu"}), scored, (scored,)), None).readings(0)
+
+
+def _metric_names(learning: Learning) -> list[str]:
+    return list(dict.fromkeys(metric.engine_name for metric in learning.metrics))
+
+
+def _params(aim: _Aim) -> _core.Params:
+    learning = aim.plan.learning
+    own = {"eval_metric": _metric_names(learning), "categorical_features": aim.training.categorical}
+    return engine_params({**aim.plan.values, **learning.values, **own})
+
+
+def _as_the_peer_keeps_it(ensemble: _core.Ensemble, plan: Plan) -> _core.Ensemble:
+    if plan.intercepts_in_leaves and ensemble.rounds:
+        is_mean = plan.values.get("averages_rounds", False)
+        ensemble = _answers.with_intercepts_in_leaves(ensemble, ensemble.rounds if is_mean else 1)
+    return _answers.scaled(ensemble, plan.learning.score_factor)

@@ -1,0 +1,1 @@
+"""LightGBM's Python API on hornbeam's engine."""

@@ -1,0 +1,1 @@
+"""XGBoost's Python API on hornbeam's engine."""
