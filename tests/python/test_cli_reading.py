@@ -15,10 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from hornbeam.cli.errors import CommandError
+from hornbeam._data_files.files import connect, read_file
+from hornbeam._data_files.table import Hints
 from hornbeam.cli.problem import pose_problem
-from hornbeam.cli.reading.files import connect, read_file
-from hornbeam.cli.reading.table import Hints
 
 CLEAN = "area,town,Price\n1.5,Köln,10\n,Bonn,20.25\n1200.5,Köln,30\n4,,40\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -131,7 +130,7 @@ REFUSALS = {
 
 @pytest.mark.parametrize("cause", REFUSALS)
 def test_what_cannot_be_read_for_sure_is_refused_with_the_cause(read, cause):
-    with pytest.raises(CommandError, match=f"data.csv: .*{cause}"):
+    with pytest.raises(ValueError, match=f"data.csv: .*{cause}"):
         read(REFUSALS[cause])
 
 
@@ -241,7 +240,7 @@ def test_the_task_is_inferred_unless_given(read, values, asked, task):
     ],
 )
 def test_an_unusable_target_is_refused(read, content, target, task, cause):
-    with pytest.raises(CommandError, match=cause):
+    with pytest.raises(ValueError, match=cause):
         pose_problem(read(content), target, task)
 
 
@@ -282,7 +281,7 @@ def test_dates_in_any_spelling(read, cells, hints):
     ],
 )
 def test_dates_that_may_be_read_in_two_ways_or_none(read, cells, hints, words):
-    with pytest.raises(CommandError, match=words):
+    with pytest.raises(ValueError, match=words):
         read(dated(*cells), **hints)
 
 

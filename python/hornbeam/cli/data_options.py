@@ -44,9 +44,9 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]
 
 
 def load_problem(options: argparse.Namespace) -> "Problem":
+    from hornbeam._data_files.files import read_file
+    from hornbeam._data_files.table import Hints
     from hornbeam.cli.problem import pose_problem
-    from hornbeam.cli.reading.files import read_file
-    from hornbeam.cli.reading.table import Hints
 
     hints = Hints(
         options.header,

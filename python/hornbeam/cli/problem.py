@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import hornbeam
+from hornbeam._data_files.table import SparseTable, Table, find_column, list_names
 from hornbeam.cli.errors import CommandError
-from hornbeam.cli.reading.table import SparseTable, Table, find_column, list_names
 
 MOST_INFERRED_NUMBER_CLASSES = 10
 MOST_CLASSES = 1000

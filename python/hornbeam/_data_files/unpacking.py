@@ -12,8 +12,6 @@ import zlib
 from pathlib import Path
 from typing import IO
 
-from hornbeam.cli.errors import CommandError
-
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
@@ -43,7 +41,7 @@ def unpack(path: Path, folder: Path) -> Path:
             with packed, plain.open("wb") as copy:
                 shutil.copyfileobj(packed, copy)
     except _DAMAGE as error:
-        raise CommandError(f"it cannot be decompressed: {error}") from error
+        raise ValueError(f"it cannot be decompressed: {error}") from error
     return plain
 
 
@@ -66,9 +64,9 @@ def _open_only_member(path: Path) -> IO[bytes]:
         names = [name for name in archive.namelist() if not name.endswith("/")]
         names = [name for name in names if not name.startswith("__MACOSX/")]
         if "[Content_Types].xml" in names or "mimetype" in names:
-            raise CommandError("it is a spreadsheet: save it as CSV")
+            raise ValueError("it is a spreadsheet: save it as CSV")
         if len(names) != 1:
-            raise CommandError(f"it is an archive of {len(names)} files: extract the one to read")
+            raise ValueError(f"it is an archive of {len(names)} files: extract the one to read")
         try:
             return archive.open(names[0])
         except RuntimeError as error:  # A password, or a method that Python lacks.
@@ -80,7 +78,7 @@ def find_encoding(path: Path) -> str:
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     if b"\0" in start:
-        raise CommandError("it is not CSV, TSV, Parquet or LibSVM")
+        raise ValueError("it is not CSV, TSV, Parquet or LibSVM")
     try:
         with path.open(encoding="utf-8") as text:
             while text.read(1 << 20):

@@ -11,11 +11,10 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from hornbeam.cli.errors import CommandError
-from hornbeam.cli.reading.columns import fetch_columns
-from hornbeam.cli.reading.layout import Layout, find_layout, ragged_line
-from hornbeam.cli.reading.table import Column, Hints, SparseTable, Table, name_by_position
-from hornbeam.cli.reading.unpacking import find_encoding, first_bytes, unpack
+from hornbeam._data_files.columns import fetch_columns
+from hornbeam._data_files.layout import Layout, find_layout, ragged_line
+from hornbeam._data_files.table import Column, Hints, SparseTable, Table, name_by_position
+from hornbeam._data_files.unpacking import find_encoding, first_bytes, unpack
 
 _SAMPLED_LINES = 200
 _LIBSVM_LINE = re.compile(r"[-+.\deE]+(\s+qid:\d+)?(\s+\d+:[-+.\w]+)+\s*(#.*)?")
@@ -26,15 +25,15 @@ def read_file(path: Path, hints: Hints) -> Table | SparseTable:
     with tempfile.TemporaryDirectory(prefix="hornbeam-") as folder:
         try:
             return _read_plain(unpack(path, Path(folder)), hints)
-        except (CommandError, ValueError, csv.Error) as error:
-            raise CommandError(f"{path}: {error}") from error
+        except (ValueError, csv.Error) as error:
+            raise ValueError(f"{path}: {error}") from error
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # As DuckDB reports Ctrl-C.
                 raise KeyboardInterrupt from error
             raise
         except duckdb.Error as error:
             reason = str(error).splitlines()[0].replace(f"{folder}/plain", path.name)
-            raise CommandError(f"{path}: {reason}") from error
+            raise ValueError(f"{path}: {reason}") from error
 
 
 def connect(folder: Path) -> duckdb.DuckDBPyConnection:
@@ -61,9 +60,9 @@ def _read_plain(plain: Path, hints: Hints) -> Table | SparseTable:
     with plain.open(encoding=encoding) as text:
         lines = list(itertools.islice(text, _SAMPLED_LINES))
     if _is_libsvm(lines):
-        return _read_libsvm(plain)
+        return _read_libsvm(plain, hints)
     if lines and lines[0].lstrip().startswith(('{"', "[{")):
-        raise CommandError("it is JSON, not CSV, TSV, Parquet or LibSVM")
+        raise ValueError("it is JSON, not CSV, TSV, Parquet or LibSVM")
     return _read_separated(plain, encoding, find_layout(lines, hints), hints)
 
 
@@ -101,7 +100,7 @@ def _read_separated(plain: Path, encoding: str, layout: Layout, hints: Hints) ->
             _refuse_malformed_line(body, layout)
             raise
         if not database.execute("FROM cells LIMIT 1").fetchone():
-            raise CommandError("it has a header but no rows")
+            raise ValueError("it has a header but no rows")
         return Table(_without_padding(fetch_columns(database, layout.names, hints)), layout.notes)
 
 
@@ -125,7 +124,7 @@ def _refuse_malformed_line(body: Path, layout: Layout) -> None:
                     raise ragged_line(line, len(cells), len(layout.names))
                 line = layout.lines_before_data + reader.line_num + 1
         except csv.Error as error:
-            raise CommandError(f"line {line} has a stray or unclosed quote") from error
+            raise ValueError(f"line {line} has a stray or unclosed quote") from error
 
 
 def _aliases(count: int) -> list[str]:
@@ -137,10 +136,11 @@ def _is_libsvm(lines: Sequence[str]) -> bool:
     return 2 * sum(bool(_LIBSVM_LINE.fullmatch(row)) for row in rows) > len(rows)
 
 
-def _read_libsvm(plain: Path) -> SparseTable:
+def _read_libsvm(plain: Path, hints: Hints) -> SparseTable:
     from sklearn.datasets import load_svmlight_file
 
-    features, targets, queries = load_svmlight_file(plain, query_id=True)
+    zero_based = hints.counts_from_zero or "auto"
+    features, targets, queries = load_svmlight_file(plain, zero_based=zero_based, query_id=True)
     if len(queries) not in (0, len(targets)):
-        raise CommandError("only some of its rows have a qid")
+        raise ValueError("only some of its rows have a qid")
     return SparseTable(features, targets, queries if len(queries) else None)

@@ -11,9 +11,8 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.cli.errors import CommandError
-from hornbeam.cli.reading import spellings
-from hornbeam.cli.reading.table import Column, Hints, find_column
+from hornbeam._data_files import spellings
+from hornbeam._data_files.table import Column, Hints, find_column
 
 _CAST_TO_NUMBER = {
     *("varchar", "boolean", "float", "double", "decimal"),
@@ -82,7 +81,7 @@ def fetch_columns(
         elif column_type.startswith(("date", "time", "interval")):
             columns.append(Column(name, "datetime", fetcher.values(f"epoch(c{index})")))
         else:
-            raise CommandError(f"column {name!r} is a {column_type}, which trees cannot use")
+            raise ValueError(f"column {name!r} is a {column_type}, which trees cannot use")
     return columns
 
 
@@ -105,7 +104,7 @@ def _holds_numbers(name: str, survey: _Survey) -> bool:
     most_values = 2 * sum(t.distinct for t in words) >= sum(t.distinct for t in survey.values())
     if most_cells and most_values:
         return False
-    raise CommandError(
+    raise ValueError(
         f"column {name!r} looks like numbers, but holds {min(others).example[:60]!r}: "
         "correct that, or pass --missing with the value or --categorical with the column"
     )
@@ -114,19 +113,19 @@ def _holds_numbers(name: str, survey: _Survey) -> bool:
 def _decimal_mark(name: str, survey: _Survey, marks_in_file: set[str], hints: Hints) -> str:
     proofs = {mark: survey[mark].example for mark in ("point", "comma") if mark in survey}
     if len(proofs) == 2:
-        raise CommandError(
+        raise ValueError(
             f"column {name!r} mixes decimal marks: {proofs['point']!r} and {proofs['comma']!r}"
         )
     if hints.decimal and proofs and hints.decimal not in proofs:
         (example,) = proofs.values()
-        raise CommandError(f"column {name!r} holds {example!r}, against --decimal {hints.decimal}")
+        raise ValueError(f"column {name!r} holds {example!r}, against --decimal {hints.decimal}")
     if hints.decimal:
         return hints.decimal
     if len(marks := set(proofs) or marks_in_file) == 1:
         return next(iter(marks))
     unsure = survey.get("unsure comma") or (survey.get("unsure point") if marks else None)
     if unsure:
-        raise CommandError(
+        raise ValueError(
             f"in column {name!r}, {unsure.example!r} may have decimals or thousands: "
             "pass --decimal point or --decimal comma"
         )
@@ -142,12 +141,12 @@ def _read_dates(
     readings = [fetcher.spelled_dates(index, order) for order in orders]
     whole = [seconds for seconds in readings if np.count_nonzero(~np.isnan(seconds)) == cells]
     if not whole:
-        raise CommandError(
+        raise ValueError(
             f"column {name!r} looks like dates, but not all are {' or all '.join(orders)}: "
             "correct that, or pass --categorical with the column"
         )
     if not np.array_equal(whole[0], whole[-1], equal_nan=True):
-        raise CommandError(
+        raise ValueError(
             f"in column {name!r}, {survey['local date'].example!r} may start with the day or the "
             "month: pass --dates day-first or --dates month-first"
         )

@@ -7,8 +7,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.cli.errors import CommandError
-
 _MOST_NAMES_LISTED = 20
 
 
@@ -21,6 +19,7 @@ class Hints:
     missing: Sequence[str] = ()
     categorical: Sequence[str] = ()
     dates: str | None = None
+    counts_from_zero: bool = False  # LibSVM indices do, even in a file where none is zero.
 
 
 @dataclass(frozen=True)
@@ -61,15 +60,15 @@ def find_column(names: Sequence[str], wanted: str) -> int:
         return matches[0]
     if matches:
         positions = " and ".join(str(i + 1) for i in matches)
-        raise CommandError(f"{wanted!r} names columns {positions}: give the position instead")
+        raise ValueError(f"{wanted!r} names columns {positions}: give the position instead")
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
     if all(name == name_by_position(i) for i, name in enumerate(names)):
-        raise CommandError(
+        raise ValueError(
             f"there is no column {wanted!r}, as the file seems to have no header: "
             f"give a position from 1 to {len(names)}, or pass --header"
         )
-    raise CommandError(f"there is no column {wanted!r} among {list_names(names)}")
+    raise ValueError(f"there is no column {wanted!r} among {list_names(names)}")
 
 
 def list_names(names: Sequence[str]) -> str:

@@ -11,9 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hornbeam.cli.errors import CommandError
-from hornbeam.cli.reading import spellings
-from hornbeam.cli.reading.table import Hints, name_by_position
+from hornbeam._data_files import spellings
+from hornbeam._data_files.table import Hints, name_by_position
 
 # In order of preference. Commas come late, as they may be decimal marks.
 _SEPARATORS = "\t;|,"
@@ -41,10 +40,10 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
     separator = max(_SEPARATORS, key=lambda mark: _commonest_width(_split(lines, mark))[1])
     records = _split(lines, separator)
     if not records:
-        raise CommandError("it is empty")
+        raise ValueError("it is empty")
     width, rows_of_width = _commonest_width(records)
     if not rows_of_width:
-        raise CommandError("no comma, semicolon, tab or | divides it into columns")
+        raise ValueError("no comma, semicolon, tab or | divides it into columns")
 
     full = [record.cells for record in records if len(record.cells) == width]
     used = sum(any(column) for column in zip(*full, strict=True))
@@ -65,7 +64,7 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
         if len(title.cells) not in (1, width):
             raise ragged_line(title.first_line, len(title.cells), width)
         if len(title.cells) == width:
-            raise CommandError(
+            raise ValueError(
                 f"line {title.first_line} may be a title, a header or data: "
                 "remove a title, name every column of a header, or pass --no-header for data"
             )
@@ -74,8 +73,8 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
     return Layout(separator, names, first.first_line - 1, notes)
 
 
-def ragged_line(line: int, fields: int, width: int) -> CommandError:
-    return CommandError(f"line {line} has {fields} field(s), but the table has {width} columns")
+def ragged_line(line: int, fields: int, width: int) -> ValueError:
+    return ValueError(f"line {line} has {fields} field(s), but the table has {width} columns")
 
 
 def _split(lines: Sequence[str], separator: str) -> list[_Record]:
@@ -132,7 +131,7 @@ def _is_header(first: _Record, body: Sequence[Sequence[str]], hints: Hints) -> b
             return not numbers
     elif not numbers or _count_upwards(numbers):
         return True
-    raise CommandError(
+    raise ValueError(
         f"line {first.first_line} may be a header or data: pass --header or --no-header"
     )
 
