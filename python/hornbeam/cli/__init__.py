@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("out of memory")
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
-    except (CommandError, ValueError, hornbeam.DeviceError) as error:
+    except (ValueError, hornbeam.DeviceError) as error:
         return _fail(error)
     return 0
 

@@ -1,7 +1,7 @@
 """Failures that the user is told of in one line."""
 
 
-class CommandError(Exception):
+class CommandError(ValueError):
     """Its message names the cause and, where there is one, the remedy."""
 
 
