@@ -1,0 +1,1 @@
+"""Models in the file formats of XGBoost, LightGBM and ONNX."""
