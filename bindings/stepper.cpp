@@ -56,12 +56,15 @@ class Stepper {
 
 void step(Stepper& stepper, int64_t rounds_left) {
   stepper.without_gil([&](Trainer& trainer, Workers& workers) {
+    trainer.expect_later_rounds(0);
     trainer.step(std::max<int64_t>(rounds_left, 1), workers);
   });
 }
 
-void step_with(Stepper& stepper, const Matrix& gradients, const Matrix& hessians) {
+void step_with(Stepper& stepper, const Matrix& gradients, const Matrix& hessians,
+               int64_t rounds_left) {
   stepper.without_gil([&](Trainer& trainer, Workers& workers) {
+    trainer.expect_later_rounds(std::max<int64_t>(rounds_left - 1, 0));
     trainer.run_with(as_span(gradients), as_span(hessians), workers);
   });
 }
@@ -98,7 +101,8 @@ void bind_stepper(nb::module_& module) {
       .def(nb::init<PythonData, const Params&, const Ensemble*>(), nb::arg("data"),
            nb::arg("params"), nb::arg("start").none())
       .def("step", step, nb::arg("rounds_left"))
-      .def("step_with", step_with, nb::arg("gradients"), nb::arg("hessians"))
+      .def("step_with", step_with, nb::arg("gradients"), nb::arg("hessians"),
+           nb::arg("rounds_left"))
       .def("measure", measure)
       .def("scores", scores, nb::arg("set"))
       .def("scores_to_learn_from", scores_to_learn_from)

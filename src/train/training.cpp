@@ -89,8 +89,8 @@ void Training::arrange(Workers& workers) {
            "\"; set objective to that, or to the one that should replace it");
   }
   chosen_.objective = facts_of(loss.objective).name;
-  check_margins_agree(data_->sets(), start_);
   arranged_ = data_->arranged(chosen_, has_outside_objective_, workers);
+  check_margins_agree(data_->sets(), start_);
   check_round_params(chosen_, arranged_->sets().size());
   report_.times[Phase::kBinning] += watch.seconds();
 }

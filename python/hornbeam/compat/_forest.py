@@ -142,10 +142,12 @@ class Forest:
         self._ensemble = None
         self._running().stepper.step(rounds_left)
 
-    def step_with(self, gradients: Any, hessians: Any) -> None:
+    def step_with(self, gradients: Any, hessians: Any, rounds_left: int = 1) -> None:
         """The peers let a hessian be negative. Here that counts as zero."""
         self._ensemble = None
-        self._running().stepper.step_with(by_output(gradients), np.maximum(by_output(hessians), 0))
+        self._running().stepper.step_with(
+            by_output(gradients), np.maximum(by_output(hessians), 0), rounds_left
+        )
 
     def scores_to_learn_from(self) -> Floats:
         run = self._running()
