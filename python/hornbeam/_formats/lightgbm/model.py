@@ -34,6 +34,8 @@ class LightGBMModel:
             return self
         part = whole.slice(first_round, end_round, {})
         if self.average_output and part.rounds:
-            part = part.with_values(part.node_values() * whole.rounds / part.rounds, part.intercepts)
+            part = part.with_values(
+                part.node_values() * whole.rounds / part.rounds, part.intercepts
+            )
         trees = slice(first_round * whole.outputs, end_round * whole.outputs)
         return replace(self, ensemble=part, shrinkages=self.shrinkages[trees])
