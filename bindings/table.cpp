@@ -95,13 +95,15 @@ void BorrowedTable::add_sparse(const nb::tuple& arrays) {
   const auto* data = static_cast<const std::byte*>(values.buf);
   const int64_t stride = values.strides[0];
   const ElementType type = element_type(values);
+  const bool absent_is_missing = arrays.size() > 3 && nb::cast<bool>(arrays[3]);
   for (size_t column = 0; column + 1 < starts.size(); ++column) {
     const auto own = rows.subspan(starts[column], starts[column + 1] - starts[column]);
     if (!own.empty() && (own.front() < 0 || own.back() >= table_.rows ||
                          std::ranges::adjacent_find(own, std::greater_equal()) != own.end())) {
       refuse("the rows of sparse column ", column, " are out of order or out of range");
     }
-    table_.columns.push_back({data + starts[column] * stride, stride, type, true, own});
+    table_.columns.push_back(
+        {data + starts[column] * stride, stride, type, true, absent_is_missing, own});
   }
 }
 

@@ -13,7 +13,7 @@ namespace hornbeam::bindings {
 class BorrowedTable {
  public:
   // Lays the arrays side by side. Each is one column, a matrix of them, or a tuple
-  // (values, rows, starts) of sparse columns in CSC form.
+  // (values, rows, starts) of sparse columns in CSC form. A fourth item is absent_is_missing.
   BorrowedTable(int64_t rows, const nanobind::list& arrays);
   // One matrix, with all of its rows.
   explicit BorrowedTable(nanobind::handle matrix);

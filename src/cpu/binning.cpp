@@ -22,7 +22,7 @@ float float_at_most(double threshold) {
 // Denser columns are faster as bytes, which then take at most this many for each stored value.
 bool stays_sparse(const Column& column, int64_t rows) {
   constexpr int64_t kRowsPerStoredValue = 12;
-  return column.is_mostly_zero() && std::ssize(column.stored_rows) * kRowsPerStoredValue < rows;
+  return column.is_mostly_absent() && std::ssize(column.stored_rows) * kRowsPerStoredValue < rows;
 }
 
 template <class Code>
@@ -90,8 +90,10 @@ void bin_sparse_columns(const Table& table, const Cuts& cuts, BinnedMatrix& bins
   workers.run_ranges(table.features(), kColumnsPerTask, [&](int64_t begin, int64_t end, int) {
     for (int64_t f = begin; f < end; ++f) {
       if (!bins.features[f].is_sparse()) continue;
-      bins.features[f].zero_code = bin_of(cuts[f], 0);
-      sparse.starts[f + 1] = bin_stored_values(table.columns[f], cuts[f], bins.features[f],
+      FeatureCodes& feature = bins.features[f];
+      feature.has_missing = table.columns[f].absent_is_missing;
+      feature.zero_code = feature.has_missing ? feature.missing_code() : bin_of(cuts[f], 0);
+      sparse.starts[f + 1] = bin_stored_values(table.columns[f], cuts[f], feature,
                                                &sparse.rows[room[f]], &sparse.codes[room[f]]);
     }
   });

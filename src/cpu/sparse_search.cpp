@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <utility>
 
 #include "base/limits.h"
 
@@ -199,11 +200,11 @@ CellList SparseSearch::build(const Strip& strip, const SearchRequest& request,
   return list;
 }
 
-// Searches the feature of the list's entry `index` as a dense one, and returns where it ends.
+// Searches the feature of the list's entry `index` as a dense one.
 template <class Cell>
-int64_t SparseSearch::search_feature(const TreeSearch& tree, const Strip& strip,
-                                     const CellList& list, int64_t index, const NodeSearch& node,
-                                     Scratch& scratch, Finding& best) const {
+void SparseSearch::search_feature(const TreeSearch& tree, const Strip& strip, const CellList& list,
+                                  int64_t index, const NodeSearch& node, Scratch& scratch,
+                                  Finding& best) const {
   const auto owner = [&](int64_t i) { return strip.runs[list.cells[i]] / 4; };
   const StripFeature& own = strip.features[owner(index)];
   int64_t first = index;
@@ -211,7 +212,7 @@ int64_t SparseSearch::search_feature(const TreeSearch& tree, const Strip& strip,
   while (first > 0 && owner(first - 1) == owner(index)) --first;
   while (end < list.size && owner(end) == owner(index)) ++end;
   const Lottery lottery = tree.columns.of_tree();
-  if (lottery.draw(tree.constraints.features[own.feature].position) >= lottery.kept) return end;
+  if (lottery.draw(tree.constraints.features[own.feature].position) >= lottery.kept) return;
 
   auto* histogram = reinterpret_cast<Cell*>(scratch.histogram.data());
   const int64_t padded = round_up(own.codes.value_bins, kCellGroup);
@@ -222,33 +223,33 @@ int64_t SparseSearch::search_feature(const TreeSearch& tree, const Strip& strip,
     zeros -= sums_of<Cell>(list)[i];
     if (code < own.codes.value_bins) histogram[code] = sums_of<Cell>(list)[i];
   }
-  histogram[own.codes.zero_code] = zeros;
+  if (!own.codes.lists_all_values()) histogram[own.codes.zero_code] = zeros;
   for (int64_t code = 1; code < padded; ++code) histogram[code] += histogram[code - 1];
   const HistogramFeature entry{own.feature, own.codes.value_bins};
   Finding unused;
   kernels_.search(
       {tree, &entry, 1, scratch.histogram.data(), nullptr, &node, &node, &best, &unused});
-  return end;
 }
 
 // A vector pass scores the running sums, which bound what their feature can reach. The few features
 // that might win, and those with missing values, are then searched in full.
-template <class Cell>
-void SparseSearch::scan(const TreeSearch& tree, const Strip& strip, const CellList& list,
-                        const NodeSearch& node, Scratch& scratch, Finding& best) const {
+template <class Cell, bool kBackwards>
+void SparseSearch::sweep(const TreeSearch& tree, const Strip& strip, const CellList& list,
+                         const NodeSearch& node, Scratch& scratch, Finding& best) const {
+  const auto entry = [&](int64_t step) { return kBackwards ? list.size - 1 - step : step; };
   const NodeTerms terms = node_terms(node.total, node.limits.steps, tree.rules);
   const Cell* sums = sums_of<Cell>(list);
   const uint32_t* runs = strip.runs.data();
   alignas(64) std::array<Cell, kPromisingGroup> parts;
   Cell running{};
   uint32_t last_run = UINT32_MAX;
-  int64_t searched_until = 0;
+  uint32_t last_searched = UINT32_MAX;
   for (int64_t first = 0; first < list.size; first += kPromisingGroup) {
     const int64_t size = std::min<int64_t>(kPromisingGroup, list.size - first);
     uint32_t kinds = 0;
     for (int64_t i = 0; i < size; ++i) {
-      const uint32_t run = runs[list.cells[first + i]];
-      running = (running & -static_cast<int64_t>(run == last_run)) + sums[first + i];
+      const uint32_t run = runs[list.cells[entry(first + i)]];
+      running = (running & -static_cast<int64_t>(run == last_run)) + sums[entry(first + i)];
       parts[i] = running;
       last_run = run;
       kinds |= run;
@@ -259,14 +260,22 @@ void SparseSearch::scan(const TreeSearch& tree, const Strip& strip, const CellLi
                                              tree.rules, least);
     constexpr auto kMissingBit = static_cast<uint32_t>(Run::kMissing);
     for (int64_t i = 0; (kinds & kMissingBit) != 0 && i < size; ++i) {
-      if ((runs[list.cells[first + i]] & kMissingBit) != 0) marks |= uint64_t{1} << i;
+      if ((runs[list.cells[entry(first + i)]] & kMissingBit) != 0) marks |= uint64_t{1} << i;
     }
     for (; marks != 0; marks &= marks - 1) {
-      const int64_t index = first + std::countr_zero(marks);
-      if (index < searched_until) continue;
-      searched_until = search_feature<Cell>(tree, strip, list, index, node, scratch, best);
+      const int64_t index = entry(first + std::countr_zero(marks));
+      const uint32_t feature = runs[list.cells[index]] / 4;
+      if (std::exchange(last_searched, feature) == feature) continue;
+      search_feature<Cell>(tree, strip, list, index, node, scratch, best);
     }
   }
+}
+
+template <class Cell>
+void SparseSearch::scan(const TreeSearch& tree, const Strip& strip, const CellList& list,
+                        const NodeSearch& node, Scratch& scratch, Finding& best) const {
+  sweep<Cell, false>(tree, strip, list, node, scratch, best);
+  if (strip.has_two_ended_runs) sweep<Cell, true>(tree, strip, list, node, scratch, best);
 }
 
 template <class Cell>

@@ -42,13 +42,15 @@ class SparseSearch {
   CellList build(const Strip& strip, const SearchRequest& request, Scratch& scratch) const;
   template <class Cell, bool kMarks>
   void tally_rows(const Strip& strip, int32_t node, Scratch& scratch) const;
+  template <class Cell, bool kBackwards>
+  void sweep(const TreeSearch& tree, const Strip& strip, const CellList& list,
+             const NodeSearch& node, Scratch& scratch, Finding& best) const;
   template <class Cell>
   void scan(const TreeSearch& tree, const Strip& strip, const CellList& list,
             const NodeSearch& node, Scratch& scratch, Finding& best) const;
   template <class Cell>
-  int64_t search_feature(const TreeSearch& tree, const Strip& strip, const CellList& list,
-                         int64_t index, const NodeSearch& node, Scratch& scratch,
-                         Finding& best) const;
+  void search_feature(const TreeSearch& tree, const Strip& strip, const CellList& list,
+                      int64_t index, const NodeSearch& node, Scratch& scratch, Finding& best) const;
 
   const Kernels& kernels_;
   const BinnedMatrix& bins_;

@@ -24,8 +24,12 @@ void fill(int64_t rows, Strip& strip) {
       strip.runs.insert(strip.runs.end(), cells, 4 * index + static_cast<uint32_t>(run));
     };
     add_run(Run::kBelow, own.codes.zero_code);
-    add_run(Run::kAbove, own.codes.value_bins - 1 - own.codes.zero_code);
-    add_run(Run::kMissing, own.codes.has_missing ? 1 : 0);
+    if (own.codes.lists_all_values()) {
+      strip.has_two_ended_runs |= own.codes.value_bins > 1;
+    } else {
+      add_run(Run::kAbove, own.codes.value_bins - 1 - own.codes.zero_code);
+      add_run(Run::kMissing, own.codes.has_missing ? 1 : 0);
+    }
     for (const uint32_t row : own.rows) ++strip.row_starts[row + 2];
   }
   const std::span starts = strip.row_starts.span();

@@ -10,7 +10,8 @@ namespace hornbeam::cpu {
 
 // A feature has a cell for each code but its zero_code, in three runs: the codes below it, rising;
 // those above it, falling; and the missing code. So a running sum within one of the first two runs
-// is always one side of a split.
+// is always one side of a split. If the zero_code is the missing code, the first run is the only
+// one, and the sums from either of its ends are sides.
 enum class Run : uint32_t { kBelow, kAbove, kMissing };
 
 struct StripFeature {
@@ -39,6 +40,7 @@ struct Strip {
   std::vector<uint32_t> runs;  // For each cell: four times its feature's index, plus its Run.
   Buffer<uint32_t> row_starts;
   Buffer<uint32_t> row_cells;
+  bool has_two_ended_runs = false;
 
   int64_t cells() const { return std::ssize(runs); }
   int64_t entries() const { return row_cells.size(); }

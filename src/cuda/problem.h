@@ -72,7 +72,8 @@ struct Set {
 };
 
 // A sparse feature's entries lie in three runs: the missing ones, those above the zero_code by
-// falling code, and those below it by rising code. Neither scan then crosses the unlisted rows.
+// falling code, and those below it by rising code. Neither scan then crosses the unlisted rows. If
+// those are the missing ones, all entries are in the last run.
 struct SparseFeature {
   int64_t first;
   int32_t missing;
@@ -80,6 +81,7 @@ struct SparseFeature {
   int32_t below;
   int32_t feature;
   int32_t zero_code;
+  int32_t value_bins;
 };
 
 // The training set's sparse features that vary, ascending, as the split search reads them.

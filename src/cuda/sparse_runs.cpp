@@ -37,7 +37,10 @@ SparseRuns sort_into_runs(const BinnedMatrix& bins, Workers& workers) {
   for (int32_t feature = 0; feature < bins.feature_count(); ++feature) {
     const FeatureCodes& codes = bins.features[feature];
     if (!codes.is_sparse() || codes.used_codes() < 2) continue;
-    runs.features.push_back({.first = entries, .feature = feature, .zero_code = codes.zero_code});
+    runs.features.push_back({.first = entries,
+                             .feature = feature,
+                             .zero_code = codes.zero_code,
+                             .value_bins = codes.value_bins});
     entries += bins.sparse.starts[feature + 1] - bins.sparse.starts[feature];
   }
   if (runs.features.empty()) return runs;

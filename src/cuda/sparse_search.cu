@@ -145,18 +145,23 @@ struct Scan {
   HB_DEVICE void run() const {
     const int64_t first_above = feature.first + feature.missing;
     const int64_t first_below = first_above + feature.above;
+    const bool lists_all_values = feature.zero_code == feature.value_bins;
     for_each_child([&](int32_t child) {
       tallies.missing[child] = {};
       start_run(child);
     });
-    walk(feature.first, feature.missing, tallies.missing,
+    walk(feature.first, lists_all_values ? feature.below : feature.missing, tallies.missing,
          [](int32_t, int32_t, int32_t, const Sums&) {});
     walk(first_above, feature.above, tallies.run,
          [&](int32_t child, int32_t code, int32_t /*code_before*/, const Sums& before) {
            consider_rest(child, code, before);
          });
     for_each_child([&](int32_t child) {
-      consider_rest(child, feature.zero_code, tallies.run[child]);
+      if (lists_all_values) {
+        tallies.missing[child] = detail(child).total - tallies.missing[child];
+      } else {
+        consider_rest(child, feature.zero_code, tallies.run[child]);
+      }
       start_run(child);
     });
     if (feature.zero_code == 0) return;

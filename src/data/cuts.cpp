@@ -177,9 +177,13 @@ class SparseCounter {
       (in_sample[row] ? sampled_ : others_).push_back(stored_[i] + 0.0);
     }
     ValueCounts& seen = counter_.count(std::span<const double>(sampled_));
-    seen.add_zeros(static_cast<int32_t>(sample.rows.size() - sampled_.size()));
+    if (!column.absent_is_missing) {
+      seen.add_zeros(static_cast<int32_t>(sample.rows.size() - sampled_.size()));
+    }
     if (std::ssize(seen.values) >= bins) return seen;
-    if (std::ssize(sampled_) + std::ssize(others_) < sample.usable_rows) others_.push_back(0);
+    if (std::ssize(sampled_) + std::ssize(others_) < sample.usable_rows) {
+      others_.push_back(column.absent());
+    }
     std::erase_if(others_, [&](double value) {
       return std::isnan(value) || std::ranges::binary_search(seen.values, value);
     });
@@ -255,7 +259,7 @@ Cuts choose_cuts(const Table& table, std::span<const float> weights, int32_t max
   std::vector<int32_t> sparse;
   std::vector<int32_t> dense;
   for (int32_t f = 0; f < table.features(); ++f) {
-    (table.columns[f].is_mostly_zero() ? sparse : dense).push_back(f);
+    (table.columns[f].is_mostly_absent() ? sparse : dense).push_back(f);
   }
   Cuts cuts(table.columns.size());
   cut_sparse_columns(table, sparse, sample, weights, max_value_bins, cuts, workers);

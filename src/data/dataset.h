@@ -15,10 +15,11 @@ struct FeatureCodes {
   int32_t value_bins = 1;
   bool has_missing = false;
   int32_t dense_column = 0;  // Negative for a sparse feature, which is never categorical.
-  int32_t zero_code = 0;     // Of the rows that a sparse feature does not list.
+  int32_t zero_code = 0;     // Of the rows that a sparse feature does not list. It may be missing.
 
   int32_t missing_code() const { return value_bins; }
   int32_t used_codes() const { return value_bins + (has_missing ? 1 : 0); }
+  bool lists_all_values() const { return zero_code == missing_code(); }
   bool is_sparse() const { return dense_column < 0; }
 };
 

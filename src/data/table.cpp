@@ -40,7 +40,7 @@ T stored_value(const Column& column, const int32_t* stored_row) {
 
 template <class T>
 void read_sparse(const Column& column, int64_t first_row, std::span<T> values) {
-  std::ranges::fill(values, T{0});
+  std::ranges::fill(values, static_cast<T>(column.absent()));
   const int32_t* end = column.stored_rows.data() + column.stored_rows.size();
   for (const int32_t* row = std::lower_bound(column.stored_rows.data(), end, first_row);
        row != end && *row < first_row + std::ssize(values); ++row) {
@@ -105,7 +105,8 @@ void Column::read_rows(std::span<const uint32_t> rows, T* values) const {
     const int32_t* end = stored_rows.data() + stored_rows.size();
     for (size_t i = 0; i < rows.size(); ++i) {
       const int32_t* row = std::lower_bound(stored_rows.data(), end, int64_t{rows[i]});
-      values[i] = row != end && int64_t{*row} == rows[i] ? stored_value<T>(*this, row) : T{0};
+      values[i] = row != end && int64_t{*row} == rows[i] ? stored_value<T>(*this, row)
+                                                         : static_cast<T>(absent());
     }
   } else {
     const auto row_of = [=](size_t i) { return int64_t{rows[i]}; };

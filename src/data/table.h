@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -14,8 +15,9 @@ struct Column {
   const std::byte* data = nullptr;
   int64_t stride = 0;  // In bytes; may be zero or negative.
   ElementType type = ElementType::kFloat64;
-  // If sparse, `data` has only the values of these rows, which ascend. The others are zero.
+  // If sparse, `data` has only the values of these rows, which ascend. The others are absent().
   bool sparse = false;
+  bool absent_is_missing = false;
   std::span<const int32_t> stored_rows;
   // If not null, row r of a dense column is element selection[r].
   const uint32_t* selection = nullptr;
@@ -26,8 +28,9 @@ struct Column {
   Column through(std::span<const double> entries) const;
   // A sparse column's stored values, as a dense column.
   Column stored_values() const { return {data, stride, type}; }
-  // Whether the rows that are not stored read as zero.
-  bool is_mostly_zero() const { return sparse && dictionary.empty(); }
+  double absent() const { return absent_is_missing ? std::numeric_limits<double>::quiet_NaN() : 0; }
+  // Whether the rows that are not stored read as absent().
+  bool is_mostly_absent() const { return sparse && dictionary.empty(); }
   // Whether float32 holds every possible value exactly.
   bool fits_float() const;
 

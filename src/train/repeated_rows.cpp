@@ -27,7 +27,7 @@ std::vector<uint64_t> hash_rows(const Table& table, Workers& workers) {
   std::vector<double> stored;
   for (int32_t index = 0; index < table.features(); ++index) {
     const Column& column = table.columns[index];
-    if (!column.is_mostly_zero()) {
+    if (!column.is_mostly_absent() || column.absent_is_missing) {
       dense.push_back(index);
       continue;
     }

@@ -75,7 +75,8 @@ TEST_F(SparseFeatures, TakeMemoryAndPlansInProportionToTheirEntries) {
   Table table{kRows, {}};
   for (int64_t first = 0; first < kColumns * kStored; first += kStored) {
     table.columns.push_back({reinterpret_cast<const std::byte*>(&values[first]), sizeof(double),
-                             ElementType::kFloat64, true, std::span(rows).subspan(first, kStored)});
+                             ElementType::kFloat64, true, false,
+                             std::span(rows).subspan(first, kStored)});
   }
   Params params{.n_estimators = 2, .max_depth = 2, .colsample_bytree = 0.9};
   const Fit expected = train({}, {{table, targets}}, params);
