@@ -41,11 +41,14 @@ _LAZY_MODULES = {
 }
 
 if TYPE_CHECKING:
+    from hornbeam import plot as plot
     from hornbeam._cross_validation import cross_validate
     from hornbeam._search import GridSearchCV, RandomizedSearchCV
 else:
 
     def __getattr__(name: str) -> object:
+        if name == "plot":  # Not in __all__ or dir(), as matplotlib is optional.
+            return importlib.import_module("hornbeam.plot")
         if name not in _LAZY_MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(importlib.import_module(_LAZY_MODULES[name]), name)

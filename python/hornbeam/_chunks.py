@@ -33,7 +33,7 @@ def long_rows(X: Any, columns: int, outputs: int) -> Chunks | None:
 
     `outputs` counts the values that are held for each row of a chunk, beside its columns.
     """
-    rows = _count_rows(X)
+    rows = count_rows(X)
     if rows <= FEWEST_ROWS:
         return None
     width = outputs if hasattr(type(X), "nnz") else outputs + columns
@@ -42,7 +42,7 @@ def long_rows(X: Any, columns: int, outputs: int) -> Chunks | None:
     return None if cutter is None else Chunks(rows, step, cutter)
 
 
-def _count_rows(X: Any) -> int:
+def count_rows(X: Any) -> int:
     """Zero for anything that is not a table of a kind that might be cut."""
     kind: type = type(X)
     if isinstance(X, Mapping):

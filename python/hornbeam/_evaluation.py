@@ -26,10 +26,12 @@ class Evaluation(NamedTuple):
     curves: dict[str, dict[str, list[float]]]  # By set, by metric, by round.
     best_round: int | None = None
     best_value: float | None = None
+    first_round: int = 0  # Where the curves start: later, if the fit continued a model.
 
     @classmethod
     def from_history(cls, history: _core.History, custom: CallableMetric | None) -> Self:
         curves = name_values(history.metrics, history.values, custom)
         if history.best_round < 0:
-            return cls(curves)
-        return cls(curves, history.best_round, history.best_value * (custom.sign if custom else 1))
+            return cls(curves, first_round=history.first_round)
+        best_value = history.best_value * (custom.sign if custom else 1)
+        return cls(curves, history.best_round, best_value, history.first_round)
