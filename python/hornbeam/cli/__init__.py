@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import hornbeam
 from hornbeam.cli import crossover
-from hornbeam.cli.errors import CommandError, one_line
+from hornbeam.cli.errors import one_line
 
 COMMANDS = {"crossover": crossover}
 

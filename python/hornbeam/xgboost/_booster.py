@@ -1,0 +1,397 @@
+"""Booster: XGBoost's methods over a Learner."""
+
+import operator
+import os
+import warnings
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, Self
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._arrays import Array
+from hornbeam._formats import xgboost as formats
+from hornbeam.compat import _answers
+from hornbeam.compat._plan import Reading
+from hornbeam.xgboost import _categories, _derivatives, _inspection, _predictions, _saved_config
+from hornbeam.xgboost._arguments import keywords_by_position
+from hornbeam.xgboost._dmatrix import DMatrix
+from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
+from hornbeam.xgboost._inspection import PathLike
+from hornbeam.xgboost._learner import Learner
+from hornbeam.xgboost.config import settings
+
+Function = Callable[..., Any]
+Evals = Sequence[tuple[DMatrix, str]]
+
+
+def _noted(key: str, kind: type) -> Any:
+    def read(self: "Booster") -> Any:
+        if (text := self.attr(key)) is None:
+            raise AttributeError(f"`{key}` is only defined when early stopping is used.")
+        return kind(text)
+
+    return property(read, lambda self, value: self.set_attr(**{key: value}))
+
+
+def _of_columns(field: str) -> Any:
+    def read(self: "Booster") -> list[str] | None:
+        return list(getattr(self._learner.columns, field) or ()) or None
+
+    def write(self: "Booster", values: Sequence[str] | None) -> None:
+        texts: Any = None if values is None else list(map(str, values)) or None
+        self._learner.columns = replace(self._learner.columns, **{field: texts})
+
+    return property(read, write)
+
+
+def _check_matrix(data: Any) -> None:
+    if not isinstance(data, DMatrix):
+        raise TypeError(f"Expecting data to be a DMatrix object, got: {type(data)}")
+
+
+def check_evals(evals: Evals) -> None:
+    for data, name in evals:
+        _check_matrix(data)
+        if not isinstance(name, str):
+            raise TypeError(f"the name of a set must be a string, got {type(name).__name__}")
+
+
+class Booster:
+    """A model and its parameters. `model_file` is a path, the bytes of a model, or a booster to
+    copy. The sets in `cache` name the features, and are quick to measure round after round."""
+
+    best_iteration = _noted("best_iteration", int)
+    best_score = _noted("best_score", float)
+    feature_names = _of_columns("names")
+    feature_types = _of_columns("types")
+
+    def __init__(
+        self, params: Any = None, cache: Sequence[DMatrix] | None = None, model_file: Any = None
+    ) -> None:
+        self._learner = Learner()
+        if isinstance(model_file, Booster):
+            vars(self).update(vars(model_file), _learner=model_file._learner.copy())
+        elif model_file is not None:
+            self.load_model(model_file)
+        for data in cache or ():
+            _check_matrix(data)
+            self._learner.meet(data)
+        self._cache = weakref.WeakSet(cache or ())
+        self.set_param(params or {})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_cache"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _cache=weakref.WeakSet())
+
+    def copy(self) -> "Booster":
+        return Booster(model_file=self)
+
+    __copy__ = copy
+
+    def __deepcopy__(self, _: Any) -> "Booster":
+        return self.copy()
+
+    def __getitem__(self, val: Any) -> "Booster":
+        """A booster with the same intercept and some of the rounds."""
+        rounds = _chosen_rounds(val, self.num_boosted_rounds())
+        part = self.copy()
+        part._learner.forest.replace_trees(self._learner.model().sliced(rounds).ensemble)
+        part.set_attr(best_iteration=None, best_score=None)
+        return part
+
+    def __iter__(self) -> Iterator["Booster"]:
+        return (self[index] for index in range(self.num_boosted_rounds()))
+
+    def num_boosted_rounds(self) -> int:
+        return self._learner.rounds
+
+    def num_features(self) -> int:
+        return self._learner.columns.count
+
+    @property
+    def best_ntree_limit(self) -> int:
+        """For `predict(ntree_limit=...)`, in older scripts."""
+        rounds = getattr(self, "best_iteration", self.num_boosted_rounds() - 1) + 1
+        return rounds * self._learner.parallel_trees
+
+    def get_categories(self, export_to_arrow: bool = False) -> _categories.Categories:
+        columns = self._learner.columns
+        return _categories.describe(columns.categories, columns.names, columns.count)
+
+    def attr(self, key: str) -> str | None:
+        return self._learner.attributes.get(key)
+
+    def attributes(self) -> dict[str, str]:
+        return dict(sorted(self._learner.attributes.items()))
+
+    def set_attr(self, **kwargs: Any) -> None:
+        """Note texts that are saved with the model. None deletes one."""
+        for key, value in kwargs.items():
+            if value is None:
+                self._learner.attributes.pop(key, None)
+            else:
+                self._learner.attributes[key] = str(value)
+
+    def set_param(self, params: Any, value: Any = None) -> None:
+        """Take a mapping, a list of pairs, or a name and a value."""
+        with as_xgboost_errors:
+            self._learner.set_params({params: value} if isinstance(params, str) else params)
+
+    def save_config(self) -> str:
+        with as_xgboost_errors:
+            return _saved_config.write(self._learner)
+
+    def load_config(self, config: str) -> None:
+        with as_xgboost_errors:
+            _saved_config.read(self._learner, config)
+
+    def update(self, dtrain: DMatrix, iteration: int, fobj: Function | None = None) -> None:
+        """Add a round. `fobj(margins, dtrain)` may give its gradients and hessians."""
+        _check_matrix(dtrain)
+        self._add_round(dtrain, iteration, fobj, 1)
+
+    @keywords_by_position
+    def boost(
+        self,
+        dtrain: DMatrix,
+        iteration: int,
+        *,
+        grad: Any = None,
+        hess: Any = None,
+        fobj: Function | None = None,
+    ) -> None:
+        """Add a round from these derivatives, or from those of `fobj`."""
+        if hess is None and np.ndim(iteration):  # Older versions took no iteration.
+            grad, hess = iteration, grad
+        if (grad is None) != (hess is None) or (grad is None) == (fobj is None):
+            raise ValueError("pass either `fobj`, or both `grad` and `hess`")
+        self.update(dtrain, iteration, fobj or (lambda *_: (grad, hess)))
+
+    def _add_round(self, data: DMatrix, iteration: int, obj: Function | None, planned: int) -> None:
+        learner, forest, derivatives = self._learner, self._learner.forest, None
+        with as_xgboost_errors:
+            learner.aim(data, obj is not None)
+        if obj is not None:
+            margins = _predictions.finished(learner, forest.scores_to_learn_from(), True, False)
+            grad, hess = _derivatives.call(obj, iteration, margins, data)
+            derivatives = (
+                _derivatives.by_row(grad, len(margins), "grad"),
+                _derivatives.by_row(hess, len(margins), "hess"),
+            )
+        size = learner.parallel_trees
+        with as_xgboost_errors:
+            for left in range(planned * size, (planned - 1) * size, -1):
+                if derivatives is None:
+                    forest.step(left)
+                else:
+                    forest.step_with(*derivatives, left)
+
+    def reset(self) -> Self:
+        """Let go of the training data."""
+        self._learner.finish()
+        return self
+
+    def eval(self, data: DMatrix, name: str = "eval", iteration: int = 0) -> str:
+        return self.eval_set([(data, name)], iteration)
+
+    def eval_set(
+        self,
+        evals: Evals,
+        iteration: int = 0,
+        feval: Function | None = None,
+        output_margin: bool = True,
+    ) -> str:
+        """Return a line such as "[0]\\ttest-rmse:0.25"."""
+        check_evals(evals)
+        self._learner.watch(data for data, _ in evals if data in self._cache)
+        built_in = self._readings(evals, None, output_margin)
+        fields = [f"{name}-{each.name}:{each.value:.17f}" for name, each in built_in]
+        if feval is not None:
+            custom = self._custom_readings(evals, feval, output_margin)
+            fields += [f"{name}-{each.name}:{each.value:f}" for name, each in custom]
+        return "\t".join([f"[{iteration}]", *fields])
+
+    def _readings(
+        self, evals: Evals, feval: Function | None, output_margin: bool
+    ) -> list[tuple[str, Reading]]:
+        with as_xgboost_errors:
+            found = [(name, each) for data, name in evals for each in self._learner.readings(data)]
+        return found if feval is None else found + self._custom_readings(evals, feval, output_margin)
+
+    def _custom_readings(
+        self, evals: Evals, feval: Function, output_margin: bool
+    ) -> list[tuple[str, Reading]]:
+        found = []
+        for data, set_name in evals:
+            answer = feval(self.predict(data, output_margin=output_margin), data)
+            for name, value in answer if isinstance(answer, list) else [answer]:
+                # XGBoost keeps six decimals, and stops early by those.
+                found.append((set_name, Reading(str(name), round(float(value), 6), False)))
+        return found
+
+    @keywords_by_position
+    def predict(
+        self,
+        data: DMatrix,
+        *,
+        output_margin: bool = False,
+        pred_leaf: bool = False,
+        pred_contribs: bool = False,
+        approx_contribs: bool = False,
+        pred_interactions: bool = False,
+        validate_features: bool = True,
+        training: bool = False,
+        iteration_range: tuple[int, int] = (0, 0),
+        strict_shape: bool = False,
+        ntree_limit: int | None = None,
+    ) -> Array:
+        """Predict with all rounds, even after an early stop, or with `iteration_range`.
+
+        `pred_contribs` gives SHAP values with the bias last, and `pred_leaf` each tree's node.
+        `strict_shape` keeps axes of length one. `training` leaves out the trees that DART drops.
+        """
+        _check_matrix(data)
+        if sum(map(bool, (output_margin, pred_leaf, pred_contribs, pred_interactions))) > 1:
+            raise ValueError("One type of prediction at a time.")
+        learner, margins = self._learner, data._rows.margins
+        if validate_features:
+            learner.columns.check_names(data._names)
+        first, end = self._range(iteration_range, ntree_limit)
+        with as_xgboost_errors:
+            if not (first or end or pred_leaf or pred_contribs or pred_interactions):
+                scores = learner.raw_scores(data, training)
+                return _predictions.finished(learner, scores, output_margin, strict_shape)
+            ensemble, params = learner.part(first, end), learner.prediction_params()
+            matrix = learner.columns.matrix_of(data._rows.matrix, data._names)
+            if pred_leaf:
+                return _predictions.leaves(learner, ensemble, matrix, strict_shape)
+            if not (pred_contribs or pred_interactions):
+                scores = _answers.raw_scores(ensemble, matrix, params, margins)
+                return _predictions.finished(learner, scores, output_margin, strict_shape)
+            explain = _predictions.contributions if pred_contribs else _predictions.interactions
+            values = explain(ensemble, matrix, params, margins, approx_contribs).astype(np.float32)
+        return values[:, np.newaxis] if strict_shape and ensemble.outputs == 1 else values
+
+    @keywords_by_position
+    def inplace_predict(
+        self,
+        data: Any,
+        *,
+        iteration_range: tuple[int, int] = (0, 0),
+        predict_type: str = "value",
+        missing: float = np.nan,
+        validate_features: bool = True,
+        base_margin: Any = None,
+        strict_shape: bool = False,
+    ) -> Any:
+        """Predict without a DMatrix. `predict_type` is "value" or "margin"."""
+        if predict_type not in ("value", "margin"):
+            raise ValueError(f'predict_type must be "value" or "margin"; got {predict_type!r}')
+        learner = self._learner
+        with as_xgboost_errors:
+            ensemble = learner.part(*self._range(iteration_range, None))
+            scores = _predictions.scores_in_place(
+                learner, ensemble, data, missing, validate_features, base_margin
+            )
+            answers = _predictions.finished(learner, scores, predict_type == "margin", strict_shape)
+        return _predictions.beside(data, answers)
+
+    def _range(self, given: Sequence[int] | None, ntree_limit: int | None) -> tuple[int, int]:
+        first, end = (0, 0) if given is None else given
+        if not ntree_limit:
+            return int(first), int(end)
+        if first or end:
+            raise ValueError("pass either `iteration_range` or `ntree_limit`, and not both")
+        return 0, min(-(-ntree_limit // self._learner.parallel_trees), self.num_boosted_rounds())
+
+    def save_raw(self, raw_format: str = "ubj") -> bytearray:
+        if raw_format not in ("json", "ubj"):
+            raise XGBoostError(f'raw_format must be "json" or "ubj"; got {raw_format!r}')
+        with as_xgboost_errors:
+            return bytearray(formats.write(self._learner.model(), raw_format == "json"))
+
+    def save_model(self, fname: PathLike) -> None:
+        """Write a file that XGBoost reads too: JSON if the name ends in .json, or else UBJSON."""
+        path = Path(fname).expanduser()
+        ending = path.suffix.lower()
+        if ending not in (".json", ".ubj") and settings.values["verbosity"]:
+            message = "Saving model in the UBJSON format as default: name it .json or .ubj to choose"
+            warnings.warn(message, stacklevel=2)
+        data = bytes(self.save_raw("json" if ending == ".json" else "ubj"))
+        try:
+            _core.write_file(os.fsencode(path), data)
+        except OSError as error:
+            raise XGBoostError(f"Opening {path} failed: {error.strerror}") from error
+
+    def load_model(self, fname: PathLike | bytes | bytearray) -> None:
+        """Read XGBoost's JSON or UBJSON, from a path or from bytes."""
+        data = bytes(fname) if isinstance(fname, bytes | bytearray) else _inspection.read_file(fname)
+        with as_xgboost_errors:
+            self._learner.load(formats.read(data))
+
+    def get_dump(
+        self, fmap: PathLike = "", with_stats: bool = False, dump_format: str = "text"
+    ) -> list[str]:
+        """Each tree as "text", "json" or "dot"."""
+        with as_xgboost_errors:
+            names = _inspection.feature_map(fmap)
+            return formats.dump(self._learner.model(), dump_format, bool(with_stats), names)
+
+    def dump_model(
+        self,
+        fout: PathLike | IO[str],
+        fmap: PathLike = "",
+        with_stats: bool = False,
+        dump_format: str = "text",
+    ) -> None:
+        """Write `get_dump` to a file, which is for people and cannot be loaded."""
+        trees = self.get_dump(fmap, with_stats, dump_format)
+        if dump_format == "json":
+            text = "[\n" + ",\n".join(trees) + "\n]"
+        else:
+            text = "".join(f"booster[{index}]:\n{tree}" for index, tree in enumerate(trees))
+        if isinstance(fout, str | os.PathLike):
+            Path(fout).expanduser().write_text(text, encoding="utf-8")
+        else:
+            fout.write(text)
+
+    def trees_to_dataframe(self, fmap: PathLike = "") -> Any:
+        """A pandas frame with a row for each node."""
+        with as_xgboost_errors:
+            return formats.tree_frame(self._learner.model(), _inspection.feature_map(fmap))
+
+    def get_score(self, fmap: PathLike = "", importance_type: str = "weight") -> dict[str, float]:
+        """By used feature: the count of its splits ("weight"), or their mean "gain" or "cover",
+        or "total_gain" or "total_cover"."""
+        with as_xgboost_errors:
+            return _inspection.importances(self._learner, importance_type, fmap)
+
+    def get_fscore(self, fmap: PathLike = "") -> dict[str, float]:
+        return self.get_score(fmap)
+
+    def get_split_value_histogram(
+        self, feature: str, fmap: PathLike = "", bins: int | None = None, as_pandas: bool = True
+    ) -> Any:
+        """The upper edges of bins of a feature's thresholds, with their counts."""
+        return _inspection.split_histogram(self.get_dump(fmap), feature, bins, as_pandas)
+
+
+def _chosen_rounds(index: Any, rounds: int) -> range:
+    """An end of zero means all."""
+    if isinstance(index, tuple):
+        raise ValueError("Only supports slicing through 1 dimension.")
+    if not isinstance(index, slice):
+        index = slice(None) if index is ... else slice(index, operator.index(index) + 1)
+    first, end = (0 if each in (None, ...) else each for each in (index.start, index.stop))
+    if (end or rounds) > rounds:
+        raise IndexError("Layer index out of range")
+    chosen = range(first, end or rounds, index.step or 1)
+    if first < 0 or chosen.step < 0 or not chosen:
+        raise XGBoostError(f"{index} must choose at least one round, and have no negative number")
+    return chosen

@@ -1,0 +1,41 @@
+"""The categories that a data frame's codes stand for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hornbeam.compat._matrix import Matrix
+from hornbeam.xgboost._errors import XGBoostError
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Pass it as a DMatrix's `feature_types`, and the frame's categories take these codes."""
+
+    by_column: Mapping[int, list[Any]]
+    names: Sequence[str]
+
+    def empty(self) -> bool:
+        return not self.by_column
+
+    def to_arrow(self) -> list[tuple[str, Any]]:
+        """Each feature's name, with an Arrow array of its categories or None."""
+        import pyarrow as pa  # type: ignore[import-untyped]
+
+        arrays = {column: pa.array(own) for column, own in self.by_column.items()}
+        return [(name, arrays.get(column)) for column, name in enumerate(self.names)]
+
+
+def describe(by_column: Mapping[int, list[Any]], names: list[str] | None, count: int) -> Categories:
+    return Categories(by_column, names or [str(column) for column in range(count)])
+
+
+def in_codes_of(known: Mapping[int, list[Any]], matrix: Matrix) -> Matrix:
+    matrix, unseen = matrix.recoded(known)
+    if unseen:
+        column, category = min(unseen.items())
+        raise XGBoostError(
+            "Found a category not in the training set for the "
+            f"{column}th (0-based) column: `{category}`"
+        )
+    return matrix

@@ -1,0 +1,69 @@
+"""What a booster knows of its features, and data brought into line with that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hornbeam.compat._matrix import Matrix
+from hornbeam.compat._rows import Rows
+from hornbeam.xgboost._categories import in_codes_of
+from hornbeam.xgboost._dmatrix import DMatrix
+from hornbeam.xgboost._errors import XGBoostError
+
+
+@dataclass(frozen=True)
+class Columns:
+    count: int = 0  # Zero until the booster has met data or a model.
+    names: list[str] | None = None
+    types: list[str] | None = None
+    categories: Mapping[int, list[Any]] = field(default_factory=dict)
+
+    def completed_by(self, data: DMatrix) -> "Columns":
+        return Columns(
+            self.count or data.num_col(),
+            self.names or data.feature_names,
+            self.types or data.feature_types,
+            self.categories or data._rows.matrix.categories,
+        )
+
+    def labels(self) -> list[str]:
+        return self.names or [f"f{column}" for column in range(self.count)]
+
+    def check_names(self, names: list[str] | None) -> None:
+        own = self.names
+        if own is None or own == names:
+            return
+        if names is None:
+            raise ValueError(
+                "data did not contain feature names, but the following fields are expected: "
+                + ", ".join(own)
+            )
+        lines = [f"feature_names mismatch: {own} {names}"]
+        if absent := sorted(set(own) - set(names)):
+            lines.append(f"expected {', '.join(absent)} in input data")
+        if extra := sorted(set(names) - set(own)):
+            lines.append(f"training data did not have the following fields: {', '.join(extra)}")
+        raise ValueError("\n".join(lines))
+
+    def matrix_of(self, matrix: Matrix, names: list[str] | None) -> Matrix:
+        """The model's names in another order are put in the model's."""
+        if names and self.names and names != self.names and sorted(names) == sorted(self.names):
+            kinds = matrix.kinds or ["float"] * matrix.columns
+            matrix = replace(matrix, names=names, kinds=kinds).in_order_of(self.names)
+        if matrix.is_sparse and matrix.columns < self.count:  # As a LibSVM file may be.
+            matrix = replace(matrix, values=matrix.values.copy())
+            matrix.values.resize(matrix.rows, self.count)
+        if matrix.columns != self.count:
+            raise XGBoostError(
+                f"Feature shape mismatch, expected: {self.count}, got {matrix.columns}. "
+                "Number of columns does not match number of features in booster."
+            )
+        return in_codes_of(self.categories, matrix)
+
+    def rows_of(self, data: DMatrix) -> Rows:
+        """For training or measuring."""
+        self.check_names(data._names)
+        data._check_lengths()
+        if not data.num_row():
+            raise XGBoostError("a DMatrix to learn from, or to measure, has no rows")
+        return replace(data._rows, matrix=self.matrix_of(data._rows.matrix, data._names))

@@ -1,0 +1,147 @@
+"""Features, and values for each row, from the containers that XGBoost takes."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _arrays
+from hornbeam._arrays import Array, Floats
+from hornbeam._frames import libraries_of
+from hornbeam.compat._files import group_sizes
+from hornbeam.compat._matrix import Matrix
+from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
+
+_TYPE_OF_KIND = {"bool": "i", "int": "int", "float": "float", "category": "c", "ordered": "c"}
+_TYPES = frozenset({*_TYPE_OF_KIND.values(), "q"})
+
+
+def is_pandas(data: Any) -> bool:
+    kind: type = type(data)
+    return "pandas" in libraries_of(kind)
+
+
+def read_matrix(data: Any, missing: float | None, copy: bool) -> Matrix:
+    data = _collected(data)
+    if hasattr(type(data), "to_frame"):
+        data = data.to_frame()
+    if not isinstance(data, list | tuple) and not any(
+        hasattr(data, name) for name in ("shape", "__array__", "__dlpack__", "columns")
+    ):
+        raise TypeError(f"Not supported type for data.{type(data)}")
+    with as_xgboost_errors:
+        matrix = Matrix.read(data, "data", as_float32=True, absent_is_missing=True, copy=copy)
+    if matrix.names is not None and is_pandas(data) and data.columns.nlevels > 1:
+        matrix = replace(matrix, names=[" ".join(map(str, parts)) for parts in data.columns])
+    return matrix if missing is None else matrix.with_missing(missing)
+
+
+def refuse_infinities(matrix: Matrix) -> None:
+    if np.isinf(matrix.values.data if matrix.is_sparse else matrix.values).any():
+        raise XGBoostError(
+            "Input data contains `inf` or a value too large, while `missing` is not set to `inf`"
+        )
+
+
+def frame_types(matrix: Matrix, enable_categorical: bool) -> list[str] | None:
+    if matrix.kinds is None or matrix.names is None:
+        return None
+    if matrix.categories and not enable_categorical:
+        columns = ", ".join(matrix.names[column] for column in matrix.categories)
+        raise ValueError(f"`enable_categorical` must be True for columns of categories: {columns}")
+    return [_TYPE_OF_KIND[kind] for kind in matrix.kinds]
+
+
+def checked_names(given: Iterable[str], columns: int) -> list[str]:
+    names = _one_for_each_column(given, columns, "feature names")
+    if not all(isinstance(name, str) for name in names) or set("[]<") & set("".join(names)):
+        raise ValueError("feature_names must be string, and may not contain [, ] or <")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"feature_names must be unique. Duplicates found: {repeated}")
+    return list(map(str, names))
+
+
+def checked_types(given: Iterable[str], columns: int) -> list[str]:
+    # Older versions took one type for all.
+    is_for_all = isinstance(given, str) and given in _TYPES
+    types = _one_for_each_column([given] * columns if is_for_all else given, columns, "feature types")
+    if not _TYPES.issuperset(types):
+        raise XGBoostError("All feature_types must be one of {int, float, i, q, c}.")
+    return types
+
+
+def _one_for_each_column(given: Iterable[Any], columns: int, what: str) -> list[Any]:
+    if len(values := list(given)) != columns:
+        raise ValueError(
+            f"{what} must have the same length as the number of data columns, "
+            f"expected {columns}, got {len(values)}"
+        )
+    return values
+
+
+def read_numbers(data: Any, what: str) -> Array:
+    data = _collected(data)
+    if hasattr(type(data), "nnz"):
+        data = data.toarray()
+    elif hasattr(data, "to_pylist") and getattr(data, "null_count", 0):
+        data = data.to_pylist()
+    array = _arrays.as_array(data)
+    if array.ndim > 2:
+        raise ValueError(f"{what} must have one or two dimensions; got shape {array.shape}")
+    if array.dtype.kind == "O" and is_pandas(data):  # Such as "0" and "1", which the peer reads.
+        array = np.where(data.isna(), np.nan, array).astype(np.float64)
+    with as_xgboost_errors:
+        return _arrays.as_column(array.reshape(-1), what).reshape(array.shape)
+
+
+def read_floats(data: Any, what: str) -> Floats:
+    """A copy, rounded to float32 as the peer keeps it."""
+    with np.errstate(over="ignore"):
+        values = read_numbers(data, what).astype(np.float32, copy=False)
+    if not np.isfinite(values).all():
+        raise XGBoostError(f"{what} contains NaN, infinity or a value too large.")
+    return values.astype(np.float64)
+
+
+def read_by_row(data: Any, rows: int, what: str) -> Floats | None:
+    """As (rows,) or (rows, columns). A flat array may hold several columns, row after row."""
+    values = read_floats(data, what)
+    if not values.size:
+        return None
+    is_flat = values.size == max(values.shape, default=1)
+    if not rows or values.size % rows or not (is_flat or len(values) == rows):
+        raise XGBoostError(f"Invalid size for {what}: it has shape {values.shape}, for {rows} rows")
+    return values.reshape(rows if values.size == rows else (rows, -1))
+
+
+def read_weights(data: Any, what: str) -> Floats | None:
+    values = _flat(read_floats(data, what), what)
+    if (values < 0).any():
+        raise XGBoostError(f"Weights must be positive values, and {what} has a negative one.")
+    return values if values.size else None
+
+
+def read_groups(data: Any) -> Array | None:
+    sizes = _flat(read_numbers(data, "group"), "group")
+    if not (sizes >= 0).all() or (sizes % 1).any():
+        raise XGBoostError("group must hold the sizes of queries, as whole numbers")
+    return sizes.astype(np.int64) if sizes.size else None
+
+
+def groups_of_queries(data: Any) -> Array | None:
+    queries = _flat(read_numbers(data, "qid"), "qid")
+    if not (queries[1:] >= queries[:-1]).all():
+        raise XGBoostError("`qid` must be sorted in non-decreasing order along with data.")
+    return group_sizes(queries) if queries.size else None
+
+
+def _flat(values: Array, what: str) -> Array:
+    if values.size and values.size != max(values.shape, default=1):
+        raise XGBoostError(f"{what} must be a vector; got shape {values.shape}")
+    return values.reshape(-1)
+
+
+def _collected(data: Any) -> Any:
+    return data.collect() if hasattr(type(data), "collect_schema") and hasattr(data, "collect") else data

@@ -1,0 +1,246 @@
+"""A booster's state: its parameters, its trees, and the sets that it trains on and watches."""
+
+import copy
+import functools
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._arrays import Array, Floats
+from hornbeam._formats import xgboost as formats
+from hornbeam._formats.xgboost import XGBoostModel
+from hornbeam.compat import _answers
+from hornbeam.compat._forest import Forest, measure
+from hornbeam.compat._matrix import Matrix
+from hornbeam.compat._plan import Learning, Reading
+from hornbeam.compat._rows import Rows
+from hornbeam.xgboost import _objectives, _parameters
+from hornbeam.xgboost._columns import Columns
+from hornbeam.xgboost._dmatrix import DMatrix
+from hornbeam.xgboost._errors import XGBoostError
+from hornbeam.xgboost.config import settings
+
+
+class _Session:
+    """The sets that the forest is aimed at."""
+
+    def __init__(self, columns: Columns, sets: list[DMatrix], is_custom: bool) -> None:
+        self.sources = [data._rows for data in sets]  # The training set's is first.
+        self.training, *self.watched = [_labelled(columns.rows_of(data)) for data in sets]
+        self.is_custom = is_custom
+        self.learning: Learning | None = None  # None if the objective or a metric has changed.
+        self.follows_params = False
+
+
+class Learner:
+    """Rounds here are XGBoost's. Of its attributes, only `attributes` is changed in place."""
+
+    def __init__(self) -> None:
+        self.params: dict[str, Any] = {}  # Canonical, and only what was given.
+        self.columns = Columns()
+        self.attributes: dict[str, str] = {}
+        self.forest = Forest()
+        self.parallel_trees = 1  # Of the trees so far, whatever the parameters now say.
+        self.targets = 1
+        self._is_custom = False
+        self._session: _Session | None = None
+        self._watched: list[DMatrix] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self) | {"_session": None, "_watched": []}
+        state.pop("_prediction_params", None)
+        return state
+
+    def copy(self) -> "Learner":
+        other = copy.copy(self)
+        other.attributes, other.forest = dict(self.attributes), Forest(self.forest.ensemble)
+        return other
+
+    def param(self, name: str) -> Any:
+        return self.params.get(name, _parameters.DEFAULTS[name])
+
+    def set_params(self, given: Any) -> None:
+        """Metrics add to those that are there."""
+        new, old = _parameters.canonical(given), self.params
+        if "eval_metric" in new:
+            new["eval_metric"] = list(dict.fromkeys(self.param("eval_metric") + new["eval_metric"]))
+        self.replace_params(old | new)
+        if self.rounds and self.params.get("base_score") != old.get("base_score"):
+            trees = self.ensemble
+            self.finish()
+            intercepts = self._without_trees().intercepts
+            self.forest.replace_trees(trees.with_values(trees.node_values(), intercepts))
+
+    def replace_params(self, params: dict[str, Any]) -> None:
+        if session := self._session:
+            session.follows_params = False
+            if any(params.get(name) != self.params.get(name) for name in _objectives.NAMES):
+                session.learning = None
+        self.params = params
+        for derived in ("_prediction_params", "objective_settings"):
+            vars(self).pop(derived, None)
+
+    @functools.cached_property
+    def objective_settings(self) -> dict[str, Any]:
+        return _objectives.settings(self.params)
+
+    @functools.cached_property
+    def _prediction_params(self) -> dict[int, _core.Params]:
+        """By the global number of threads."""
+        return {}
+
+    def prediction_params(self) -> _core.Params:
+        known, threads = self._prediction_params, settings.values["nthread"]
+        if threads not in known:
+            known[threads] = _parameters.prediction_params(self._params_with_threads())
+        return known[threads]
+
+    def _params_with_threads(self) -> dict[str, Any]:
+        return self.params | {"nthread": self.params.get("nthread") or settings.values["nthread"]}
+
+    @property
+    def rounds(self) -> int:
+        return self.forest.rounds // self.parallel_trees
+
+    @property
+    def ensemble(self) -> _core.Ensemble:
+        return self.forest.ensemble or self._without_trees()
+
+    def _without_trees(self) -> _core.Ensemble:
+        """Its intercepts come from the parameters alone, as those of a custom objective do."""
+        if not self.columns.count:
+            raise XGBoostError("this booster has no features yet: train it, or load a model")
+        labels = np.ones(1 if self.targets == 1 else (1, self.targets))
+        row = Rows(Matrix(np.zeros((1, self.columns.count), np.float32)), labels)
+        forest = Forest()
+        forest.aim(_parameters.plan(self.params, row, self.columns.names, True), row)
+        assert forest.ensemble is not None
+        return forest.ensemble
+
+    def part(self, first_round: int, end_round: int) -> _core.Ensemble:
+        """An end of zero means all."""
+        rounds, size = self.rounds, self.parallel_trees
+        if not 0 <= first_round <= (end_round := end_round or rounds) <= rounds:
+            raise XGBoostError(
+                f"Out of range for tree layers: ({first_round}, {end_round}) of {rounds} rounds"
+            )
+        return self.forest.part(first_round * size, end_round * size) if rounds else self.ensemble
+
+    def model(self, ensemble: _core.Ensemble | None = None) -> XGBoostModel:
+        return XGBoostModel(
+            ensemble or self.ensemble,
+            objective=self.param("objective"),
+            settings=self.objective_settings,
+            parallel_trees=self.parallel_trees,
+            feature_names=self.columns.names,
+            feature_types=self.columns.types,
+            categories=self.columns.categories,
+            attributes=self.attributes,
+            best_first=self.param("grow_policy") == "lossguide",
+            boost_from_average=self.param("boost_from_average"),
+        )
+
+    def load(self, model: XGBoostModel) -> None:
+        saved = {
+            **model.settings,
+            "objective": model.objective,
+            "num_parallel_tree": model.parallel_trees,
+            "base_score": formats.base_scores(model),
+            "boost_from_average": model.boost_from_average,
+        }
+        stale = _objectives.settings(self.params)
+        kept = {name: value for name, value in self.params.items() if name not in stale}
+        self.replace_params(kept | _parameters.canonical(saved))
+        self.finish()
+        self.forest.replace_trees(model.ensemble)
+        self.parallel_trees, self.attributes = model.parallel_trees, dict(model.attributes)
+        self.columns = Columns(
+            model.ensemble.features, model.feature_names, model.feature_types, model.categories
+        )
+
+    def meet(self, data: DMatrix) -> None:
+        if not self.columns.count and data._rows.labels is not None:
+            self.targets = data._rows.labels[0].size
+        self.columns = self.columns.completed_by(data)
+        self.columns.check_names(data._names)
+
+    def watch(self, sets: Iterable[DMatrix]) -> None:
+        """From the next round on, the engine keeps their scores up to date."""
+        self._watched = list(dict.fromkeys([*self._watched, *sets]))
+
+    def aim(self, data: DMatrix, is_custom: bool) -> None:
+        """Prepare the forest's next step. This is quick where nothing has changed."""
+        session, sets = self._session, [data, *self._watched]
+        sources = [each._rows for each in sets]
+        if session is None or session.sources != sources or session.is_custom != is_custom:
+            self.meet(data)
+            if data._rows.labels is None and not is_custom:
+                raise XGBoostError("Invalid shape of labels: the training data has none")
+            if session is None and settings.values["verbosity"]:
+                for note in _parameters.notes(self.params):
+                    warnings.warn(note, stacklevel=5)
+            session = _Session(self.columns, sets, is_custom)
+        elif session.follows_params:
+            return
+        params = self._training_params(data)
+        names, training = self.columns.names, session.training
+        plan = _parameters.plan(params, training, names, is_custom, session.learning)
+        self.forest.aim(plan, training, session.watched)
+        session.learning, session.follows_params = plan.learning, True
+        self._session, self._is_custom = session, is_custom
+        self.parallel_trees = self.param("num_parallel_tree")
+
+    def _training_params(self, data: DMatrix) -> dict[str, Any]:
+        if self.rounds and self.param("num_parallel_tree") != self.parallel_trees:
+            raise XGBoostError(f"num_parallel_tree must stay {self.parallel_trees} for this model")
+        params = self._params_with_threads()
+        if data._max_bin and params.setdefault("max_bin", data._max_bin) != data._max_bin:
+            raise XGBoostError(
+                f"Inconsistent `max_bin`: {params['max_bin']} in the parameters, "
+                f"and {data._max_bin} in the QuantileDMatrix"
+            )
+        return params
+
+    def finish(self) -> None:
+        self._session, self._watched = None, []
+        self.forest.finish()
+
+    def _position(self, data: DMatrix) -> int | None:
+        """Among the sets that the engine is watching."""
+        sources = self._session.sources[1:] if self._session else []
+        return sources.index(data._rows) if data._rows in sources else None
+
+    def raw_scores(self, data: DMatrix, to_learn_from: bool = False) -> Floats:
+        """Of all rounds. Those to learn from lack the rounds that DART leaves out."""
+        if to_learn_from and self._session and self._session.sources[0] is data._rows:
+            return self.forest.scores_to_learn_from()
+        if (position := self._position(data)) is not None:
+            return self.forest.watched_scores(position)
+        matrix = self.columns.matrix_of(data._rows.matrix, data._names)
+        params = self.prediction_params()
+        return _answers.raw_scores(self.ensemble, matrix, params, data._rows.margins)
+
+    def responses(self, raw_scores: Floats) -> Array:
+        responses = _objectives.respond(self.param("objective"), self.objective_settings, raw_scores)
+        return responses.astype(np.float32)
+
+    def readings(self, data: DMatrix) -> list[Reading]:
+        """Of the built-in metrics."""
+        if self.param("disable_default_eval_metric") and not self.param("eval_metric"):
+            return []
+        if data._rows.labels is None:
+            raise XGBoostError("a DMatrix needs labels to be measured")
+        if self._session and self._session.learning and (place := self._position(data)) is not None:
+            return self.forest.watched_readings(place)
+        rows = self.columns.rows_of(data)
+        learning = _objectives.learning(self.params, rows, self._is_custom)
+        return measure(learning, rows, self.raw_scores(data))
+
+
+def _labelled(rows: Rows) -> Rows:
+    """Custom objectives and metrics can do without labels, but the engine cannot."""
+    return replace(rows, labels=np.zeros(rows.matrix.rows)) if rows.labels is None else rows

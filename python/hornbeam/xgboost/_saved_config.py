@@ -1,0 +1,104 @@
+"""A booster's parameters, in the JSON of XGBoost's save_config."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hornbeam._formats import xgboost as formats
+from hornbeam.xgboost import _parameters
+from hornbeam.xgboost._learner import Learner
+
+_GENERIC = "device fail_on_invalid_gpu_id nthread seed seed_per_iteration validate_parameters"
+_DART = "normalize_type one_drop rate_drop sample_type skip_drop"
+_TREE = """colsample_bylevel colsample_bynode colsample_bytree grow_policy interaction_constraints
+    learning_rate max_bin max_cat_threshold max_cat_to_onehot max_delta_step max_depth max_leaves
+    min_child_weight min_split_loss monotone_constraints refresh_leaf reg_alpha reg_lambda
+    sampling_method sparse_threshold subsample"""
+_LEARNER = "booster disable_default_eval_metric multi_strategy objective"
+_SECOND_NAMES = {
+    "nthread": "n_jobs",
+    "seed": "random_state",
+    "learning_rate": "eta",
+    "min_split_loss": "gamma",
+    "reg_alpha": "alpha",
+    "reg_lambda": "lambda",
+}
+_UPDATER = "grow_quantile_histmaker"
+# Data and trees decide these.
+_NOT_LOADED = ("base_score", "num_feature", "num_target", "updater")
+
+
+def write(learner: Learner) -> str:
+    def section(names: str) -> dict[str, str]:
+        texts = {name: _text(learner, name) for name in names.split()}
+        return texts | {alias: texts[name] for name, alias in _SECOND_NAMES.items() if name in texts}
+
+    ensemble = learner.ensemble
+    header = json.loads(formats.write(learner.model(ensemble.slice(0, 0, {})), True))
+    booster = {
+        "dart_train_param": section(_DART),
+        "gbtree_model_param": {
+            **section("num_parallel_tree"),
+            "num_trees": str(ensemble.rounds * ensemble.outputs),
+        },
+        "gbtree_train_param": {
+            **section("process_type tree_method"),
+            **dict.fromkeys(("updater", "updater_seq"), _UPDATER),
+        },
+        "name": "gbtree",
+        "specified_updater": False,
+        "tree_train_param": section(_TREE),
+        "updater": [
+            {"hist_train_param": section("debug_synchronize max_cached_hist_node"), "name": _UPDATER}
+        ],
+    }
+    config = {
+        "generic_param": section(_GENERIC),
+        "gradient_booster": booster,
+        "learner_model_param": header["learner"]["learner_model_param"],
+        "learner_train_param": section(_LEARNER),
+        "metrics": [{"name": name} for name in learner.param("eval_metric")],
+        "objective": header["learner"]["objective"],
+    }
+    whole = {"learner": config, "version": header["version"]}
+    return json.dumps(whole, separators=(",", ":"), sort_keys=True)
+
+
+def _text(learner: Learner, name: str) -> str:
+    value, labels = learner.param(name), learner.columns.labels
+    if name == "monotone_constraints":
+        directions = [value.get(each, 0) for each in labels()] if isinstance(value, dict) else value
+        return f"({','.join(map(str, directions))}{',' * (len(directions) == 1)})"
+    if name == "interaction_constraints":
+        groups = [[labels().index(c) if isinstance(c, str) else c for c in each] for each in value]
+        return json.dumps(groups) if groups else ""
+    if isinstance(value, float):
+        return f"{np.float32(value):.9g}"
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+def read(learner: Learner, text: str) -> None:
+    try:
+        config = json.loads(text)["learner"]
+        metrics = [metric["name"] for metric in config.pop("metrics", [])]
+    except (AttributeError, KeyError, TypeError, json.JSONDecodeError) as error:
+        raise ValueError(f"this is not the JSON of save_config: {error!r}") from None
+    known = _parameters.DEFAULTS.keys() - _NOT_LOADED
+    # The objective's own max_delta_step comes last, and so counts.
+    pairs = [(name, value) for name, value in _texts(config) if name in known]
+    given = _parameters.canonical([*pairs, ("eval_metric", metrics)])
+    for name, value in given.items():
+        if isinstance(value, float):  # 0.300000012 stands for 0.3.
+            given[name] = float(str(np.float32(value)))
+    changes = {name: value for name, value in given.items() if value != learner.param(name)}
+    learner.replace_params(learner.params | changes)
+
+
+def _texts(section: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in section.items():
+        if isinstance(value, dict):
+            yield from _texts(value)
+        elif isinstance(value, str):
+            yield name, value

@@ -1,0 +1,19 @@
+"""The version of XGBoost whose API this follows, and what this build can do."""
+
+from typing import Any
+
+import hornbeam
+from hornbeam import _core
+
+VERSION = "3.4.1"
+
+
+def build_info() -> dict[str, Any]:
+    """XGBoost's flags, as they apply here, and hornbeam's own version."""
+    absent = ("DEBUG", "USE_DLOPEN_NCCL", "USE_FEDERATED", "USE_NCCL", "USE_OPENMP", "USE_RMM")
+    return {
+        **dict.fromkeys(absent, False),
+        "USE_CUDA": _core.has_cuda(),
+        "hornbeam": hornbeam.__version__,
+        "libxgboost": _core.__file__,
+    }

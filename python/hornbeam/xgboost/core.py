@@ -1,0 +1,21 @@
+"""The data and the model, under XGBoost's name for their module."""
+
+from hornbeam.xgboost._batches import DataIter
+from hornbeam.xgboost._booster import Booster
+from hornbeam.xgboost._categories import Categories
+from hornbeam.xgboost._dmatrix import DMatrix, ExtMemQuantileDMatrix, QuantileDMatrix
+from hornbeam.xgboost._errors import XGBoostError
+from hornbeam.xgboost._version import build_info
+from hornbeam.xgboost.objective import Objective
+
+__all__ = [
+    "Booster",
+    "Categories",
+    "DMatrix",
+    "DataIter",
+    "ExtMemQuantileDMatrix",
+    "Objective",
+    "QuantileDMatrix",
+    "XGBoostError",
+    "build_info",
+]
