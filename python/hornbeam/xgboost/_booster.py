@@ -222,7 +222,9 @@ class Booster:
     ) -> list[tuple[str, Reading]]:
         with as_xgboost_errors:
             found = [(name, each) for data, name in evals for each in self._learner.readings(data)]
-        return found if feval is None else found + self._custom_readings(evals, feval, output_margin)
+        return (
+            found if feval is None else found + self._custom_readings(evals, feval, output_margin)
+        )
 
     def _custom_readings(
         self, evals: Evals, feval: Function, output_margin: bool
@@ -321,7 +323,9 @@ class Booster:
         path = Path(fname).expanduser()
         ending = path.suffix.lower()
         if ending not in (".json", ".ubj") and settings.values["verbosity"]:
-            message = "Saving model in the UBJSON format as default: name it .json or .ubj to choose"
+            message = (
+                "Saving model in the UBJSON format as default: name it .json or .ubj to choose"
+            )
             warnings.warn(message, stacklevel=2)
         data = bytes(self.save_raw("json" if ending == ".json" else "ubj"))
         try:
@@ -331,7 +335,9 @@ class Booster:
 
     def load_model(self, fname: PathLike | bytes | bytearray) -> None:
         """Read XGBoost's JSON or UBJSON, from a path or from bytes."""
-        data = bytes(fname) if isinstance(fname, bytes | bytearray) else _inspection.read_file(fname)
+        data = (
+            bytes(fname) if isinstance(fname, bytes | bytearray) else _inspection.read_file(fname)
+        )
         with as_xgboost_errors:
             self._learner.load(formats.read(data))
 
@@ -395,3 +401,10 @@ def _chosen_rounds(index: Any, rounds: int) -> range:
     if first < 0 or chosen.step < 0 or not chosen:
         raise XGBoostError(f"{index} must choose at least one round, and have no negative number")
     return chosen
+
+
+def booster_of(model: Any, error: type[Exception]) -> Booster:
+    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    if not isinstance(booster, Booster):
+        raise error(f"expected a Booster or an XGBModel; got {type(model).__name__}")
+    return booster

@@ -148,7 +148,9 @@ def _splits(
         raise ValueError(f"nfold must be from 2 to {units}; got {count}")
     order = np.random.RandomState(seed).permutation(units) if shuffle else np.arange(units)
     tests = np.array_split(order, count)
-    return splits_from_tests(tests if groups is None else [rows_of_groups(groups, t) for t in tests])
+    return splits_from_tests(
+        tests if groups is None else [rows_of_groups(groups, t) for t in tests]
+    )
 
 
 def _fold(

@@ -91,7 +91,9 @@ class DMatrix:
         else:
             matrix = _inputs.read_matrix(data, self.missing, copies)
         _inputs.refuse_infinities(matrix)
-        stored_names, stored_types = (info.pop(f"feature_{key}", None) for key in ("names", "types"))
+        stored_names, stored_types = (
+            info.pop(f"feature_{key}", None) for key in ("names", "types")
+        )
         types = stored_types if types is None else types
         if isinstance(types, Categories):
             matrix, types = _categories.in_codes_of(types.by_column, matrix), None
@@ -260,7 +262,10 @@ class DMatrix:
         count, groups, weights = self.num_row(), self._rows.groups, self._rows.weights
         if groups is not None and groups.sum() != count:
             raise XGBoostError(f"the groups hold {groups.sum()} rows, but the data has {count}")
-        if weights is not None and len(weights) not in (count, count if groups is None else len(groups)):
+        if weights is not None and len(weights) not in (
+            count,
+            count if groups is None else len(groups),
+        ):
             raise XGBoostError(f"there are {len(weights)} weights for {count} rows")
 
     def save_binary(self, fname: str | os.PathLike[str], silent: bool = True) -> None:

@@ -24,7 +24,7 @@ def is_pandas(data: Any) -> bool:
 
 
 def read_matrix(data: Any, missing: float | None, copy: bool) -> Matrix:
-    data = _collected(data)
+    data = collected(data)
     if hasattr(type(data), "to_frame"):
         data = data.to_frame()
     if not isinstance(data, list | tuple) and not any(
@@ -66,7 +66,9 @@ def checked_names(given: Iterable[str], columns: int) -> list[str]:
 def checked_types(given: Iterable[str], columns: int) -> list[str]:
     # Older versions took one type for all.
     is_for_all = isinstance(given, str) and given in _TYPES
-    types = _one_for_each_column([given] * columns if is_for_all else given, columns, "feature types")
+    types = _one_for_each_column(
+        [given] * columns if is_for_all else given, columns, "feature types"
+    )
     if not _TYPES.issuperset(types):
         raise XGBoostError("All feature_types must be one of {int, float, i, q, c}.")
     return types
@@ -82,7 +84,7 @@ def _one_for_each_column(given: Iterable[Any], columns: int, what: str) -> list[
 
 
 def read_numbers(data: Any, what: str) -> Array:
-    data = _collected(data)
+    data = collected(data)
     if hasattr(type(data), "nnz"):
         data = data.toarray()
     elif hasattr(data, "to_pylist") and getattr(data, "null_count", 0):
@@ -143,5 +145,9 @@ def _flat(values: Array, what: str) -> Array:
     return values.reshape(-1)
 
 
-def _collected(data: Any) -> Any:
-    return data.collect() if hasattr(type(data), "collect_schema") and hasattr(data, "collect") else data
+def collected(data: Any) -> Any:
+    return (
+        data.collect()
+        if hasattr(type(data), "collect_schema") and hasattr(data, "collect")
+        else data
+    )

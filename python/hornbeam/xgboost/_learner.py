@@ -225,7 +225,9 @@ class Learner:
         return _answers.raw_scores(self.ensemble, matrix, params, data._rows.margins)
 
     def responses(self, raw_scores: Floats) -> Array:
-        responses = _objectives.respond(self.param("objective"), self.objective_settings, raw_scores)
+        responses = _objectives.respond(
+            self.param("objective"), self.objective_settings, raw_scores
+        )
         return responses.astype(np.float32)
 
     def readings(self, data: DMatrix) -> list[Reading]:

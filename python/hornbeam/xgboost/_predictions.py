@@ -15,7 +15,9 @@ from hornbeam.xgboost._learner import Learner
 
 
 def finished(learner: Learner, raw_scores: Floats, as_margins: bool, is_strict: bool) -> Array:
-    answers = raw_scores.astype(np.float32, order="C") if as_margins else learner.responses(raw_scores)
+    answers = (
+        raw_scores.astype(np.float32, order="C") if as_margins else learner.responses(raw_scores)
+    )
     return answers[:, np.newaxis] if is_strict and answers.ndim == 1 else answers
 
 

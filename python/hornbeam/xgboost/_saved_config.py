@@ -33,7 +33,9 @@ _NOT_LOADED = ("base_score", "num_feature", "num_target", "updater")
 def write(learner: Learner) -> str:
     def section(names: str) -> dict[str, str]:
         texts = {name: _text(learner, name) for name in names.split()}
-        return texts | {alias: texts[name] for name, alias in _SECOND_NAMES.items() if name in texts}
+        return texts | {
+            alias: texts[name] for name, alias in _SECOND_NAMES.items() if name in texts
+        }
 
     ensemble = learner.ensemble
     header = json.loads(formats.write(learner.model(ensemble.slice(0, 0, {})), True))
@@ -51,7 +53,10 @@ def write(learner: Learner) -> str:
         "specified_updater": False,
         "tree_train_param": section(_TREE),
         "updater": [
-            {"hist_train_param": section("debug_synchronize max_cached_hist_node"), "name": _UPDATER}
+            {
+                "hist_train_param": section("debug_synchronize max_cached_hist_node"),
+                "name": _UPDATER,
+            }
         ],
     }
     config = {

@@ -15,7 +15,6 @@ from hornbeam.xgboost.callback import (
 )
 
 
-
 @keywords_by_position
 def train(
     params: Any,
