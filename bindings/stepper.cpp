@@ -2,6 +2,7 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/derivatives.h"
 #include "released_gil.h"
 #include "topics.h"
 #include "training.h"
@@ -20,8 +21,8 @@ class Stepper {
     Workers workers(thread_count(params), released.interrupt_check());
     const TrainerTools tools = tools_for(params);
     arranged_ = data_.data->arranged(params, false, workers);
-    const auto prepared = arranged_->prepared(tools, workers);
-    trainer_ = std::make_unique<Trainer>(prepared, params, tools, workers);
+    prepared_ = arranged_->prepared(tools, workers);
+    trainer_ = std::make_unique<Trainer>(prepared_, params, tools, workers);
     if (start == nullptr) return;
     // The peers go on from a model of any objective.
     Model model = start->model();
@@ -30,6 +31,8 @@ class Stepper {
     model.link_function = trainer_->model().link();
     trainer_->resume(std::move(model), workers);
   }
+
+  const Prepared& prepared() const { return *prepared_; }
 
   Trainer& idle() const {
     if (is_busy_) refuse("another thread is training this model");
@@ -50,6 +53,7 @@ class Stepper {
  private:
   PythonData data_;
   std::shared_ptr<Arrangement> arranged_;
+  std::shared_ptr<const Prepared> prepared_;
   std::unique_ptr<Trainer> trainer_;
   bool is_busy_ = false;  // Guarded by the GIL.
 };
@@ -93,6 +97,22 @@ nb::object scores_to_learn_from(Stepper& stepper) {
   return by_output(stepper.without_gil(read), stepper);
 }
 
+nb::tuple derivatives(Stepper& stepper, const Matrix& scores) {
+  std::vector<double> gradients(scores.size());
+  std::vector<double> hessians(scores.size());
+  stepper.without_gil([&](Trainer& /*trainer*/, Workers& workers) {
+    derivatives_at(stepper.prepared(), as_span(scores), gradients, hessians, workers);
+  });
+  return nb::make_tuple(by_output(gradients, stepper), by_output(hessians, stepper));
+}
+
+bool last_round_splits(const Stepper& stepper) {
+  const Model& model = stepper.idle().model();
+  if (model.trees() == 0) return false;
+  const int64_t first_node = model.tree_starts[model.trees() - model.outputs()];
+  return model.tree_starts.back() - first_node > model.outputs();
+}
+
 }  // namespace
 
 void bind_stepper(nb::module_& module) {
@@ -106,6 +126,8 @@ void bind_stepper(nb::module_& module) {
       .def("measure", measure)
       .def("scores", scores, nb::arg("set"))
       .def("scores_to_learn_from", scores_to_learn_from)
+      .def("derivatives", derivatives, nb::arg("scores"))
+      .def("last_round_splits", last_round_splits)
       .def("set_params", [](Self self, const Params& params) { self.idle().set_params(params); })
       .def("ensemble", [](Self self) { return std::make_unique<Ensemble>(self.idle().model()); })
       .def("report", [](Self self) { return self.idle().report(); })

@@ -149,6 +149,16 @@ class Forest:
             by_output(gradients), np.maximum(by_output(hessians), 0), rounds_left
         )
 
+    def last_round_splits(self) -> bool:
+        return self._running().stepper.last_round_splits()
+
+    def derivatives_at(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The objective's weighted gradients and hessians for the training set."""
+        run = self._running()
+        factor = run.aim.plan.learning.score_factor
+        gradients, hessians = run.stepper.derivatives(by_output(scores) / factor)
+        return by_row(gradients) * factor, by_row(hessians)
+
     def scores_to_learn_from(self) -> Floats:
         run = self._running()
         return by_row(run.stepper.scores_to_learn_from()) * run.aim.plan.learning.score_factor
