@@ -46,21 +46,21 @@ nb::dict node_arrays(const Ensemble& ensemble) {
   arrays["gain"] = node_field(model, &Node::gain);
   arrays["hessian"] = node_field(model, &Node::hessian);
   arrays["rows"] = node_field(model, &Node::rows);
-  arrays["categorical"] = node_field(model, [](const Node& node) { return node.encoding >= 0; });
+  arrays["categorical"] =
+      node_field(model, [&](const Node& node) { return model.tests_categories(node); });
   return arrays;
 }
 
 nb::tuple left_categories(const Ensemble& ensemble, size_t index, int32_t levels) {
   const Model& model = ensemble.model();
   const Node& node = model.nodes.at(index);
-  const std::vector<double>& values = model.encodings.at(node.encoding).values;
+  const Encoding& encoding = model.encodings.at(node.encoding);
   std::vector<int32_t> left;
   for (int32_t number = 0; number < levels; ++number) {
-    const double value = values[category_number(number, std::ssize(values) - 1)];
-    if (model.goes_left(node, value)) left.push_back(number);
+    if (model.goes_left(node, encoding.value_of(number))) left.push_back(number);
   }
   return nb::make_tuple(copy_to_numpy<int32_t>(left, {left.size()}),
-                        model.goes_left(node, values.back()));
+                        model.goes_left(node, encoding.values.back()));
 }
 
 void predict(const Ensemble& ensemble, const BorrowedTable& rows, Scale scale, const Params& params,
@@ -107,6 +107,19 @@ std::unique_ptr<Ensemble> slice(const Ensemble& ensemble, int64_t first_round, i
   Model model = ensemble.model().slice(first_round, end_round);
   model.attributes = std::move(attributes);
   return std::make_unique<Ensemble>(std::move(model));
+}
+
+std::unique_ptr<Ensemble> with_rounds(const Ensemble& ensemble,
+                                      const std::vector<int64_t>& rounds) {
+  const Model& model = ensemble.model();
+  std::vector<int64_t> trees;
+  for (const int64_t round : rounds) {
+    if (round < 0 || round >= model.rounds()) refuse("the model has no round ", round);
+    for (int32_t output = 0; output < model.outputs(); ++output) {
+      trees.push_back(round * model.outputs() + output);
+    }
+  }
+  return std::make_unique<Ensemble>(model.with_trees(trees));
 }
 
 std::unique_ptr<Ensemble> with_values(const Ensemble& ensemble,
@@ -177,6 +190,7 @@ void bind_ensemble(nb::module_& module) {
       .def("find_leaves", find_leaves, nb::arg("table"), nb::arg("params"),
            nb::arg("out").noconvert())
       .def("slice", slice, nb::arg("first_round"), nb::arg("end_round"), nb::arg("attributes"))
+      .def("with_rounds", with_rounds, nb::arg("rounds"))
       .def("with_values", with_values, nb::arg("values"), nb::arg("intercepts"))
       .def("node_values",
            [](const Ensemble& self) { return node_field(self.model(), &Node::value); })

@@ -12,6 +12,8 @@ NB_MODULE(_core, module) {
   bind_params(module);
   bind_table(module);
   bind_ensemble(module);
+  bind_plain_trees(module);
+  bind_file_text(module);
   bind_explain(module);
   bind_hooks(module);
   bind_card_arrays(module);

@@ -34,7 +34,8 @@ inline Table encoded_inputs(const Model& model, const Table& table) {
   inputs.columns.reserve(table.columns.size() + model.encodings.size());
   inputs.columns.assign(table.columns.begin(), table.columns.end());
   for (const Encoding& encoding : model.encodings) {
-    inputs.columns.push_back(table.columns[encoding.feature].through(encoding.values));
+    inputs.columns.push_back(
+        table.columns[encoding.feature].through(encoding.values, encoding.lookup));
   }
   return inputs;
 }

@@ -60,10 +60,7 @@ class GridParts {
     for (int32_t point = 0; point < std::ssize(grid); ++point) {
       if (passed < wider.size() && wider[passed] == point) ++passed;
       double value = grid[point];
-      if (node.encoding >= 0) {
-        const std::vector<double>& encoded = model_.encodings[node.encoding].values;
-        value = encoded[category_number(value, std::ssize(encoded) - 1)];
-      }
+      if (node.encoding >= 0) value = model_.encodings[node.encoding].value_of(value);
       const bool is_in = passed % 2 == 1 && model_.goes_left(node, value) == left;
       if (is_in != (kept.size() % 2 == 1)) kept.push_back(point);
     }

@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(kRowThreads)
         return static_cast<Value>(*reinterpret_cast<const decltype(stored)*>(element));
       });
       if (column.dictionary != nullptr) {
-        value = static_cast<Value>(column.dictionary[category_number(value, column.levels)]);
+        value = static_cast<Value>(look_up(value, column.dictionary, column.levels, column.lookup));
       }
       values[int64_t{index} * rows + row] = value;
     }
@@ -46,7 +46,7 @@ CardTable::CardTable(const Table& table, std::span<const int32_t> inputs, Worker
       refuse("an array on a card must be aligned to the size of its elements");
     }
     columns.push_back({column.data, column.stride, upload(column.dictionary),
-                       std::ssize(column.dictionary) - 1, column.type});
+                       std::ssize(column.dictionary) - 1, column.type, column.lookup});
   }
   columns_ = {upload(std::span<const CardColumn>(columns)), columns.size()};
   stream.wait(workers);

@@ -15,6 +15,7 @@ struct CardColumn {
   const double* dictionary;  // Null if it has none.
   int64_t levels;
   ElementType type;
+  Lookup lookup;
 };
 
 // Some of its columns. The card must be current.

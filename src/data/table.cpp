@@ -56,17 +56,20 @@ void read_dense(const Column& column, size_t count, RowOf row_of, T* values) {
 }
 
 template <class T>
-void look_up(std::span<const double> dictionary, std::span<T> values) {
-  if (dictionary.empty()) return;
-  const int64_t levels = std::ssize(dictionary) - 1;
-  for (T& value : values) value = static_cast<T>(dictionary[category_number(value, levels)]);
+void look_up_all(const Column& column, std::span<T> values) {
+  if (column.dictionary.empty()) return;
+  const double* entries = column.dictionary.data();
+  const int64_t last = std::ssize(column.dictionary) - 1;
+  const Lookup lookup = column.lookup;
+  for (T& value : values) value = static_cast<T>(look_up(value, entries, last, lookup));
 }
 
 }  // namespace
 
-Column Column::through(std::span<const double> entries) const {
+Column Column::through(std::span<const double> entries, Lookup how) const {
   Column encoded = *this;
   encoded.dictionary = entries;
+  encoded.lookup = how;
   return encoded;
 }
 
@@ -96,7 +99,7 @@ void Column::read(int64_t first_row, std::span<T> values) const {
     const auto row_of = [=](size_t i) { return first_row + static_cast<int64_t>(i); };
     read_dense(*this, values.size(), row_of, values.data());
   }
-  look_up(dictionary, values);
+  look_up_all(*this, values);
 }
 
 template <class T>
@@ -112,7 +115,7 @@ void Column::read_rows(std::span<const uint32_t> rows, T* values) const {
     const auto row_of = [=](size_t i) { return int64_t{rows[i]}; };
     read_dense(*this, rows.size(), row_of, values);
   }
-  look_up(dictionary, std::span(values, rows.size()));
+  look_up_all(*this, std::span(values, rows.size()));
 }
 
 template void Column::read(int64_t, std::span<float>) const;

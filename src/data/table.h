@@ -24,8 +24,9 @@ struct Column {
   // If not empty, the values are category numbers, and each is read as its entry here. The last
   // entry is for anything else.
   std::span<const double> dictionary;
+  Lookup lookup = Lookup::kExact;
 
-  Column through(std::span<const double> entries) const;
+  Column through(std::span<const double> entries, Lookup how = Lookup::kExact) const;
   // A sparse column's stored values, as a dense column.
   Column stored_values() const { return {data, stride, type}; }
   double absent() const { return absent_is_missing ? std::numeric_limits<double>::quiet_NaN() : 0; }

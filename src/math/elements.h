@@ -71,4 +71,30 @@ HB_INLINE int64_t category_number(double value, int64_t levels) {
   return static_cast<double>(whole) == value ? whole : levels;
 }
 
+// How a column's value picks its entry of a dictionary, whose last entry is for NaN. Only models
+// from other libraries have more than the first. The numbers are part of the model format.
+enum class Lookup : uint8_t {
+  kExact,  // Anything but a category's number is read as NaN.
+  // In these two, the entry before the last is for numbers that are out of range.
+  kFloat32Floor,
+  kTruncated,
+  kZeroIsMissing,  // A value that is not within kNearZero of zero stands for itself.
+};
+
+inline constexpr double kNearZero = 1e-35F;
+
+// `last` is the index of the last entry.
+HB_INLINE double look_up(double value, const double* entries, int64_t last, Lookup lookup) {
+  if (lookup == Lookup::kExact) return entries[category_number(value, last)];
+  if (value != value) return entries[last];
+  if (lookup == Lookup::kZeroIsMissing) {
+    return value >= -kNearZero && value <= kNearZero ? entries[last] : value;
+  }
+  const bool is_floored = lookup == Lookup::kFloat32Floor;
+  const double number = is_floored ? static_cast<float>(value) : value;
+  const bool in_range =
+      (is_floored ? number >= 0 : number > -1) && number < static_cast<double>(last);
+  return entries[in_range ? static_cast<int64_t>(number) : last - 1];
+}
+
 }  // namespace hornbeam

@@ -28,6 +28,7 @@ void check_tree(std::span<const Node> tree, int32_t features, int64_t index) {
 }
 
 bool holds_codes(const Encoding& encoding) {
+  if (encoding.lookup == Lookup::kZeroIsMissing) return false;
   return std::ranges::all_of(encoding.values, [](double value) {
     return std::isnan(value) ||
            (value >= 0 && value < kMissingCategory && value == std::trunc(value));
@@ -40,6 +41,11 @@ void check_categories(const Model& model) {
   for (const Encoding& encoding : model.encodings) {
     if (encoding.feature < 0 || encoding.feature >= model.features || encoding.values.empty()) {
       refuse("an encoding has no column or no values");
+    }
+    const bool needs_two =
+        encoding.lookup == Lookup::kFloat32Floor || encoding.lookup == Lookup::kTruncated;
+    if (encoding.lookup > Lookup::kZeroIsMissing || (needs_two && encoding.values.size() < 2)) {
+      refuse("an encoding has a look-up that is unknown or does not fit it");
     }
     has_codes.push_back(holds_codes(encoding));
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "math/elements.h"
 #include "math/objectives.h"
 #include "math/routing.h"
 
@@ -20,12 +21,18 @@ bool suits(Task task, Objective objective);
 struct Encoding {
   int32_t feature = 0;
   std::vector<double> values;  // By category number. The last is for missing and unseen ones.
+  Lookup lookup = Lookup::kExact;
+
+  double value_of(double cell) const {
+    return look_up(cell, values.data(), std::ssize(values) - 1, lookup);
+  }
 };
 
 struct Node {
   int32_t feature = -1;  // Negative for a leaf.
   int32_t left = 0;      // An index within the tree, after this node's. The right child follows it.
   bool missing_left = false;
+  int32_t number = -1;   // What another library's file called it, if it came from one.
   double threshold = 0;  // Values up to and including this go left.
   double value = 0;      // What a leaf adds to the score; for a split, what it would have added.
   double gain = 0;
@@ -74,6 +81,10 @@ struct Model {
   int32_t inputs() const { return features + static_cast<int32_t>(encodings.size()); }
   int32_t input_of(const Node& node) const {
     return node.encoding < 0 ? node.feature : features + node.encoding;
+  }
+
+  bool tests_categories(const Node& node) const {
+    return node.encoding >= 0 && encodings[node.encoding].lookup != Lookup::kZeroIsMissing;
   }
 
   // `input` is the value of the node's input.

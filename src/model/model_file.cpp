@@ -31,6 +31,7 @@ void for_each_node_field(Visit visit) {
   visit(&Node::rows);
   visit(&Node::encoding);
   visit(&Node::category_set);
+  visit(&Node::number);
 }
 
 class Writer {
@@ -121,6 +122,7 @@ Model read_body(std::string_view body) {
   model.encodings.resize(reader.get_count(sizeof(int32_t) + sizeof(uint64_t)));
   for (Encoding& encoding : model.encodings) {
     encoding.feature = reader.get<int32_t>();
+    encoding.lookup = reader.get<Lookup>();
     encoding.values = reader.get_array<std::vector<double>>();
   }
   model.category_sets = reader.get_array<std::vector<SmallSet>>();
@@ -152,6 +154,7 @@ std::string model_to_bytes(const Model& model) {
   writer.put(uint64_t{model.encodings.size()});
   for (const Encoding& encoding : model.encodings) {
     writer.put(encoding.feature);
+    writer.put(encoding.lookup);
     writer.put_array(encoding.values);
   }
   writer.put_array(model.category_sets);

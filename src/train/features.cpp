@@ -14,7 +14,7 @@ int32_t max_value_bins(const Params& params) {
 }
 
 bool same(const Encoding& a, const Encoding& b) {
-  return a.feature == b.feature &&
+  return a.feature == b.feature && a.lookup == b.lookup &&
          std::ranges::equal(std::as_bytes(std::span(a.values)), std::as_bytes(std::span(b.values)));
 }
 

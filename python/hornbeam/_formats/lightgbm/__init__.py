@@ -1,14 +1,9 @@
-"""LightGBM's text models. These functions are on their way:
+"""LightGBM's text models."""
 
-read(text: str | bytes) -> LightGBMModel  # ValueError if damaged.
-write(model, importance_type: str = "split") -> str  # With the pandas_categorical line.
-dump(model, importance_type: str = "split") -> dict  # dump_model
-leaf_ordinals(model, leaves) -> int32 array  # From _answers.leaves(model.ensemble, ...).
-leaf_node(model, tree: int, leaf: int) -> int  # Its position in ensemble.node_values().
-
-To write a file atomically: _core.write_file(os.fsencode(path), data).
-"""
-
+from hornbeam._formats.lightgbm.dumps import dump
+from hornbeam._formats.lightgbm.layout import leaf_node, leaf_ordinals
 from hornbeam._formats.lightgbm.model import LightGBMModel
+from hornbeam._formats.lightgbm.reader import read
+from hornbeam._formats.lightgbm.writer import write
 
-__all__ = ["LightGBMModel"]
+__all__ = ["LightGBMModel", "dump", "leaf_node", "leaf_ordinals", "read", "write"]
