@@ -9,13 +9,14 @@ from hornbeam._estimator import Estimator, for_task
 from hornbeam._fitted import FittedModel
 from hornbeam._labels import Labels
 from hornbeam._sets import is_matrix, read_columns
+from hornbeam._signatures import ClassifierParameters
 
 # Comparing with an array is quicker than with a Python number, which one row would notice.
 _ZERO = np.zeros(())
 
 
 @for_task(Task.CLASSIFICATION)
-class Classifier(Estimator):
+class Classifier(ClassifierParameters, Estimator):
     """Gradient boosted trees for two or more classes with any labels, or for several 0/1 labels."""
 
     @property

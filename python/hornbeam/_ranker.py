@@ -10,10 +10,11 @@ from hornbeam._estimator import Estimator, for_task
 from hornbeam._fitted import FilePath
 from hornbeam._queries import mean_ndcg, number_queries
 from hornbeam._sets import read_weights
+from hornbeam._signatures import RankerParameters
 
 
 @for_task(Task.RANKING)
-class Ranker(Estimator):
+class Ranker(RankerParameters, Estimator):
     """Gradient boosted trees that order the rows of each query: LambdaMART for NDCG by default."""
 
     def fit(

@@ -9,6 +9,7 @@ from hornbeam._core import Ensemble, Scale, Task
 from hornbeam._estimator import Estimator, for_task
 from hornbeam._fitted import FittedModel, saved_values
 from hornbeam._sets import read_columns
+from hornbeam._signatures import RegressorParameters
 
 # The targets that an objective allows, beyond which an interval need not reach.
 _TARGET_RANGES = {
@@ -20,7 +21,7 @@ _TARGET_RANGES = {
 
 
 @for_task(Task.REGRESSION)
-class Regressor(Estimator):
+class Regressor(RegressorParameters, Estimator):
     """Gradient boosted trees for one or several quantities, with squared error by default."""
 
     def predict(self, X: Any, base_margin: Any = None) -> Floats:
