@@ -3,7 +3,7 @@
 import inspect
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +52,7 @@ class Estimator(Explaining, ScikitLearnConventions):
     objective: Any
     categorical_features: Any
     device: str
-    verbose: bool | str
+    verbose: bool | Literal["auto"]
     warm_start: bool
 
     def fit(
@@ -189,6 +189,11 @@ class Estimator(Explaining, ScikitLearnConventions):
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None
+
+    def _repr_html_(self) -> str:
+        from hornbeam._notebook import as_html
+
+        return as_html(self)
 
     def _fit(self, X: Any, callbacks: Any, init_model: Any, **data: Any) -> Self:
         if not isinstance(X, Dataset):

@@ -28,6 +28,33 @@ def test_arrays_need_no_heavy_import(tmp_path):
     assert run_python(program) == "[]"
 
 
+def test_loading_a_model_imports_no_package_but_numpy(tmp_path):
+    X = {"town": ["a", "b"] * 5, "day": np.arange(10).astype("M8[D]")}
+    hornbeam.Classifier(n_estimators=2).fit(X, X["town"]).save_model(tmp_path / "model")
+    program = f"""
+        before = set(sys.modules)
+        import hornbeam
+        hornbeam.load_model({str(tmp_path / "model")!r})._repr_html_()
+        new = sys.modules.keys() - before
+        print(sorted({{name.split(".")[0] for name in new}} - sys.stdlib_module_names))
+        print(sorted(new & {{"hornbeam.cli", "hornbeam.compat", "numpy.ma", "numpy.random"}}))
+    """
+    assert run_python(program).splitlines() == ["['hornbeam', 'numpy']", "[]"]
+
+
+@pytest.mark.timed
+def test_importing_and_loading_take_under_a_fifth_of_a_second(tmp_path):
+    hornbeam.Regressor(n_estimators=1000).fit(*wavy(5000)).save_model(tmp_path / "model")
+    program = f"""
+        import time
+        began = time.perf_counter()
+        import hornbeam
+        hornbeam.load_model({str(tmp_path / "model")!r})
+        print(time.perf_counter() - began)
+    """
+    assert min(float(run_python(program)) for _ in range(5)) < 0.2
+
+
 def test_the_extension_exports_only_its_entry_point():
     command = ["nm", "--dynamic", "--defined-only", "--format=just-symbols", _core.__file__]
     assert subprocess.check_output(command, text=True).split() == ["PyInit__core"]
