@@ -63,7 +63,8 @@ def _value_text(value: Any) -> str:
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, "auto")).replace("T", " ")
     if isinstance(value, np.timedelta64):
-        return f"-{(-value).item()}" if value.astype(np.int64) < 0 else str(value.item())
+        text = "-" * bool(value.astype(np.int64) < 0) + str(abs(value.item()))
+        return text.rstrip("0") if "." in text else text
     if isinstance(value, float):
         return number(value, 6)
     return "missing" if value is None else str(value)
@@ -72,7 +73,7 @@ def _value_text(value: Any) -> str:
 def number(value: float, digits: int = 4) -> str:
     """The whole part is kept. Only from 10,000 is it grouped, so that years look like years."""
     if not 1e-4 <= abs(value) < 1e15:
-        return f"{value:.{digits}g}"
+        return f"{value:z.{digits}g}"
     decimals = max(digits - 1 - int(np.floor(np.log10(abs(value)))), 0)
     text = f"{value:{',' if abs(value) >= 1e4 else ''}.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text

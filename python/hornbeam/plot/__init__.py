@@ -1,4 +1,4 @@
-"""Pictures of a fitted model. Each function draws on `ax`, or a new figure, and returns the axes."""
+"""Pictures of a fitted model. Each is drawn on `ax`, or a new figure, and returns the axes."""
 
 try:
     import matplotlib  # noqa: F401

@@ -26,6 +26,7 @@ def axes(ax: Axes | None, width: float = _WIDTH, height: float = 4.2) -> Axes:
     """Those given, or a new figure's, of a size in inches."""
     if ax is None:
         ax = pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+        ax.ticklabel_format(useOffset=False)
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_axisbelow(True)
     return ax
@@ -64,14 +65,14 @@ def note(ax: Axes, text: str) -> Axes:
 
 
 def styles() -> Iterator[tuple[str, str, str]]:
-    """A colour, dashes and a marker for each series, so that colour alone never tells them apart."""
+    """A colour, dashes and a marker for each series, so that none is known by colour alone."""
     return zip(*map(itertools.cycle, (COLOURS, _DASHES, _MARKERS)), strict=True)
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], **options: Any) -> None:
     # The texts are set afterwards, as matplotlib would drop those that start with an underscore.
     handles = [handle for handle, _ in entries]
-    box = ax.legend(handles, ["-"] * len(entries), frameon=False, alignment="left", **options)
+    box = ax.legend(handles, ["-"] * len(entries), edgecolor="none", alignment="left", **options)
     for text, (_, label) in zip(box.get_texts(), entries, strict=True):
         text.set(text=label, **PLAIN)
 

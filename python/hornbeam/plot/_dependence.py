@@ -18,6 +18,7 @@ from hornbeam._fitted import FittedModel
 from hornbeam._kinds import CATEGORY, DATETIME, DURATION, TIME
 from hornbeam._schema import Schema
 from hornbeam._subjects import as_known
+from hornbeam._times import object_seconds
 from hornbeam.plot import _canvas
 from hornbeam.plot._arguments import Sample, chosen_outputs, fitted_of, require_counts
 
@@ -68,13 +69,13 @@ def partial_dependence(
     shown = [outputs[each] for each in varied]
     (name,) = _captions.column_names(schema, [column], 50)
     title, quantity = f"Partial dependence over {sample.text}", _quantity(fitted, shown)
+    entries: list[tuple[Artist, str]] = []
     if schema.special.get(column) == CATEGORY:
         ax, lines = _draw_categories(ax, curves, shown, schema, column)
         present = len(np.unique(curves.values[~np.isnan(curves.values)]))
         if len(curves.grid) < present:
             name += f"\nthe commonest {len(curves.grid):,} of {present:,}"
         _canvas.caption(ax, title, quantity, name)
-        entries = []
     else:
         ax = _canvas.axes(ax)
         lines, entries = _draw_numbers(ax, curves, shown, schema.special.get(column), name)
@@ -135,10 +136,12 @@ def _draw_categories(
         shares.append(np.mean(np.isnan(curves.values)))
         means = np.column_stack([means, curves.missing[outputs]])
     labels = [f"{name} ({percent(share)})" for name, share in zip(names, shares, strict=True)]
-    ax = _canvas.row_axes(ax, labels)
+    ax = _canvas.row_axes(ax, labels, 1 + (len(outputs) - 1) / 5)
+    # Outputs lie a little apart within a row, so that equal means do not hide each other.
+    shifts = 0.11 * (np.arange(len(outputs)) - (len(outputs) - 1) / 2)
     lines: list[Artist] = []
-    for xs, (colour, _, marker) in zip(means, _canvas.styles(), strict=False):
-        lines += ax.plot(xs, range(len(xs)), color=colour, marker=marker, linestyle="")
+    for xs, shift, (colour, _, marker) in zip(means, shifts, _canvas.styles(), strict=False):
+        lines += ax.plot(xs, np.arange(len(xs)) + shift, color=colour, marker=marker, linestyle="")
     _canvas.grid(ax, "both")
     return ax, lines
 
@@ -161,7 +164,7 @@ def _draw_numbers(
     ticks: dict[str, Any] = {"color": _canvas.GREY, "marker": "|", "ms": 9, "linestyle": ""}
     ax.plot(deciles, np.full(9, 0.018), transform=ax.get_xaxis_transform(), **ticks)
     ax.margins(y=0.08)
-    ax.set_xlabel(f"{name}{unit}, with ticks at the deciles", **_canvas.PLAIN)
+    ax.set_xlabel(f"{name}{unit} (grey ticks: deciles)", **_canvas.PLAIN)
     _canvas.grid(ax, "y")
     if curves.missing is None:
         return lines, []
@@ -185,8 +188,7 @@ def _along_axis(ax: Axes, grid: Array, kind: str | None) -> tuple[Array, float, 
     if kind == TIME:
         ax.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 3, 6, 10]))
         ax.xaxis.set_major_formatter(FuncFormatter(_clock))
-        seconds = [3600 * t.hour + 60 * t.minute + t.second + t.microsecond / 1e6 for t in grid]
-        return np.array(seconds) / 3600, 3600, ""
+        return np.array([object_seconds(time, "the grid") for time in grid]) / 3600, 3600, ""
     if (grid == grid.round()).all():
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     return grid, 1, ""

@@ -1,7 +1,7 @@
 """The columns that the trees use most."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from hornbeam._captions import column_names, counted, largest, percent
 from hornbeam._estimator import Estimator
@@ -33,7 +33,7 @@ def importances(
     ax.bar_label(bars, list(map(percent, shares)), padding=3, fontsize="small", **_canvas.PLAIN)
     ax.set_xlim(0, 1.12 * shares[0])
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     _canvas.grid(ax, "x")
     title = "Feature importance"
     if len(shown) < schema.columns:

@@ -11,9 +11,9 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 
 from hornbeam import _captions
-from hornbeam._arrays import Floats
+from hornbeam._arrays import Array, Floats
 from hornbeam._captions import column_names, largest, shortened
-from hornbeam._core import Link
+from hornbeam._core import Link, Task
 from hornbeam._estimator import Estimator
 from hornbeam._fitted import FittedModel
 from hornbeam._kinds import CATEGORY
@@ -23,7 +23,8 @@ from hornbeam.plot._arguments import Sample, chosen_outputs, fitted_of, require_
 
 # It darkens evenly, so it reads in grey too. The end is left off, as too pale on white.
 _LOW_TO_HIGH = ListedColormap(colormaps["plasma"](np.linspace(0, 0.85, 128)))
-_MISSING_COLOUR = _canvas.COLOURS[5]
+_CATEGORY_COLOUR = "#BBBBBB"
+_MISSING_COLOUR = _canvas.COLOURS[2]
 _SWARM_BINS = 80
 _SWARM_REACH = 0.36
 _MOST_OUTPUTS = 30
@@ -69,7 +70,9 @@ def shap_summary(
     title = f"SHAP values of {sample.text}"
     if len(shown) < fitted.schema.columns:
         title += f", for {len(shown):,} of {fitted.schema.columns:,} columns"
-    unit = _UNITS.get(fitted.ensemble.link, "prediction")
+    unit = _UNITS.get(
+        fitted.ensemble.link, "score" if fitted.ensemble.task is Task.RANKING else "prediction"
+    )
     if len(values) > 1:
         return _canvas.caption(ax, title, _draw_grid(ax, sizes[:, shown], fitted, unit))
     _draw_swarms(ax, values[0][:, shown].toarray().T, shown, sample)
@@ -87,7 +90,9 @@ def _draw_grid(ax: Axes, sizes: Floats, fitted: FittedModel, unit: str) -> str:
     image = ax.imshow(sizes[shown].T, cmap="Blues", vmin=0, aspect="auto", interpolation="none")
     ax.set_ylim(sizes.shape[1] - 0.5, -0.5)
     is_crowded = len(names) * (max(map(len, names)) + 1) > 60
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    slant: dict[str, Any] = (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    )
     ax.set_xticks(range(len(names)), names, **slant, **_canvas.PLAIN)
     ax.tick_params(length=0)
     ax.grid(False)
@@ -107,11 +112,12 @@ def _draw_swarms(ax: Axes, effects: Floats, columns: list[int], sample: Sample) 
     ax.axvline(0, color=_canvas.GREY, linewidth=0.8, zorder=0)
     for line, (column, xs) in enumerate(zip(columns, effects[:, order], strict=True)):
         values = sample.table.column(column)[order]
-        ys, known = line + _swarm(xs, span), ~np.isnan(values)
+        known = ~np.isnan(values)
+        ys = line + _swarm(xs, known, span)
         dots: dict[str, Any] = {"s": 9, "rasterized": True}
         if schema.special.get(column) == CATEGORY:
-            dots["color"] = _canvas.GREY
-            keys["category"] = Line2D([], [], color=_canvas.GREY, marker="o", ms=4, ls="")
+            dots["color"] = _CATEGORY_COLOUR
+            keys["category"] = Line2D([], [], color=_CATEGORY_COLOUR, marker="o", ms=4, ls="")
             _name_extremes(ax, line, xs, values, schema, column)
         else:
             dots["color"] = _LOW_TO_HIGH(_heights(values[known]))
@@ -130,10 +136,10 @@ def _draw_swarms(ax: Axes, effects: Floats, columns: list[int], sample: Sample) 
     _canvas.grid(ax, "y")
 
 
-def _swarm(xs: Floats, span: tuple[float, float]) -> Floats:
-    """Offsets that pile up dots of nearly equal x, on each side of the line in turn."""
+def _swarm(xs: Floats, known: Array, span: tuple[float, float]) -> Floats:
+    """Offsets that pile up dots of nearly equal x, on each side in turn, with the known inmost."""
     bins = np.digitize(xs, np.linspace(*span, _SWARM_BINS))
-    order = np.argsort(bins, kind="stable")
+    order = np.lexsort((~known, bins))
     places = np.empty(len(xs))
     places[order] = np.arange(len(xs)) - np.searchsorted(bins[order], bins[order])
     offsets: Floats = np.ceil(places / 2) * (-1) ** places
@@ -154,7 +160,7 @@ def _heights(values: Floats) -> Floats:
 def _name_extremes(
     ax: Axes, line: int, xs: Floats, values: Floats, schema: Schema, column: int
 ) -> None:
-    """Name the categories with the lowest and highest mean effect, among those that are not rare."""
+    """Name the categories of lowest and highest mean effect, among those that are not rare."""
     known = ~np.isnan(values)
     numbers, groups, counts = np.unique(values[known], return_inverse=True, return_counts=True)
     means = np.bincount(groups, xs[known]) / counts

@@ -22,6 +22,7 @@ _LINE_HEIGHT = 0.145
 _LEAST_BOX_WIDTH = 1.0
 _GAP = 0.25
 _LONGEST_LINE = 28
+_LONGEST_SET = 44
 _MOST_BOXES = 511
 _FILLS = LinearSegmentedColormap.from_list("leaves", ["#7DB8DE", "#F7F7F7", "#F0A566"])
 
@@ -81,7 +82,7 @@ def _lay_out(tree: Tree, schema: Schema, max_depth: int) -> list[_Box]:
         size = [counted(int(tree.rows[node]), "row")] if tree.rows[0] else []
         if tree.feature[node] < 0 or depths[node] == max_depth:
             value = "+" * bool(tree.value[node] > 0) + number(tree.value[node], 3)
-            first = value if leaves[node] == 1 else f"{value}, then {leaves[node]:,} leaves"
+            first = value if leaves[node] == 1 else f"{leaves[node]:,} leaves, ≈ {value}"
             box = _Box(node, depths[node], next(rows), [first, *size], [])
         else:
             lines, is_left_yes = _question(tree, node, schema, names[tree.feature[node]])
@@ -116,20 +117,22 @@ def _question(tree: Tree, node: int, schema: Schema, name: str) -> tuple[list[st
         right = set(range(len(vocabulary.values))) - left
         is_left_yes = not right or 0 < len(left) <= len(right)
         test = _membership(sorted(left if is_left_yes else right), schema, column)
+        if not (left and right) and tree.missing_left[node] != is_left_yes:
+            test = "has a value"
     fits = len(name) + len(test) < _LONGEST_LINE
     return [f"{name} {test}"] if fits else [name, test], is_left_yes
 
 
 def _membership(numbers: list[int], schema: Schema, column: int) -> str:
     """As many of the categories as fit on a line."""
-    texts = value_texts(numbers[: _LONGEST_LINE // 3], schema, column)
+    texts = value_texts(numbers[: _LONGEST_SET // 3], schema, column)
     if len(numbers) == 1:
         return f"is {shortened(texts[0], _LONGEST_LINE - 3)}"
-    texts = [shortened(text, _LONGEST_LINE // 2) for text in texts]
+    texts = [shortened(text, _LONGEST_SET // 2) for text in texts]
     for count in range(len(texts), 0, -1):
         more = f", {len(numbers) - count:,} more" if count < len(numbers) else ""
         line = f"in {{{', '.join(texts[:count])}{more}}}"
-        if len(line) <= _LONGEST_LINE:
+        if len(line) <= _LONGEST_SET:
             break
     return line
 
@@ -143,7 +146,7 @@ def _draw(ax: Axes | None, tree: Tree, boxes: list[_Box]) -> Axes:
     height = rows * _LINE_HEIGHT * (max(len(box.lines) for box in boxes) + 0.9)
     scale = 1.0
     if ax is not None:
-        inches = ax.bbox.size / ax.figure.dpi
+        inches = np.divide(ax.bbox.size, ax.figure.dpi)
         scale = min(inches[0] / starts[-1], inches[1] / height, 1.25)
     ax = _canvas.axes(ax, max(starts[-1] + 0.2, 4), height + 0.4)
     ends = [box.node for box in boxes if not box.branches]
