@@ -1,12 +1,20 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
-nanobind_build_library(nanobind-static AS_SYSINCLUDE)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
-add_library(hornbeam_bindings OBJECT ${binding_sources})
-target_link_libraries(hornbeam_bindings PRIVATE nanobind-static hornbeam_options)
+if(SKBUILD_SABI_VERSION)
+  # One wheel for every Python: nanobind-backend holds the part that depends on the version.
+  set(module_arguments
+    BACKEND_MODULE nanobind_backend STABLE_ABI_VERSION ${SKBUILD_SABI_VERSION} NOMINSIZE
+    ${binding_sources})
+else()
+  nanobind_build_library(nanobind-static AS_SYSINCLUDE)
+  add_library(hornbeam_bindings OBJECT ${binding_sources})
+  target_link_libraries(hornbeam_bindings PRIVATE nanobind-static hornbeam_options)
+  set(module_arguments NB_STATIC $<TARGET_OBJECTS:hornbeam_bindings>)
+endif()
 
 set(package_source "${PROJECT_SOURCE_DIR}/python/hornbeam")
 file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE "${package_source}"
@@ -16,7 +24,7 @@ file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE "${package_source}"
 # PYTHONPATH=<build>/<folder> imports the result without installing it.
 function(add_extension target engine folder)
   set(package "${PROJECT_BINARY_DIR}/${folder}/hornbeam")
-  nanobind_add_module(${target} NB_STATIC $<TARGET_OBJECTS:hornbeam_bindings>)
+  nanobind_add_module(${target} ${module_arguments})
   target_link_libraries(${target} PRIVATE ${engine})
   target_link_options(${target} PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -8,10 +8,10 @@
 
 #include "api/hornbeam.h"
 #include "arrays.h"
+#include "buffers.h"
 #include "released_gil.h"
 #include "table.h"
 #include "topics.h"
-#include "writable_array.h"
 
 namespace hornbeam::bindings {
 namespace {

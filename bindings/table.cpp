@@ -63,9 +63,7 @@ BorrowedTable::BorrowedTable(nb::handle matrix) {
 }
 
 const Py_buffer& BorrowedTable::borrow(nb::handle array) {
-  const nb::object& view = views_.emplace_back(nb::steal(PyMemoryView_FromObject(array.ptr())));
-  if (!view.is_valid()) throw nb::python_error();
-  return *PyMemoryView_GET_BUFFER(view.ptr());
+  return buffers_.emplace_front(array, PyBUF_RECORDS_RO).get();
 }
 
 void BorrowedTable::add_dense(const Py_buffer& buffer) {

@@ -2,9 +2,10 @@
 
 #include <nanobind/nanobind.h>
 
-#include <vector>
+#include <forward_list>
 
 #include "api/hornbeam.h"
+#include "buffers.h"
 
 namespace hornbeam::bindings {
 
@@ -17,6 +18,8 @@ class BorrowedTable {
   BorrowedTable(int64_t rows, const nanobind::list& arrays);
   // One matrix, with all of its rows.
   explicit BorrowedTable(nanobind::handle matrix);
+  BorrowedTable(const BorrowedTable&) = delete;
+  BorrowedTable& operator=(const BorrowedTable&) = delete;
 
   const Table& table() const { return table_; }
 
@@ -25,7 +28,7 @@ class BorrowedTable {
   void add_dense(const Py_buffer& buffer);
   void add_sparse(const nanobind::tuple& arrays);
 
-  std::vector<nanobind::object> views_;
+  std::forward_list<BorrowedBuffer> buffers_;
   Table table_;
 };
 

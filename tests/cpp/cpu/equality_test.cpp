@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "cpu/cpu_backend.h"
+#include "model/checksum.h"
 #include "support/instruction_sets.h"
 #include "support/problems.h"
 
@@ -23,6 +24,22 @@ TEST(Equality, AcrossThreadsAndInstructionSets) {
   for (uint64_t seed = 0; seed < 120; ++seed) {
     SCOPED_TRACE(seed);
     expect_one_model(random_problem(seed, 5000));
+  }
+}
+
+// scripts/slow_checks compares what this records on ARM with what it records on x86.
+TEST(Equality, OfSavedAndLoadedModelsPredictions) {
+  for (uint64_t seed = 0; seed < 120; ++seed) {
+    const Problem problem = random_problem(seed, seed % 40 == 0 ? 60000 : 2000);
+    const Fit fit = problem.fit();
+    const auto predicted = [&](const Model& model) {
+      const auto values = predictions(model, problem.sets[0].table(), Scale::kResponse);
+      return std::string(reinterpret_cast<const char*>(values.data()),
+                         values.size() * sizeof(double));
+    };
+    const std::string expected = predicted(fit.model);
+    EXPECT_TRUE(predicted(model_from_bytes(model_to_bytes(fit.model))) == expected) << seed;
+    RecordProperty(message("checksum_", seed), message(checksum(fingerprint(fit) + expected)));
   }
 }
 
