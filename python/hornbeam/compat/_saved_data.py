@@ -56,5 +56,7 @@ def _unpack(description: dict[str, Any], arrays: dict[str, Array]) -> tuple[Matr
         values = sparse.csc_array(parts, shape=tuple(description["shape"]))
     checked = Matrix.read(values, "it", as_float32=False, absent_is_missing=False, copy=False)
     absent_is_missing, names, kinds = description["frame"]
-    matrix = Matrix(checked.values, absent_is_missing, names, kinds, dict(description["categories"]))
+    matrix = Matrix(
+        checked.values, absent_is_missing, names, kinds, dict(description["categories"])
+    )
     return matrix, description["info"] | {name: arrays[name] for name in description["arrays"]}

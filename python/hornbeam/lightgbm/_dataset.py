@@ -1,0 +1,371 @@
+"""Dataset."""
+
+import copy
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from hornbeam._arrays import Array
+from hornbeam._frames import libraries_of
+from hornbeam.compat._matrix import Matrix
+from hornbeam.compat._rows import Rows
+from hornbeam.lightgbm import _data_files, _features, _fields, _parameters, _raw_data, _spellings
+from hornbeam.lightgbm._data_files import Contents
+from hornbeam.lightgbm._features import Categories, Layout
+from hornbeam.lightgbm._messages import LightGBMError, engine_errors, log_warning
+
+_DATASET_PARAMETERS = frozenset(
+    spelling
+    for name in (
+        *("categorical_feature", "use_missing", "zero_as_missing", "linear_tree"),
+        *("max_bin", "max_bin_by_feature", "min_data_in_bin", "forcedbins_filename"),
+        *("bin_construct_sample_cnt", "data_random_seed", "feature_pre_filter"),
+        *("enable_bundle", "is_enable_sparse", "pre_partition", "two_round"),
+        *("header", "label_column", "weight_column", "group_column", "ignore_column"),
+        "precise_float_parser",
+    )
+    for spelling in _parameters.SPELLINGS[name]
+)
+
+
+def is_auto(choice: Any) -> bool:
+    return isinstance(choice, str) and choice == "auto"
+
+
+class Dataset:
+    """Features and labels for train and cv, with the arguments of LightGBM's Dataset.
+
+    Nothing is read until construct(), which takes a copy. Training bins that copy, so any
+    parameter may differ from one training to the next.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        label: Any = None,
+        reference: "Dataset | None" = None,
+        weight: Any = None,
+        group: Any = None,
+        init_score: Any = None,
+        feature_name: Any = "auto",
+        categorical_feature: Any = "auto",
+        params: dict[str, Any] | None = None,
+        free_raw_data: bool = True,
+        position: Any = None,
+    ) -> None:
+        self.data = data
+        self.label = label
+        self.reference = reference
+        self.weight = weight
+        self.group = group
+        self.position = position
+        self.init_score = init_score
+        self.feature_name = feature_name
+        self.categorical_feature = categorical_feature
+        self.params = copy.deepcopy(params)
+        self.free_raw_data = free_raw_data
+        self.used_indices: list[int] | None = None
+        self.pandas_categorical: Categories | None = None
+        self.version = 0  # Rises with each change that a booster must notice.
+        self._matrix: Matrix | None = None  # None until it is constructed.
+        self._fields: _fields.Fields = {}
+        self._names: list[str] = []
+        self._has_own_names = False
+        self._arranged: tuple[Layout, Matrix] | None = None
+        self._is_borrowed = False
+
+    def construct(self) -> Self:
+        if self._matrix is not None:
+            return self
+        if not isinstance(self.reference, Dataset | None):
+            raise TypeError("Reference dataset should be None or dataset instance")
+        if self.reference is not None:
+            self._update_params(self.reference.construct().get_params())
+        matrix, fields, names, saved_params = self._read()
+        if matrix.rows == 0 or matrix.columns == 0:
+            raise LightGBMError("The data must have a row and a column")
+        self.params = _spellings.overridden(saved_params or {}, self.params or {})
+        given = {name: getattr(self, name) for name in _fields.TYPES}
+        fields = {"label": np.zeros(matrix.rows), **fields}
+        fields |= {name: data for name, data in given.items() if data is not None}
+        checked = {name: _fields.read(name, data, matrix.rows) for name, data in fields.items()}
+        self._name_columns(matrix, names)
+        self._matrix = matrix
+        for name, values in checked.items():
+            self._keep(name, values)
+        if self.free_raw_data:
+            self.data = None
+        elif self.reference is not None and self.used_indices is not None:
+            raw = self.reference.data
+            self.data = None if raw is None else _raw_data.take(raw, self.used_indices)
+        return self
+
+    def create_valid(
+        self,
+        data: Any,
+        label: Any = None,
+        weight: Any = None,
+        group: Any = None,
+        init_score: Any = None,
+        params: dict[str, Any] | None = None,
+        position: Any = None,
+    ) -> "Dataset":
+        own = {"params": params, "free_raw_data": self.free_raw_data, "position": position}
+        return Dataset(data, label, self, weight, group, init_score, **own)
+
+    def subset(self, used_indices: Any, params: dict[str, Any] | None = None) -> "Dataset":
+        """Those rows, in ascending order."""
+        part = self.create_valid(None, params=self.params if params is None else params)
+        part.categorical_feature = self.categorical_feature
+        part.used_indices = np.sort(np.asarray(used_indices)).tolist()
+        return part
+
+    def save_binary(self, filename: str | Path) -> Self:
+        """In hornbeam's own format, which Dataset(filename) reads and LightGBM does not."""
+        matrix = self.construct()._constructed("data")
+        categorical = {"categorical_feature": list(self._categorical())}
+        typed = _parameters.canonical(self.get_params()) | categorical
+        _data_files.save(filename, Contents(matrix, self._fields, self._names, typed))
+        return self
+
+    def add_features_from(self, other: "Dataset") -> Self:
+        left, right = self._matrix, other._matrix
+        if left is None or right is None:
+            raise ValueError(
+                "Both source and target Datasets must be constructed before adding features"
+            )
+        if left.rows != right.rows:
+            raise LightGBMError(
+                "Cannot add features from other Dataset with a different number of rows"
+            )
+        categorical = [*self._categorical(), *(left.columns + own for own in other._categorical())]
+        names = list(self._names)
+        for name in other._names:
+            names.append(f"D{len(self._names)}_{name}" if name in names else name)
+        self._matrix = _features.read_matrix(
+            _features.side_by_side(left.values, right.values), False
+        )
+        self.data = _raw_data.join(self.data, other.data)
+        self.pandas_categorical = self._arranged = self.reference = None
+        self.categorical_feature = categorical or "auto"
+        return self.set_feature_name(names)
+
+    def get_params(self) -> dict[str, Any]:
+        """Those that concern the data."""
+        params = self.params or {}
+        return {name: value for name, value in params.items() if name in _DATASET_PARAMETERS}
+
+    def get_field(self, field_name: str) -> Array | None:
+        """A copy. Groups are given as where each starts, and the last ends."""
+        self._constructed(field_name)
+        _fields.check_name(field_name)
+        if (values := self._fields.get(field_name)) is None:
+            return None
+        return np.cumsum([0, *values], dtype=np.int32) if field_name == "group" else values.copy()
+
+    def set_field(self, field_name: str, data: Any) -> Self:
+        if self._matrix is None:
+            raise LightGBMError(f"Cannot set {field_name} before construct dataset")
+        _fields.check_name(field_name)
+        if data is None and field_name == "label":
+            raise LightGBMError("label cannot be None")
+        self._keep(
+            field_name, None if data is None else _fields.read(field_name, data, self.num_data())
+        )
+        self.version += 1
+        return self
+
+    def set_label(self, label: Any) -> Self:
+        return self._set("label", label)
+
+    def set_weight(self, weight: Any) -> Self:
+        return self._set("weight", weight)
+
+    def set_init_score(self, init_score: Any) -> Self:
+        return self._set("init_score", init_score)
+
+    def set_group(self, group: Any) -> Self:
+        return self._set("group", group)
+
+    def set_position(self, position: Any) -> Self:
+        return self._set("position", position)
+
+    def get_label(self) -> Any:
+        return self._get("label")
+
+    def get_weight(self) -> Any:
+        return self._get("weight")
+
+    def get_init_score(self) -> Any:
+        return self._get("init_score")
+
+    def get_group(self) -> Any:
+        return self._get("group")
+
+    def get_position(self) -> Any:
+        return self._get("position")
+
+    def set_categorical_feature(self, categorical_feature: Any) -> Self:
+        old, new = self.categorical_feature, categorical_feature
+        if is_auto(new) or np.array_equal(old, new):
+            return self
+        if old is not None and not is_auto(old):
+            log_warning(
+                "categorical_feature in Dataset is overridden.\n"
+                f"New categorical_feature is {list(new or ())}"
+            )
+        self.categorical_feature = new
+        self.version += 1
+        return self
+
+    def set_feature_name(self, feature_name: Any) -> Self:
+        if is_auto(feature_name) or feature_name is None:
+            return self
+        if self._matrix is not None:
+            names = _features.checked_names(feature_name, self._matrix.columns)
+            if self._categorical():  # It may hold the old names.
+                self.categorical_feature = list(self._categorical())
+            self._names = names
+            self.version += 1
+        self.feature_name, self._has_own_names = feature_name, True
+        return self
+
+    def set_reference(self, reference: "Dataset") -> Self:
+        if self.used_indices is None and self not in reference.get_ref_chain():
+            self.reference = reference
+        return self
+
+    def get_ref_chain(self, ref_limit: int = 100) -> set["Dataset"]:
+        """This Dataset, its reference, and so on."""
+        chain: set[Dataset] = set()
+        link: Dataset | None = self
+        while isinstance(link, Dataset) and link not in chain and len(chain) < ref_limit:
+            chain.add(link)
+            link = link.reference
+        return chain
+
+    def get_data(self) -> Any:
+        self._constructed("data")
+        if self.data is None:
+            raise LightGBMError(
+                "Cannot call `get_data` after freed raw data, set free_raw_data=False when "
+                "construct Dataset to avoid this."
+            )
+        return self.data
+
+    def get_feature_name(self) -> list[str]:
+        self._constructed("feature_name")
+        return list(self._names)
+
+    def num_data(self) -> int:
+        return self._constructed("num_data").rows
+
+    def num_feature(self) -> int:
+        return self._constructed("num_feature").columns
+
+    def feature_num_bin(self, feature: int | str) -> int:
+        """One for each value, zero and NaN included, up to max_bin. A constant has none."""
+        matrix = self._constructed("feature_num_bin")
+        column = self._names.index(feature) if isinstance(feature, str) else feature
+        if not 0 <= column < matrix.columns:
+            raise LightGBMError(f"There is no feature {column} among {matrix.columns}")
+        cells = _features.column_cells(matrix.values, column)
+        if len(np.unique(cells)) + (len(cells) < matrix.rows) < 2:
+            return 0
+        limit = (_parameters.DEFAULTS | _parameters.canonical(self.get_params()))["max_bin"]
+        return int(min(len(np.union1d(cells, [0])), limit))
+
+    def _read(self) -> Contents:
+        reference = self.reference
+        if reference is not None and self.used_indices is not None:
+            whole, rows = reference._constructed("data"), np.array(self.used_indices)
+            if rows.dtype.kind not in "iu" or rows[0] < 0 or rows[-1] >= whole.rows:
+                raise LightGBMError(f"used_indices must be rows from 0 to {whole.rows - 1}")
+            return Contents(whole.take(rows), _fields.take(reference._fields, rows))
+        if isinstance(self.data, str | Path):
+            with engine_errors:
+                params = _parameters.canonical(self.params)
+            return _data_files.load(self.data, params, reference and reference.num_feature())
+        if self.data is None:
+            raise TypeError("Cannot initialize Dataset from NoneType")
+        matrix = _features.read_matrix(self.data, copy=not self._is_borrowed)
+        return Contents(matrix, {}, matrix.names)
+
+    def _name_columns(self, matrix: Matrix, names: list[str] | None) -> None:
+        reference = self.reference
+        if self.feature_name is not None and not is_auto(self.feature_name):
+            names = self.feature_name
+        self._has_own_names = names is not None
+        if names is None and reference is not None and reference.num_feature() == matrix.columns:
+            names = reference._names
+        if names is None:
+            names = [f"Column_{column}" for column in range(matrix.columns)]
+        self._names = _features.checked_names(names, matrix.columns)
+        self._categorical(matrix)  # Unknown names are refused now.
+        self.feature_name = list(self._names)
+        kind: type = type(self.data)
+        if matrix.categories or "pandas" in libraries_of(kind):
+            self.pandas_categorical = list(matrix.categories.values())
+        if reference is not None and reference.pandas_categorical is not None:
+            self.pandas_categorical = reference.pandas_categorical
+
+    def _categorical(self, matrix: Matrix | None = None) -> tuple[int, ...]:
+        """The argument beats a frame's unordered categories, and both beat the parameter."""
+        matrix = matrix or self._constructed("categorical_feature")
+        choice = self.categorical_feature
+        if is_auto(choice) and self.reference is not None:
+            return self.reference.construct()._categorical()
+        if is_auto(choice):
+            choice = [place for place, kind in enumerate(matrix.kinds or ()) if kind == "category"]
+        if choice is None or np.size(choice) == 0:
+            choice = _spellings.value_of("categorical_feature", self.params or {})
+        found = _features.find_columns(
+            () if choice is None or is_auto(choice) else choice, self._names
+        )
+        return tuple(column for column in found if 0 <= column < matrix.columns)
+
+    def _rows(self, layout: Layout | None = None) -> Rows:
+        """The arranged matrix is kept, because the engine then keeps its bins."""
+        matrix = self._constructed("data")
+        if layout is None:
+            return _fields.as_rows(matrix, self._fields, ())
+        if self._arranged is None or self._arranged[0] != layout:
+            self._arranged = layout, layout.arrange(matrix)
+        return _fields.as_rows(self._arranged[1], self._fields, layout.categorical)
+
+    def _borrow(self) -> Self:
+        """For a caller who is done with it before the user can change the data."""
+        self._is_borrowed = True
+        return self
+
+    def _update_params(self, params: dict[str, Any]) -> Self:
+        """Takes those that concern the data."""
+        own = {name: value for name, value in params.items() if name in _DATASET_PARAMETERS}
+        self.params = _spellings.overridden(self.params or {}, copy.deepcopy(own))
+        return self
+
+    def _constructed(self, wanted: str) -> Matrix:
+        if self._matrix is None:
+            raise LightGBMError(f"Cannot get {wanted} before construct dataset")
+        return self._matrix
+
+    def _get(self, name: str) -> Any:
+        value = getattr(self, name)
+        return self.get_field(name) if value is None else value
+
+    def _set(self, name: str, data: Any) -> Self:
+        if self._matrix is not None:
+            return self.set_field(name, data)
+        setattr(self, name, data)
+        return self
+
+    def _keep(self, name: str, values: Array | None) -> None:
+        """The public attribute is a copy, which the user's functions may change."""
+        # A new dictionary, as copy.copy shares the old one.
+        self._fields = {key: own for key, own in self._fields.items() if key != name}
+        if values is None or (name == "weight" and (values == 1).all()):
+            setattr(self, name, None)
+        else:
+            self._fields[name] = values
+            setattr(self, name, values.copy())

@@ -1,0 +1,94 @@
+"""A Dataset's values for each row, in the types in which LightGBM keeps them."""
+
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _arrays
+from hornbeam._arrays import Array
+from hornbeam.compat._matrix import Matrix
+from hornbeam.compat._rows import Rows
+from hornbeam.lightgbm._features import read_matrix
+from hornbeam.lightgbm._messages import LightGBMError, log_warning
+
+TYPES = {
+    "label": np.float32,
+    "weight": np.float32,
+    "init_score": np.float64,
+    "group": np.int32,
+    "position": np.int32,
+}
+
+Fields = dict[str, Array]  # Groups are sizes.
+
+
+def check_name(name: str) -> None:
+    if name not in TYPES:
+        raise LightGBMError(f"Field not found: {name!r}. There are {', '.join(TYPES)}")
+
+
+def read(name: str, data: Any, rows: int) -> Array:
+    """Always a copy. Initial scores of several classes are (rows, classes)."""
+    values = _numbers(name, data)
+    if name == "init_score":
+        return _scores(values, rows)
+    if values.shape[1:] == (1,):
+        if isinstance(data, np.ndarray):
+            log_warning("Converting column-vector to 1d array")
+        values = values[:, 0]
+    if values.ndim != 1:
+        if hasattr(data, "columns"):
+            raise ValueError(f"DataFrame for {name} cannot have multiple columns")
+        raise TypeError(f"Wrong shape{values.shape} for {name}. It should have one dimension")
+    if name == "group":
+        if not (values >= 0).all() or values.sum() != rows:
+            raise LightGBMError(
+                f"Sum of query counts ({values.sum()}) differs from the length of #data ({rows}), "
+                "or a count is negative"
+            )
+    elif len(values) != rows:
+        raise LightGBMError(
+            f"Length of {name}s differs from the length of #data: {len(values)} and {rows}"
+        )
+    with np.errstate(over="ignore"):
+        return values.astype(TYPES[name])
+
+
+def _numbers(name: str, data: Any) -> Array:
+    if hasattr(type(data), "columns"):
+        return np.asarray(read_matrix(data, False).values)
+    if (values := _arrays.as_array(data)).ndim == 0:
+        raise TypeError(
+            f"Wrong type({type(data).__name__}) for {name}.\n"
+            "It should be list, numpy 1-D array or pandas Series"
+        )
+    return _arrays.as_column(values.reshape(-1), name).reshape(values.shape)
+
+
+def _scores(values: Array, rows: int) -> Array:
+    if (
+        values.ndim > 2
+        or not values.size
+        or (values.size if values.ndim == 1 else len(values)) % rows
+    ):
+        raise LightGBMError("Initial score size doesn't match data size")
+    by_class = values.reshape((rows, -1), order="F").astype(np.float64)
+    return by_class[:, 0] if by_class.shape[1] == 1 else by_class
+
+
+def take(fields: Fields, rows: Array) -> Fields:
+    """`rows` ascend."""
+    part = {name: values[rows] for name, values in fields.items() if name != "group"}
+    if (sizes := fields.get("group")) is not None:
+        kept = np.diff(np.searchsorted(rows, np.cumsum(sizes)), prepend=0)
+        part["group"] = kept[kept > 0].astype(np.int32)
+    return part
+
+
+def as_rows(matrix: Matrix, fields: Fields, categorical: tuple[int, ...]) -> Rows:
+    labels, weights, margins = (
+        fields[name].astype(np.float64, copy=False) if name in fields else None
+        for name in ("label", "weight", "init_score")
+    )
+    groups = fields["group"].astype(np.int64) if "group" in fields else None
+    return Rows(matrix, labels, weights, margins, groups, categorical)

@@ -1,0 +1,59 @@
+"""Errors, warnings and log lines."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any
+
+
+class LightGBMError(Exception):
+    """Raised where LightGBM's native library would report an error."""
+
+
+class LGBMDeprecationWarning(FutureWarning):
+    """For what LightGBM has deprecated."""
+
+
+class _EngineErrors:
+    """The engine's ValueError becomes a LightGBMError. It must not surround the user's code."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        if isinstance(error, ValueError):
+            raise LightGBMError(str(error)).with_traceback(traceback) from None
+
+
+engine_errors = _EngineErrors()
+
+
+def warn_the_caller(message: str, category: type[Warning] = UserWarning) -> None:
+    """The warning points at the first line outside hornbeam."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("hornbeam."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+_outlets: dict[str, Callable[[str], object]] = {"info": print, "warning": warn_the_caller}
+
+
+def register_logger(
+    logger: Any, info_method_name: str = "info", warning_method_name: str = "warning"
+) -> None:
+    """Send log lines and warnings to these two methods of `logger`."""
+    names = (info_method_name, warning_method_name)
+    methods: list[Any] = [getattr(logger, name, None) for name in names]
+    if not all(map(callable, methods)):
+        raise TypeError(f"Logger must provide '{names[0]}' and '{names[1]}' method")
+    _outlets["info"], _outlets["warning"] = methods
+
+
+def log_info(message: str) -> None:
+    _outlets["info"](message)
+
+
+def log_warning(message: str) -> None:
+    _outlets["warning"](message)

@@ -1,0 +1,149 @@
+"""A model's answers for new rows."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._arrays import Array, Floats
+from hornbeam._formats import lightgbm as formats
+from hornbeam._prediction import score_shape
+from hornbeam.compat import _answers
+from hornbeam.compat._matrix import Matrix
+from hornbeam.lightgbm import _data_files, _features, _objectives, _parameters, _spellings
+from hornbeam.lightgbm._dataset import Dataset
+from hornbeam.lightgbm._features import Categories
+from hornbeam.lightgbm._messages import LightGBMError, engine_errors
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_SPEED = ("num_threads", "device_type")
+_MOST_DENSE_CELLS = 1 << 22
+
+
+def engine_params(options: dict[str, Any]) -> _core.Params:
+    """From predict's keywords. The result is shared."""
+    if not options:
+        return _remembered_params(None, None)
+    return _remembered_params(*(_spellings.value_of(name, options) for name in _SPEED))
+
+
+@functools.lru_cache
+def _remembered_params(*values: Any) -> _core.Params:
+    with engine_errors:
+        typed = _parameters.canonical(dict(zip(_SPEED, values, strict=True)))
+        return _parameters.prediction_params(typed)
+
+
+class Predictor:
+    """What would be worked out again for each call is kept here."""
+
+    def __init__(self, model: formats.LightGBMModel) -> None:
+        self.model, self.ensemble = model, model.ensemble
+        self._columns, self._outputs = self.ensemble.features, self.ensemble.outputs
+        self._names = names_of(model)
+        nodes = self.ensemble.node_arrays()
+        self._categorical = np.unique(nodes["feature"][nodes["categorical"]]).tolist()
+        self._reads_in_place = not self._categorical and not model.zero_as_missing
+
+    def plain_scores(self, data: Any, params: _core.Params) -> Floats | None:
+        """None unless the data is an array that needs no preparation."""
+        if not (
+            self._reads_in_place
+            and type(data) is np.ndarray
+            and data.shape[1:] == (self._columns,)
+            and data.dtype in _FLOATS
+        ):
+            return None
+        scores = np.empty(score_shape(len(data), self._outputs))
+        self.ensemble.predict_matrix(data, _core.Scale.RAW, params, scores)
+        return scores
+
+    def read(
+        self,
+        data: Any,
+        categories: Categories | None,
+        has_header: bool = False,
+        validates: bool = False,
+        takes_any_width: bool = False,
+    ) -> Matrix:
+        if isinstance(data, Dataset):
+            raise TypeError(
+                "Cannot use Dataset instance for prediction, please use raw data instead"
+            )
+        if isinstance(data, str | Path):
+            label = self.model.parameters.get("label_column")
+            matrix = _data_files.rows_to_predict(data, has_header, self._columns, label)
+        else:
+            matrix = _features.read_matrix(data, copy=False)
+        if validates and matrix.names is not None:
+            self._check_names(_features.spelled(matrix.names))
+        matrix = _features.aligned(matrix, self._names, categories)
+        if matrix.columns != self._columns:
+            if not takes_any_width:
+                raise LightGBMError(
+                    f"The number of features in data ({matrix.columns}) is not the same as it was "
+                    f"in training data ({self._columns}).\nYou can set "
+                    "``predict_disable_shape_check=true`` to discard this error."
+                )
+            matrix = _features.with_columns(matrix, self._columns)
+        matrix = _features.with_whole_codes(matrix, self._categorical)
+        if self.model.zero_as_missing:
+            return _features.zeros_as_missing(matrix, self._categorical)
+        return matrix
+
+    def finished(self, scores: Floats, raw: bool) -> Floats:
+        model = self.model
+        if raw:
+            return self._summed(scores)
+        if model.objective is None:
+            return scores
+        return _objectives.respond(model.objective, model.settings, scores)
+
+    def leaves(self, matrix: Matrix, params: _core.Params) -> Array:
+        return formats.leaf_ordinals(self.model, _answers.leaves(self.ensemble, matrix, params))
+
+    def contributions(self, matrix: Matrix, params: _core.Params) -> Floats:
+        values = _answers.shap_values(self.ensemble, matrix, params, _core.Cover.ROWS)
+        return self._summed(values).reshape(matrix.rows, self._outputs * (self._columns + 1))
+
+    def sparse_contributions(self, matrix: Matrix, params: _core.Params, form: str) -> Any:
+        """A matrix, or one for each class. Only the columns that trees use are ever dense."""
+        from scipy import sparse  # type: ignore[import-untyped]
+
+        used = np.append(_core.used_features(self.ensemble), self._columns)
+        step = max(_MOST_DENSE_CELLS // (len(used) * self._outputs), 1)
+        blocks: list[list[Any]] = [[] for _ in range(self._outputs)]
+        for first in range(0, max(matrix.rows, 1), step):
+            part = matrix.take(np.arange(first, min(first + step, matrix.rows)))
+            values = np.zeros((part.rows, self._outputs, len(used)))
+            choices = (_core.Cover.ROWS, _core.ColumnChoice.USED)
+            _core.shap_values(self.ensemble, part.table(), None, *choices, params, values)
+            for output, own in enumerate(blocks):
+                narrow = sparse.csr_matrix(self._summed(values[:, output]))
+                stored = (narrow.data, used[narrow.indices], narrow.indptr)
+                own.append(sparse.csr_matrix(stored, (part.rows, self._columns + 1)))
+        joined = [sparse.vstack(own, format="csc" if form == "csc" else "csr") for own in blocks]
+        return joined if len(joined) > 1 else joined[0]
+
+    def _summed(self, values: Floats) -> Floats:
+        """A random forest's raw score is the sum of its trees, and not their mean."""
+        return values * self.ensemble.rounds if self.model.average_output else values
+
+    def _check_names(self, names: list[str]) -> None:
+        if len(names) != self._columns:
+            raise LightGBMError(
+                f"Model was trained on {self._columns} features, but got {len(names)} input "
+                "features to predict."
+            )
+        for position, (expected, found) in enumerate(zip(self._names, names, strict=True)):
+            if expected != found:
+                raise LightGBMError(
+                    f"Expected '{expected}' at position {position} but found '{found}'"
+                )
+
+
+def names_of(model: formats.LightGBMModel) -> list[str]:
+    plain = (f"Column_{column}" for column in range(model.ensemble.features))
+    return list(model.feature_names or plain)

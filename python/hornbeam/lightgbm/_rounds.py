@@ -1,0 +1,93 @@
+"""What train and cv share: their reading of parameters, and their rounds with callbacks."""
+
+import copy
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from hornbeam.lightgbm import _parameters, _spellings
+from hornbeam.lightgbm._callbacks import Callback, CallbackEnv, EarlyStopException
+from hornbeam.lightgbm._dataset import Dataset
+from hornbeam.lightgbm._early_stopping import early_stopping
+from hornbeam.lightgbm._messages import engine_errors, log_warning
+from hornbeam.lightgbm._results import EvalResult
+
+
+def check_dataset(function: str, train_set: object) -> None:
+    if not isinstance(train_set, Dataset):
+        got = type(train_set).__name__
+        raise TypeError(f"{function}() only accepts Dataset object, train_set has type '{got}'.")
+
+
+def settle(params: dict[str, Any], num_boost_round: int, fobj: Any) -> tuple[dict[str, Any], Any]:
+    """A copy of the parameters with num_iterations, and without the custom objective, if any."""
+    counts = _spellings.given("num_iterations", params)
+    objective = _spellings.value_of("objective", params)
+    fobj = objective if callable(objective) else fobj
+    params = copy.deepcopy(_spellings.without("objective", params))
+    params["objective"] = objective if fobj is None else "none"
+    rounds = _spellings.gather("num_iterations", params, num_boost_round)
+    if len(set(counts.values())) > 1:
+        listed = ", ".join(f"{name}={count}" for name, count in counts.items())
+        log_warning(
+            f"Found conflicting values for num_iterations provided via 'params': {listed}. "
+            f"LightGBM will perform up to {rounds} boosting rounds."
+        )
+    if rounds <= 0:
+        raise ValueError(f"Number of boosting rounds must be greater than 0. Got {rounds}.")
+    if _spellings.gather("early_stopping_round", params, None) is None:
+        del params["early_stopping_round"]
+    return params, fobj
+
+
+def run(
+    model: Any,
+    params: dict[str, Any],
+    callbacks: Iterable[Callback],
+    begin: int,
+    advance: Callable[[int], list[EvalResult]],
+) -> tuple[int | None, list[EvalResult]]:
+    """`advance` is told how many rounds are left, adds one, and returns its results.
+
+    Returns the best iteration, counted from one, and its results if a callback stopped training.
+    Otherwise returns None and the last results.
+    """
+    before, after = _in_order([*callbacks], params)
+    end = begin + params["num_iterations"]
+    for iteration in range(begin, end):
+        for callback in before:
+            callback(CallbackEnv(model, params, iteration, begin, end, None))
+        results = advance(end - iteration)
+        try:
+            for callback in after:
+                callback(CallbackEnv(model, params, iteration, begin, end, results))
+        except EarlyStopException as stop:
+            return stop.best_iteration + 1, stop.best_score
+    return None, results
+
+
+def _in_order(
+    callbacks: list[Callback], params: dict[str, Any]
+) -> tuple[list[Callback], list[Callback]]:
+    """Those before a round and those after it. One with no `order` precedes the built-in ones."""
+    if (stopper := _stopper(params)) is not None:
+        callbacks.append(stopper)
+    distinct = {id(callback): callback for callback in callbacks}.values()
+    ordered = sorted(distinct, key=lambda callback: getattr(callback, "order", -1))
+    return (
+        [callback for callback in ordered if getattr(callback, "before_iteration", False)],
+        [callback for callback in ordered if not getattr(callback, "before_iteration", False)],
+    )
+
+
+def _stopper(params: dict[str, Any]) -> Callback | None:
+    if "early_stopping_round" not in params:
+        return None
+    names = ("first_metric_only", "verbosity")
+    with engine_errors:
+        typed = _parameters.canonical({name: _spellings.value_of(name, params) for name in names})
+    return early_stopping(
+        params["early_stopping_round"],
+        typed.get("first_metric_only", False),
+        typed.get("verbosity", 1) > 0,
+        params.get("early_stopping_min_delta", 0.0),
+    )

@@ -1,0 +1,52 @@
+"""Finds a parameter in the user's dictionary, under whichever name it has there."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hornbeam.lightgbm._parameters import SPELLINGS
+
+
+def given(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    """The strongest spelling is first."""
+    return {spelling: params[spelling] for spelling in SPELLINGS[name] if spelling in params}
+
+
+def value_of(name: str, params: Mapping[str, Any]) -> Any:
+    for spelling in SPELLINGS[name]:
+        if (value := params.get(spelling)) is not None:
+            return value
+    return None
+
+
+def without(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in params.items() if key not in SPELLINGS[name]}
+
+
+def gather(name: str, params: dict[str, Any], default: Any) -> Any:
+    """Leaves the parameter under its own name alone, and returns its value."""
+    value = value_of(name, params)
+    for spelling in SPELLINGS[name][1:]:
+        params.pop(spelling, None)
+    params[name] = default if value is None else value
+    return params[name]
+
+
+def overridden(params: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A change replaces every spelling of its parameter."""
+    stale = {key for keys in SPELLINGS.values() if changes.keys() & keys for key in keys}
+    kept = {key: value for key, value in params.items() if key in changes or key not in stale}
+    return {**kept, **changes}
+
+
+def objective_name(params: Mapping[str, Any]) -> str | None:
+    """None for a custom one."""
+    name = str(value_of("objective", params) or "regression").lower()
+    return None if name in ("none", "null", "custom", "na") else name
+
+
+def ranks(params: Mapping[str, Any]) -> bool:
+    return objective_name(params) in ("lambdarank", "rank_xendcg")
+
+
+def is_multiclass(objective: Any) -> bool:
+    return objective_name({"objective": objective}) in ("multiclass", "multiclassova")
