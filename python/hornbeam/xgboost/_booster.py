@@ -14,6 +14,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._arrays import Array
 from hornbeam._formats import xgboost as formats
+from hornbeam._formats.xgboost import documents
 from hornbeam.compat import _answers
 from hornbeam.compat._plan import Reading
 from hornbeam.xgboost import _categories, _derivatives, _inspection, _predictions, _saved_config
@@ -88,6 +89,10 @@ class Booster:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _cache=weakref.WeakSet())
+        if (serialised := vars(self).pop("handle", None)) is not None:  # XGBoost's own pickle.
+            self._learner = Learner()
+            self.load_model(serialised)
+            _saved_config.read(self._learner, documents.parse(bytes(serialised))["Config"])
 
     def copy(self) -> "Booster":
         return Booster(model_file=self)
@@ -149,7 +154,7 @@ class Booster:
 
     def load_config(self, config: str) -> None:
         with as_xgboost_errors:
-            _saved_config.read(self._learner, config)
+            _saved_config.read(self._learner, documents.parse(config.encode()))
 
     def update(self, dtrain: DMatrix, iteration: int, fobj: Function | None = None) -> None:
         """Add a round. `fobj(margins, dtrain)` may give its gradients and hessians."""

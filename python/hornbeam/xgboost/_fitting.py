@@ -24,7 +24,7 @@ _EVAL_LISTS = {
 def matrices(
     given: Mapping[str, Any], make: Callable[..., DMatrix]
 ) -> tuple[DMatrix, list[tuple[DMatrix, str]]]:
-    """`given` holds fit's arguments. A set that repeats the training set's objects shares its copy."""
+    """`given` holds fit's arguments. A set of the training set's own objects shares its copy."""
     own = {"data": given["X"], "label": given["y"], "weight": given["sample_weight"]}
     own |= {name: given.get(name) for name in ("base_margin", "group", "qid")}
     pairs = list(given["eval_set"] or ())

@@ -197,6 +197,10 @@ class Learner:
     def _training_params(self, data: DMatrix) -> dict[str, Any]:
         if self.rounds and self.param("num_parallel_tree") != self.parallel_trees:
             raise XGBoostError(f"num_parallel_tree must stay {self.parallel_trees} for this model")
+        if data._feature_weights is not None and np.ptp(data._feature_weights):
+            shares = (self.param(f"colsample_by{part}") for part in ("tree", "level", "node"))
+            if min(shares) < 1:
+                raise XGBoostError("feature_weights is not supported: columns are drawn evenly")
         params = self._params_with_threads()
         if data._max_bin and params.setdefault("max_bin", data._max_bin) != data._max_bin:
             raise XGBoostError(

@@ -80,8 +80,8 @@ class XGBModel(EstimatorParameters):
     ) -> Self:
         """Train, after the rounds of `xgb_model` if there is one.
 
-        The last four arguments are for older scripts, and stand in for the constructor's. A function
-        in this `eval_metric` takes `(margins, dmatrix)` and returns a name and a value, as it did.
+        The last four arguments are for older scripts, and stand in for the constructor's.
+        A function in this `eval_metric` takes `(margins, dmatrix)` and returns a name and a value.
         """
         return self._fit(locals())
 

@@ -84,11 +84,11 @@ def _text(learner: Learner, name: str) -> str:
     return str(int(value) if isinstance(value, bool) else value)
 
 
-def read(learner: Learner, text: str) -> None:
+def read(learner: Learner, document: Any) -> None:
     try:
-        config = json.loads(text)["learner"]
-        metrics = [metric["name"] for metric in config.pop("metrics", [])]
-    except (AttributeError, KeyError, TypeError, json.JSONDecodeError) as error:
+        config = document["learner"]
+        metrics = [metric["name"] for metric in config.get("metrics", [])]
+    except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"this is not the JSON of save_config: {error!r}") from None
     known = _parameters.DEFAULTS.keys() - _NOT_LOADED
     # The objective's own max_delta_step comes last, and so counts.

@@ -9,11 +9,11 @@ VERSION = "3.4.1"
 
 
 def build_info() -> dict[str, Any]:
-    """XGBoost's flags, as they apply here, and hornbeam's own version."""
+    """XGBoost's flags, and hornbeam's own version. USE_CUDA says whether a GPU can be used."""
     absent = ("DEBUG", "USE_DLOPEN_NCCL", "USE_FEDERATED", "USE_NCCL", "USE_OPENMP", "USE_RMM")
     return {
         **dict.fromkeys(absent, False),
-        "USE_CUDA": _core.has_cuda(),
+        "USE_CUDA": _core.works_on_card(0, _core.Params()),
         "hornbeam": hornbeam.__version__,
         "libxgboost": _core.__file__,
     }
