@@ -301,8 +301,9 @@ class QuantileDMatrix(DMatrix):
         max_quantile_batches: int | None = None,
         data_split_mode: int = 0,
     ) -> None:
+        given = dict(locals())
         own = ("self", "__class__", "max_bin", "ref", "max_quantile_batches")
-        super().__init__(**{name: value for name, value in locals().items() if name not in own})
+        super().__init__(**{name: value for name, value in given.items() if name not in own})
         self.max_bin = self._max_bin = max_bin
         self.ref = None if ref is None else weakref.ref(ref)
 
