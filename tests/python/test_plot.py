@@ -145,6 +145,8 @@ DAYS = np.array(["2024-01-01", "2024-01-03", "NaT"], "M8[D]")
     [
         ([2008, 2009, None], [0, 3, 0], "x ≤ 2008.5", {"yes or missing": -1, "no": 2}),
         ([1, 2, None], [0, 0, 3], "x has a value", {"yes": -1, "no or missing": 2}),
+        ([1, np.inf, None], [0, 3, 0], "x < inf", {"yes or missing": -1, "no": 2}),
+        ([-np.inf, 1, None], [3, 0, 0], "x is -inf", {"yes": 2, "no or missing": -1}),
         (DAYS, [3, 0, 0], "x ≤ 2024-01-02", {"yes": 2, "no or missing": -1}),
         (["a", "b", "c"], [0, 3, 0], "x is b", {"yes": 2, "no or missing": -1}),
         (["a", "b", None], [0, 0, 3], "x has a value", {"yes": -1, "no or missing": 2}),

@@ -24,6 +24,11 @@ _GAP = 0.25
 _LONGEST_LINE = 28
 _LONGEST_SET = 44
 _MOST_BOXES = 511
+_EXTREME_TESTS = {
+    np.inf: "has a value",
+    sys.float_info.max: "< inf",
+    -sys.float_info.max: "is -inf",
+}
 _FILLS = LinearSegmentedColormap.from_list("leaves", ["#7DB8DE", "#F7F7F7", "#F0A566"])
 
 
@@ -106,10 +111,7 @@ def _question(tree: Tree, node: int, schema: Schema, name: str) -> tuple[list[st
     column, is_left_yes = int(tree.feature[node]), True
     if not tree.categorical[node]:
         threshold = tree.threshold[node]
-        if threshold >= sys.float_info.max:
-            test = "has a value"
-        else:
-            test = f"≤ {value_texts([threshold], schema, column)[0]}"
+        test = _EXTREME_TESTS.get(threshold) or f"≤ {value_texts([threshold], schema, column)[0]}"
     elif (vocabulary := schema.vocabularies.get(column)) is None:
         test = "is in a set"
     else:
@@ -118,7 +120,7 @@ def _question(tree: Tree, node: int, schema: Schema, name: str) -> tuple[list[st
         is_left_yes = not right or 0 < len(left) <= len(right)
         test = _membership(sorted(left if is_left_yes else right), schema, column)
         if not (left and right) and tree.missing_left[node] != is_left_yes:
-            test = "has a value"
+            test = _EXTREME_TESTS[np.inf]
     fits = len(name) + len(test) < _LONGEST_LINE
     return [f"{name} {test}"] if fits else [name, test], is_left_yes
 
