@@ -34,6 +34,13 @@ class Stepper {
 
   const Prepared& prepared() const { return *prepared_; }
 
+  std::vector<double> thresholds(int32_t column) const {
+    const Features& features = prepared_->features();
+    const auto& sources = features.sources();
+    const auto own = std::ranges::lower_bound(sources, column, {}, &Features::Source::column);
+    return features.cuts().at(own - sources.begin());
+  }
+
   Trainer& idle() const {
     if (is_busy_) refuse("another thread is training this model");
     return *trainer_;
@@ -124,6 +131,7 @@ void bind_stepper(nb::module_& module) {
       .def("step_with", step_with, nb::arg("gradients"), nb::arg("hessians"),
            nb::arg("rounds_left"))
       .def("measure", measure)
+      .def("thresholds", &Stepper::thresholds, nb::arg("column"))
       .def("scores", scores, nb::arg("set"))
       .def("scores_to_learn_from", scores_to_learn_from)
       .def("derivatives", derivatives, nb::arg("scores"))

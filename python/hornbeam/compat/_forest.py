@@ -149,6 +149,9 @@ class Forest:
             by_output(gradients), np.maximum(by_output(hessians), 0), rounds_left
         )
 
+    def thresholds(self, column: int) -> list[float]:
+        return self._running().stepper.thresholds(column)
+
     def last_round_splits(self) -> bool:
         return self._running().stepper.last_round_splits()
 

@@ -12,11 +12,11 @@ import numpy as np
 from hornbeam._arrays import Array, Floats
 from hornbeam.compat._matrix import Matrix
 from hornbeam.compat._rows import Rows
-from hornbeam.xgboost import _categories, _data_files, _inputs
+from hornbeam.xgboost import _categories, _cuts, _data_files, _inputs
 from hornbeam.xgboost._arguments import keywords_by_position
 from hornbeam.xgboost._batches import DataIter, gather
 from hornbeam.xgboost._categories import Categories
-from hornbeam.xgboost._errors import XGBoostError
+from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
 
 _BOUNDS = ("label_lower_bound", "label_upper_bound")
 
@@ -34,6 +34,7 @@ class DMatrix:
     _types: list[str] | None = None
     _feature_weights: Floats | None = None
     _max_bin: int | None = None
+    _trained_max_bin: int | None = None
 
     @keywords_by_position
     def __init__(
@@ -235,6 +236,13 @@ class DMatrix:
     def get_data(self) -> Any:
         """The features as a CSR matrix, which stores zeros and leaves out missing values."""
         return _present_cells(self._rows.matrix)
+
+    def get_quantile_cut(self) -> tuple[Array, Array]:
+        """Where each feature's edges start, and the edges of the bins that training makes."""
+        self._check_lengths()
+        with as_xgboost_errors:
+            bins = self._max_bin or self._trained_max_bin
+            return _cuts.quantile_cut(self._rows, self.get_data().tocsc(), bins)
 
     def get_categories(self, export_to_arrow: bool = False) -> Categories:
         return _categories.describe(self._rows.matrix.categories, self._names, self.num_col())

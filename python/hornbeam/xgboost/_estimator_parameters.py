@@ -102,4 +102,4 @@ class EstimatorParameters(BaseEstimator):  # type: ignore[misc]
         }
 
     def get_num_boosting_rounds(self) -> int:
-        return 100 if self.n_estimators is None else self.n_estimators  # type: ignore[no-any-return]
+        return 100 if self.n_estimators is None else self.n_estimators

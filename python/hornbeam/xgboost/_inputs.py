@@ -87,7 +87,7 @@ def read_numbers(data: Any, what: str) -> Array:
     data = collected(data)
     if hasattr(type(data), "nnz"):
         data = data.toarray()
-    elif hasattr(data, "to_pylist") and getattr(data, "null_count", 0):
+    elif hasattr(data, "to_pylist") and getattr(data, "null_count", None):
         data = data.to_pylist()
     array = _arrays.as_array(data)
     if array.ndim > 2:

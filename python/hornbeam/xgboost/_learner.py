@@ -13,6 +13,7 @@ from hornbeam import _core
 from hornbeam._arrays import Array, Floats
 from hornbeam._formats import xgboost as formats
 from hornbeam._formats.xgboost import XGBoostModel
+from hornbeam._formats.xgboost.objectives import margins_of
 from hornbeam.compat import _answers
 from hornbeam.compat._forest import Forest, measure
 from hornbeam.compat._matrix import Matrix
@@ -47,11 +48,12 @@ class Learner:
         self.parallel_trees = 1  # Of the trees so far, whatever the parameters now say.
         self.targets = 1
         self._is_custom = False
+        self._trained_metrics: list[str] = []
         self._session: _Session | None = None
         self._watched: list[DMatrix] = []
 
     def __getstate__(self) -> dict[str, Any]:
-        state = vars(self) | {"_session": None, "_watched": []}
+        state: dict[str, Any] = vars(self) | {"_session": None, "_watched": []}
         state.pop("_prediction_params", None)
         return state
 
@@ -63,17 +65,21 @@ class Learner:
     def param(self, name: str) -> Any:
         return self.params.get(name, _parameters.DEFAULTS[name])
 
+    def metric_names(self) -> list[str]:
+        """The objective's own counts once it has been trained with."""
+        return list(self.param("eval_metric") or self._trained_metrics)
+
     def set_params(self, given: Any) -> None:
         """Metrics add to those that are there."""
         new, old = _parameters.canonical(given), self.params
         if "eval_metric" in new:
-            new["eval_metric"] = list(dict.fromkeys(self.param("eval_metric") + new["eval_metric"]))
+            new["eval_metric"] = list(dict.fromkeys(self.metric_names() + new["eval_metric"]))
         self.replace_params(old | new)
         if self.rounds and self.params.get("base_score") != old.get("base_score"):
-            trees = self.ensemble
-            self.finish()
-            intercepts = self._without_trees().intercepts
-            self.forest.replace_trees(trees.with_values(trees.node_values(), intercepts))
+            trees, scores = self.ensemble, np.atleast_1d(self.params["base_score"])
+            margins = margins_of(self.param("objective"), np.broadcast_to(scores, trees.outputs))
+            self._session = None
+            self.forest.replace_trees(trees.with_values(trees.node_values(), margins.tolist()))
 
     def replace_params(self, params: dict[str, Any]) -> None:
         if session := self._session:
@@ -192,6 +198,7 @@ class Learner:
         self.forest.aim(plan, training, session.watched)
         session.learning, session.follows_params = plan.learning, True
         self._session, self._is_custom = session, is_custom
+        self._trained_metrics = [metric.name for metric in plan.learning.metrics]
         self.parallel_trees = self.param("num_parallel_tree")
 
     def _training_params(self, data: DMatrix) -> dict[str, Any]:
@@ -207,6 +214,7 @@ class Learner:
                 f"Inconsistent `max_bin`: {params['max_bin']} in the parameters, "
                 f"and {data._max_bin} in the QuantileDMatrix"
             )
+        data._trained_max_bin = params.get("max_bin")
         return params
 
     def finish(self) -> None:

@@ -26,6 +26,8 @@ from hornbeam.xgboost.config import config_context
 class XGBModel(EstimatorParameters):
     """A parameter that is None has XGBoost's default. Other keywords go to the booster."""
 
+    objective: Any
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.no_validation = tags.input_tags.allow_nan = tags.input_tags.sparse = True
@@ -118,9 +120,10 @@ class XGBModel(EstimatorParameters):
             )
         if objective is None:
             self.objective = params["objective"]
-        vars(self).pop("evals_result_", None)
         if history:
             self.evals_result_ = history
+        elif hasattr(self, "evals_result_"):
+            del self.evals_result_
         return self
 
     def _task_params(self, y: Any) -> dict[str, Any]:
@@ -255,7 +258,8 @@ class XGBModel(EstimatorParameters):
         booster = self.get_booster()
         scores = booster.get_score(importance_type=self.importance_type or "gain")
         values = np.array([scores.get(name, 0) for name in booster._learner.columns.labels()], "f")
-        return values / (values.sum() or 1)
+        values /= values.sum() or 1
+        return values
 
     @property
     def intercept_(self) -> Array:

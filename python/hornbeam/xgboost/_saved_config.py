@@ -39,7 +39,7 @@ def write(learner: Learner) -> str:
 
     ensemble = learner.ensemble
     header = json.loads(formats.write(learner.model(ensemble.slice(0, 0, {})), True))
-    booster = {
+    booster: dict[str, Any] = {
         "dart_train_param": section(_DART),
         "gbtree_model_param": {
             **section("num_parallel_tree"),
@@ -59,12 +59,16 @@ def write(learner: Learner) -> str:
             }
         ],
     }
+    # The objective's step limits the leaves too.
+    booster["tree_train_param"] |= header["learner"]["objective"].get(
+        "poisson_regression_param", {}
+    )
     config = {
         "generic_param": section(_GENERIC),
         "gradient_booster": booster,
         "learner_model_param": header["learner"]["learner_model_param"],
         "learner_train_param": section(_LEARNER),
-        "metrics": [{"name": name} for name in learner.param("eval_metric")],
+        "metrics": [{"name": name} for name in learner.metric_names()],
         "objective": header["learner"]["objective"],
     }
     whole = {"learner": config, "version": header["version"]}
@@ -91,7 +95,6 @@ def read(learner: Learner, document: Any) -> None:
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"this is not the JSON of save_config: {error!r}") from None
     known = _parameters.DEFAULTS.keys() - _NOT_LOADED
-    # The objective's own max_delta_step comes last, and so counts.
     pairs = [(name, value) for name, value in _texts(config) if name in known]
     given = _parameters.canonical([*pairs, ("eval_metric", metrics)])
     for name, value in given.items():

@@ -41,7 +41,7 @@ def train(
     """
     evals = list(evals or ())
     check_evals(evals)
-    booster = Booster(params, [dtrain, *(data for data, _ in evals)], xgb_model)
+    booster: Booster = Booster(params, [dtrain, *(data for data, _ in evals)], xgb_model)
     course = plan_course(
         callbacks, verbose_eval, early_stopping_rounds, maximize, obj, custom_metric, feval
     )

@@ -181,6 +181,19 @@ def test_a_quantile_matrix_and_its_bins(xgb):
 
 
 @needs_current_peer
+@pytest.mark.parametrize("container", ["float64 by column", "pandas", "csr"])
+@on_both
+def test_edges_of_bins(xgb, container):
+    return xgb.QuantileDMatrix(CONTAINERS[container]).get_quantile_cut()
+
+
+def test_edges_of_bins_are_those_that_trees_split_at():
+    data = ours.DMatrix(Y[:, None], Y)
+    nodes = ours.train({"max_bin": 8}, data, 1).trees_to_dataframe()
+    assert sorted(nodes["Split"].dropna().astype("f")) == data.get_quantile_cut()[1][1:-1].tolist()
+
+
+@needs_current_peer
 @on_both
 def test_categories_keep_their_codes(xgb):
     known = xgb.DMatrix(FRAME).get_categories(export_to_arrow=True)
