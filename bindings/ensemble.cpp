@@ -174,7 +174,11 @@ void bind_ensemble(nb::module_& module) {
       .value("LOGIT", Link::kLogit)
       .value("SOFTMAX", Link::kSoftmax)
       .value("LOG", Link::kLog)
-      .value("SORTED", Link::kSorted);
+      .value("SORTED", Link::kSorted)
+      .value("SOFTPLUS", Link::kSoftplus)
+      .value("STEP", Link::kStep)
+      .value("SIGNED_SQUARE", Link::kSignedSquare)
+      .value("STACKED", Link::kStacked);
 
   module.def("respond", respond, nb::arg("link"), nb::arg("outputs"), nb::arg("scores"));
   module.def("pair_chances", pair_chances);

@@ -49,6 +49,10 @@ class Link(enum.Enum):
     SOFTMAX = 2
     LOG = 3
     SORTED = 4
+    SOFTPLUS = 5
+    STEP = 6
+    SIGNED_SQUARE = 7
+    STACKED = 8
 
 # Turns raw scores, by row and then by output, into responses.
 def respond(link: Link, outputs: int, scores: _Floats) -> None: ...

@@ -13,7 +13,7 @@
 #include "math/gradient_sample.h"
 #include "math/grown_node.h"
 #include "math/loss_sum.h"
-#include "math/metrics.h"
+#include "math/ordered_metrics.h"
 
 namespace hornbeam {
 

@@ -43,7 +43,7 @@ struct DerivativeJob {
 // One query's rows by rank, as the fields of Ranked. The arrays are padded to kCellGroup.
 struct RankedQuery {
   int32_t size = 0;
-  int32_t depth = 0;
+  float* shares = nullptr;
   float* gains = nullptr;
   float* scores = nullptr;
   float* discounts = nullptr;
@@ -157,9 +157,10 @@ struct Kernels {
                     int count_bits, int64_t* cells);
   void (*mark_active)(const GradientPair* pairs, int64_t words, uint64_t* bitmap);
 
+  int64_t (*add_spread)(const ScoredRows& rows, int output);  // The sum of spread_quanta.
   void (*order_keys)(const int64_t* keys, int32_t count, int32_t* order);
   // Returns the sum of the rows' strength_quanta.
-  int64_t (*pull_query)(Objective objective, const RankedQuery& query);
+  int64_t (*pull_query)(const Loss& loss, const RankedQuery& query);
   void (*count_buckets)(const GradientPair* pairs, int64_t count, BucketCounts& counts);
   void (*thin_rows)(GradientPair* pairs, int64_t count, uint32_t first_global_row, uint64_t key,
                     float cutoff, float share);

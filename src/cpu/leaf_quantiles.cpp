@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 
 namespace hornbeam::cpu {
 namespace {
@@ -48,15 +49,13 @@ uint32_t select(uint32_t* keys, int64_t* weights, int64_t count, int64_t goal) {
 
 }  // namespace
 
-void LeafQuantiles::gather(std::span<const int32_t> leaves, Grower& grower,
+void LeafQuantiles::gather(const Loss& loss, std::span<const int32_t> leaves, Grower& grower,
                            const GradientPair* pairs, const double* targets, const double* scores,
                            const TreeScale& scale, Workers& workers) {
   const NodeRows& rows = grower.rows();
   const Shards& shards = rows.shards();
-  const auto weight_of = [&](float hessian) {
-    return to_wide<float>({0, hessian}, scale, 0).hessian;
-  };
-  even_weight_ = grower.even_hessian() > 0 ? weight_of(grower.even_hessian()) : 0;
+  const bool is_even = grower.even_hessian() > 0 && loss.objective != Objective::kRelativeError;
+  even_weight_ = is_even ? quantile_weight(loss, grower.even_hessian(), 0, scale) : 0;
   const int64_t all_rows = shards.end(shards.count() - 1);
   if (keys_.empty()) keys_ = Buffer<uint32_t>(all_rows);
   if (weights_.empty() && even_weight_ == 0) weights_ = Buffer<int64_t>(all_rows);
@@ -79,7 +78,7 @@ void LeafQuantiles::gather(std::span<const int32_t> leaves, Grower& grower,
       if (!(pairs[row].hessian > 0.0F)) continue;
       const int64_t place = cursors[tags[row]]++;
       keys_[place] = residual_key(targets[row], scores[row]);
-      if (!even) weights_[place] = weight_of(pairs[row].hessian);
+      if (!even) weights_[place] = quantile_weight(loss, pairs[row].hessian, targets[row], scale);
     }
   });
 }
@@ -101,6 +100,33 @@ double LeafQuantiles::step(LeafTag leaf, const QuantileGoal& goal) {
   return residual_of(weights == nullptr
                          ? select<true>(keys, nullptr, count, divide_up(wanted, even_weight_))
                          : select<false>(keys, weights, count, wanted));
+}
+
+double LeafQuantiles::interpolated_step(LeafTag leaf, const Loss& loss, int output,
+                                        const TreeScale& scale) const {
+  const int64_t first = starts_[leaf];
+  const int64_t count = starts_[leaf + 1] - first;
+  const bool even = even_weight_ != 0;
+  // Selection spoils its arrays.
+  std::vector<uint32_t> keys(&keys_[first], &keys_[first] + count);
+  std::vector<int64_t> weights;
+  if (!even) weights.assign(&weights_[first], &weights_[first] + count);
+  const int64_t total = even ? even_weight_ * count : std::reduce(weights.begin(), weights.end());
+  const Interpolation quantile = leaf_interpolation(total, loss, output, scale);
+  const uint32_t key =
+      even ? select<true>(keys.data(), nullptr, count, divide_up(quantile.goal(), even_weight_))
+           : select<false>(keys.data(), weights.data(), count, quantile.goal());
+  Neighbourhood near{.value = residual_of(key)};
+  uint32_t previous = 0;
+  for (int64_t i = first + count - 1; i >= first; --i) {
+    const int64_t weight = even ? even_weight_ : weights_[i];
+    const uint32_t is_below = keys_[i] < key ? UINT32_MAX : 0;
+    near.below += weight * (is_below & 1);
+    previous = std::max(previous, keys_[i] & is_below);
+    if (keys_[i] == key) near.first_weight = weight;
+  }
+  near.previous = residual_of(previous);
+  return quantile.value(near);
 }
 
 }  // namespace hornbeam::cpu

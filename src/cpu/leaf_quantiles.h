@@ -13,12 +13,14 @@ namespace hornbeam::cpu {
 class LeafQuantiles {
  public:
   // `leaves` are by tag, and the grower's rows are tagged. The other arrays are of one output.
-  void gather(std::span<const int32_t> leaves, Grower& grower, const GradientPair* pairs,
-              const double* targets, const double* scores, const TreeScale& scale,
-              Workers& workers);
+  void gather(const Loss& loss, std::span<const int32_t> leaves, Grower& grower,
+              const GradientPair* pairs, const double* targets, const double* scores,
+              const TreeScale& scale, Workers& workers);
 
   // Any number of threads may each take another leaf.
   double step(LeafTag leaf, const QuantileGoal& goal);
+  double interpolated_step(LeafTag leaf, const Loss& loss, int output,
+                           const TreeScale& scale) const;
 
  private:
   Buffer<uint32_t> keys_;

@@ -27,7 +27,8 @@ void Leaves::settle(GrownTree& tree, int output, Grower& grower, const GradientP
   if (problem_.loss.has_quantile_leaves()) {
     const Dataset& set = problem_.training_set();
     const double* targets = &set.targets[problem_.loss.target_column(output) * set.rows()];
-    quantiles_.gather(leaves_, grower, pairs, targets, scores[0], tree.scale, workers);
+    quantiles_.gather(problem_.loss, leaves_, grower, pairs, targets, scores[0], tree.scale,
+                      workers);
     value_quantiles(tree, output, settings, workers);
   } else {
     for (const int32_t leaf : leaves_) {
@@ -56,9 +57,13 @@ void Leaves::value_quantiles(GrownTree& tree, int output, const TreeSettings& se
   workers.run(std::ssize(leaves_), [&](int64_t tag, int) {
     GrownNode& leaf = tree.nodes[leaves_[tag]];
     if (leaf.rows == 0) return;
-    const QuantileGoal goal =
-        quantile_goal(leaf.sums.hessian, problem_.loss, output, tree.scale, settings);
-    leaf.value = value_of_step(quantiles_.step(static_cast<LeafTag>(tag), goal), settings);
+    const Loss& loss = problem_.loss;
+    const auto own = static_cast<LeafTag>(tag);
+    const double step = loss.interpolates
+                            ? quantiles_.interpolated_step(own, loss, output, tree.scale)
+                            : quantiles_.step(own, quantile_goal(leaf.sums.hessian, loss, output,
+                                                                 tree.scale, settings));
+    leaf.value = value_of_step(step, settings);
   });
 }
 

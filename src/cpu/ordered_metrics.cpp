@@ -11,11 +11,42 @@ constexpr int64_t kRowsPerTask = 8192;
 
 }  // namespace
 
+// Returns their scores.
+std::span<const double> OrderedMetrics::choose_rows(const Metric& metric, const double* scores,
+                                                    int64_t stride, Workers& workers) {
+  const int64_t rows = set_.rows();
+  const bool is_plain = loss_.outputs == 1 && loss_.link != Link::kStep && !metric.is_binary;
+  scores_.resize(is_plain ? 0 : rows);
+  labels_.resize(scores_.size());
+  if (is_plain) return {scores, static_cast<size_t>(rows)};
+  workers.run_ranges(rows, kRowsPerTask, [&](int64_t begin, int64_t end, int) {
+    for (int64_t row = begin; row < end; ++row) {
+      const auto target = [&](int column) { return set_.targets[column * rows + row]; };
+      labels_[row] =
+          ordered_label(metric, loss_, target, set_.weights.empty() ? 1.0F : set_.weights[row]);
+      scores_[row] = ordered_score(metric, loss_, [&](int k) { return scores[k * stride + row]; });
+    }
+  });
+  if (metric.rival < 0) return scores_;
+  size_t kept = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    scores_[kept] = scores_[row];
+    labels_[kept] = labels_[row];
+    kept += labels_[kept].weight > 0 ? 1 : 0;
+  }
+  return std::span(scores_).first(kept);
+}
+
+inline OrderedLabel OrderedMetrics::label(uint32_t row) const {
+  if (!labels_.empty()) return labels_[row];
+  return {set_.targets[row], set_.weights.empty() ? 1.0F : set_.weights[row]};
+}
+
 // Deals the rows into many buckets of equal ranges of score, which leaves little to sort. Returns
 // the buckets' ends.
-std::vector<int64_t> OrderedMetrics::distribute(const double* scores) {
-  const int64_t rows = set_.rows();
-  const auto [lowest, highest] = std::ranges::minmax(std::span(scores, rows));
+std::vector<int64_t> OrderedMetrics::distribute(std::span<const double> scores) {
+  const int64_t rows = std::ssize(scores);
+  const auto [lowest, highest] = std::ranges::minmax(scores);
   const int64_t count = divide_up(rows, kRowsPerBucket);
   const auto last = static_cast<double>(count - 1);
   const double per_score = last / (highest - lowest);
@@ -37,14 +68,17 @@ std::vector<int64_t> OrderedMetrics::distribute(const double* scores) {
 LabelWeights OrderedMetrics::weigh(std::span<const Entry> entries) const {
   LabelWeights sum;
   for (const Entry& entry : entries) {
-    sum = sum + label_weights(set_.targets[entry.row], weight(entry.row));
+    const auto [target, weight] = label(entry.row);
+    sum = sum + label_weights(target, weight);
   }
   return sum;
 }
 
-void OrderedMetrics::measure(MetricKind kind, const double* scores, double* values,
-                             Workers& workers) {
-  const std::vector<int64_t> ends = distribute(scores);
+int64_t OrderedMetrics::measure(const Metric& metric, const double* scores, int64_t stride,
+                                double* values, Workers& workers) {
+  const std::span<const double> chosen = choose_rows(metric, scores, stride, workers);
+  if (chosen.empty()) return 0;
+  const std::vector<int64_t> ends = distribute(chosen);
   const auto buckets = [&](int64_t first, int64_t end) {
     const int64_t begin = first == 0 ? 0 : ends[first - 1];
     return std::span(entries_).subspan(begin, ends[end - 1] - begin);
@@ -66,15 +100,16 @@ void OrderedMetrics::measure(MetricKind kind, const double* scores, double* valu
       size_t ties = 1;
       while (ties < rest.size() && rest[ties].key == rest[0].key) ++ties;
       const LabelWeights tied = weigh(rest.first(ties));
-      const double value = ordered_metric(kind, before, tied, above.back());
+      const double value = ordered_metric(metric.kind, before, tied, above.back());
       for (const Entry& entry : rest.first(ties)) {
-        values[&entry - entries_.data()] =
-            weighted_loss(set_.targets[entry.row] * value, weight(entry.row));
+        const auto [target, weight] = label(entry.row);
+        values[&entry - entries_.data()] = weighted_loss(target * value, weight);
       }
       before = before + tied;
       rest = rest.subspan(ties);
     }
   });
+  return std::ssize(chosen);
 }
 
 }  // namespace hornbeam::cpu

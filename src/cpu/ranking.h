@@ -29,6 +29,8 @@ class QueryRanker {
 
   template <class Visit>
   void for_each_ranked(const double* scores, Workers& workers, Visit visit);
+  int64_t queries_per_task() const;
+  void derive_listwise(const double* scores, GradientPair* pairs, Workers& workers) const;
   void derive_query(int64_t query, const double* scores, Scratch& scratch,
                     GradientPair* pairs) const;
 

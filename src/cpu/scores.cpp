@@ -20,7 +20,7 @@ Scores::Scores(const Kernels& kernels, const TrainingProblem& problem, const Dat
       stride_(stride_for(set.bins.padded_rows)),
       scores_(stride_ * problem.loss.outputs),
       ranker_(kernels, problem, set),
-      ordered_(set) {
+      ordered_(problem.loss, set) {
   workers.run(shards_.count(), [&](int64_t shard, int) {
     for (int output = 0; output < problem.loss.outputs; ++output) {
       std::fill_n(&scores_[output * stride_ + shards_.begin(shard)],
@@ -36,10 +36,23 @@ ScoredRows Scores::rows_of(int64_t shard) const {
           shards_.begin(shard), shards_.end(shard)};
 }
 
+std::vector<int64_t> Scores::sum_spreads(Workers& workers) const {
+  const int outputs = problem_.loss.outputs;
+  std::vector<int64_t> sums(shards_.count() * outputs);
+  workers.run(std::ssize(sums), [&](int64_t part, int) {
+    sums[part] = kernels_.add_spread(rows_of(part / outputs), static_cast<int>(part % outputs));
+  });
+  for (int64_t part = outputs; part < std::ssize(sums); ++part) sums[part % outputs] += sums[part];
+  sums.resize(outputs);
+  return sums;
+}
+
 void Scores::derive(const RoundPlan& plan, GradientPair* pairs, Workers& workers) {
   const bool outside = !plan.outside_gradients.empty();
   const bool ranks = !outside && is_ranking(problem_.loss.objective);
   if (ranks) ranker_.derive(scores_.data(), pairs, workers);
+  std::vector<int64_t> spread_sums;
+  if (!outside && problem_.loss.follows_spread()) spread_sums = sum_spreads(workers);
   workers.run(shards_.count(), [&](int64_t shard, int) {
     const int64_t begin = shards_.begin(shard);
     const int64_t size = shards_.size(shard);
@@ -48,7 +61,9 @@ void Scores::derive(const RoundPlan& plan, GradientPair* pairs, Workers& workers
       if (outside) std::copy_n(&plan.outside_gradients[output * set_.rows() + begin], size, own);
       std::fill(own + size, own + round_up(size, kRowGroup), GradientPair{});
     }
-    kernels_.derive({rows_of(shard), plan.row_sample, problem_.first_global_row, outside, pairs});
+    ScoredRows rows = rows_of(shard);
+    rows.loss.spread_sums = spread_sums.data();
+    kernels_.derive({rows, plan.row_sample, problem_.first_global_row, outside, pairs});
   });
 }
 
@@ -63,14 +78,14 @@ LossSum Scores::measure(size_t metric, Workers& workers) {
     });
     sum.largest = std::ranges::max(largest);
   } else {
-    const int64_t values = measured.is_of_queries() ? set_.queries.count() : set_.rows();
+    int64_t values = set_.queries.count();
     if (measured.is_of_queries()) {
       ranker_.measure(metric, scores_.data(), losses_.data(), workers);
     } else {
-      ordered_.measure(measured.kind, scores_.data(), losses_.data(), workers);
+      values = ordered_.measure(measured, scores_.data(), stride_, losses_.data(), workers);
     }
     std::ranges::fill(losses_.span().subspan(values), 0.0);
-    sum.largest = std::ranges::max(losses_.span().first(values));
+    sum.largest = std::ranges::max(losses_.span().first(std::max<int64_t>(values, 1)));
   }
   std::vector<int64_t> quanta(shards_.count());
   workers.run(shards_.count(), [&](int64_t shard, int) {

@@ -32,6 +32,7 @@ class Scores {
 
  private:
   ScoredRows rows_of(int64_t shard) const;
+  std::vector<int64_t> sum_spreads(Workers& workers) const;
 
   const Kernels& kernels_;
   const TrainingProblem& problem_;

@@ -29,6 +29,7 @@ constexpr std::array kSizes = {&Sizes::depth,
                                &Sizes::evaluation_queries,
                                &Sizes::evaluation_sets,
                                &Sizes::round_losses,
+                               &Sizes::orderings,
                                &Sizes::row_losses,
                                &Sizes::scored_rows,
                                &Sizes::weights_before};

@@ -12,7 +12,9 @@ namespace hornbeam::cuda {
 struct Kind {
   Objective objective = Objective::kSquaredError;
   int32_t outputs = 1;
-  int32_t code_bytes = 1;  // Of the training set.
+  int32_t code_bytes = 1;     // Of the training set.
+  bool interpolates = false;  // These two as in Loss.
+  bool shares_out_pairs = false;
 
   auto operator<=>(const Kind&) const = default;  // NOLINT(modernize-use-nullptr)
 };
@@ -58,6 +60,7 @@ struct Sizes {
   // Over all sets.
   int64_t evaluation_sets = 0;
   int64_t round_losses = 0;
+  int64_t orderings = 0;       // As in Metric.
   int64_t row_losses = 0;      // In Set::losses.
   int64_t scored_rows = 0;     // In Set::orders.
   int64_t weights_before = 0;  // In Set::weights_before.

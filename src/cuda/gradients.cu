@@ -53,17 +53,36 @@ struct Maxima {
   }
 };
 
+__global__ void __launch_bounds__(kRowThreads) sum_spreads_kernel(Wave wave) {
+  enter_phase(wave, Phase::kGradients);
+  const int32_t round = finished_rounds(wave);
+  if (!runs_round(wave, round)) return;
+  const Loss loss = own_problem(wave).loss;
+  const Set set = copy_of(own_problem(wave).training);
+  for (int32_t output = 0; output < wave.outputs; ++output) {
+    int64_t sum = 0;
+    for (int32_t row = grid_thread_index(); row < set.rows; row += grid_threads()) {
+      const double target = set.target(loss.target_column(output), row);
+      sum += spread_quanta(loss, target, set.score(output, row), set.weight(row));
+    }
+    TreeRecord& record = wave.batch.records[round_index(round) * wave.outputs + output];
+    block_add(&record.spread_sum, sum, *shared_memory<BlockScratch>());
+  }
+}
+
 template <class Formula>
 __global__ void __launch_bounds__(kRowThreads, kDerivativeBlocksPerMultiprocessor)
     derivatives_kernel(Wave wave, int32_t copies) {
   enter_phase(wave, Phase::kGradients);
   const int32_t round = finished_rounds(wave);
   if (!runs_round(wave, round)) return;
-  const Problem problem = own_problem(wave);
+  Problem problem = own_problem(wave);
   const Set set = copy_of(problem.training);
   const RoundInput input = wave.batch.rounds[round_index(round)];
   const int32_t outputs = wave.outputs;
   const Maxima maxima{wave.batch.records + round_index(round) * outputs, outputs, copies};
+  problem.loss.spread_sums = &maxima.records->spread_sum;
+  problem.loss.spread_stride = sizeof(TreeRecord) / sizeof(int64_t);
   maxima.clear();
   for (int32_t row = grid_thread_index(); row < set.rows; row += grid_threads()) {
     const bool kept = input.row_sample.keeps(problem.first_global_row + static_cast<uint32_t>(row));
@@ -220,6 +239,10 @@ void launch_derivatives(const Launcher& launcher) {
       std::bit_floor(std::min<uint32_t>(kWarpThreads, launcher.tuning.shared_maxima / maxima)));
   const Shape shape{divide_up(launcher.sizes().padded_rows, kRowThreads), 1, kRowThreads,
                     maxima * copies * sizeof(uint32_t)};
+  if (Loss{kind.objective}.follows_spread()) {
+    launch(launcher, {shape.useful_blocks, 1, kRowThreads, sizeof(BlockScratch)},
+           sum_spreads_kernel);
+  }
   const auto kernel = with_formula(
       kind.objective, [](auto formula) { return &derivatives_kernel<decltype(formula)>; });
   launch(launcher, shape, kernel, copies);

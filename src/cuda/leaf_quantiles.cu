@@ -1,5 +1,6 @@
 // Values all of a tree's leaves as in math/leaf_quantile.h, by radix selection. Each pass weighs
-// the rows by the next digit of their key, and its last block picks each leaf's digit.
+// the rows by the next digit of their key, and its last block picks each leaf's digit. Where the
+// loss interpolates, one more pass finds what lies next to the key.
 #include "cuda/kernels.h"
 #include "cuda/launch.cuh"
 #include "cuda/wave.cuh"
@@ -10,11 +11,19 @@ namespace {
 
 constexpr int kFirstShift = 32 - kDigitBits;
 
+HB_DEVICE int64_t row_weight(const Loss& loss, const Set& set, const Tree& tree,
+                             const GradientPair* derivatives, int32_t row) {
+  const bool needs_target = loss.objective == Objective::kRelativeError;
+  const double target = needs_target ? set.target(loss.target_column(tree.plan.output), row) : 0;
+  return quantile_weight(loss, read_derivatives(derivatives, row).hessian, target, tree.scale);
+}
+
 // sum_leaves left each row's leaf in the first row list, and the keys take the second.
 HB_DEVICE void weigh_digits(const Wave& wave, const Tree& tree, int shift, int32_t shared_nodes) {
   const Set set = copy_of(own_problem(wave).training);
   const int32_t output = tree.plan.output;
-  const int32_t column = own_problem(wave).loss.target_column(output);
+  const Loss loss = own_problem(wave).loss;
+  const int32_t column = loss.target_column(output);
   const GradientPair* derivatives = derivatives_of(wave, tree.plan);
   const int32_t* leaves = row_list(wave, 0);
   auto* keys = reinterpret_cast<uint32_t*>(row_list(wave, 1));
@@ -29,7 +38,7 @@ HB_DEVICE void weigh_digits(const Wave& wave, const Tree& tree, int shift, int32
     const uint32_t known = shift == kFirstShift ? 0 : selections[leaf].key;
     const uint32_t digit = (keys[row] ^ known) >> shift;
     if (digit >= kDigits) continue;
-    const int64_t weight = to_wide(read_derivatives(derivatives, row), tree.scale, 0).hessian;
+    const int64_t weight = row_weight(loss, set, tree, derivatives, row);
     if (weight == 0) continue;
     if (leaf < shared_nodes) {
       uint2& cell = cells[leaf * kDigits + digit];
@@ -66,6 +75,17 @@ HB_DEVICE uint32_t pick_digit(Selection& selection, int shift, const QuantileGoa
   return key;
 }
 
+HB_DEVICE QuantileGoal interpolated_goal(Selection& selection, int shift, const Loss& loss,
+                                         const Tree& tree) {
+  if (shift == kFirstShift) {
+    selection.total = selection.previous = selection.inverted_row = 0;
+    for (const int64_t& cell : selection.weights) selection.total += __ldcg(&cell);
+  }
+  const int64_t goal =
+      leaf_interpolation(selection.total, loss, tree.plan.output, tree.scale).goal();
+  return {goal, goal};
+}
+
 __global__ void __launch_bounds__(kRowThreads)
     leaf_quantiles_kernel(Wave wave, int shift, int32_t shared_selections) {
   Tree& tree = own_tree(wave);
@@ -77,12 +97,64 @@ __global__ void __launch_bounds__(kRowThreads)
   for (int32_t node = thread_index(); node < nodes; node += kRowThreads) {
     const int64_t weight = log[node].sums.hessian;
     if (weight == 0) continue;
-    const QuantileGoal goal = quantile_goal(weight, own_problem(wave).loss, tree.plan.output,
-                                            tree.scale, tree.plan.settings);
-    const uint32_t key = pick_digit(wave.selections[tree_index()][node], shift, goal);
+    const Loss& loss = own_problem(wave).loss;
+    Selection& selection = wave.selections[tree_index()][node];
+    const QuantileGoal goal = loss.interpolates ? interpolated_goal(selection, shift, loss, tree)
+                                                : quantile_goal(weight, loss, tree.plan.output,
+                                                                tree.scale, tree.plan.settings);
+    const uint32_t key = pick_digit(selection, shift, goal);
     if (shift > 0) continue;
     wave.leaf_values[tree_index()][node] = log[node].value =
         value_of_step(residual_of(key), tree.plan.settings);
+  }
+}
+
+HB_DEVICE void find_neighbours(const Wave& wave, const Tree& tree, int32_t shared_nodes) {
+  const GradientPair* derivatives = derivatives_of(wave, tree.plan);
+  const int32_t* leaves = row_list(wave, 0);
+  const auto* keys = reinterpret_cast<const uint32_t*>(row_list(wave, 1));
+  Selection* selections = wave.selections[tree_index()];
+  uint2* cells = shared_memory<uint2>();
+  for (int i = thread_index(); i < shared_nodes; i += kRowThreads) cells[i] = {};
+  __syncthreads();
+  for (int32_t row = grid_thread_index(); row < tree.plan.rows; row += grid_threads()) {
+    if (!(read_derivatives(derivatives, row).hessian > 0.0F)) continue;
+    const int32_t leaf = leaves[row];
+    Selection& selection = selections[leaf];
+    const bool is_shared = leaf < shared_nodes;
+    if (keys[row] < selection.key) {
+      atomicMax(is_shared ? &cells[leaf].x : &selection.previous, keys[row]);
+    } else if (keys[row] == selection.key) {
+      atomicMax(is_shared ? &cells[leaf].y : &selection.inverted_row, ~static_cast<uint32_t>(row));
+    }
+  }
+  __syncthreads();
+  for (int i = thread_index(); i < shared_nodes; i += kRowThreads) {
+    if (cells[i].x != 0) atomicMax(&selections[i].previous, cells[i].x);
+    if (cells[i].y != 0) atomicMax(&selections[i].inverted_row, cells[i].y);
+  }
+}
+
+__global__ void __launch_bounds__(kRowThreads)
+    interpolate_leaves_kernel(Wave wave, int32_t shared_selections) {
+  Tree& tree = own_tree(wave);
+  if (tree.job == kNoJob) return;
+  const auto nodes = static_cast<int32_t>(wave.batch.records[tree.job].nodes);
+  find_neighbours(wave, tree, min(nodes, shared_selections));
+  if (!is_last_block(&tree.finished_blocks)) return;
+  const Problem& problem = own_problem(wave);
+  GrownNode* log = logged_nodes(wave, tree);
+  for (int32_t node = thread_index(); node < nodes; node += kRowThreads) {
+    if (log[node].sums.hessian == 0) continue;
+    const Selection& selection = wave.selections[tree_index()][node];
+    const auto row = static_cast<int32_t>(~__ldcg(&selection.inverted_row));
+    const Neighbourhood near{
+        residual_of(selection.key), residual_of(__ldcg(&selection.previous)), selection.below,
+        row_weight(problem.loss, problem.training, tree, derivatives_of(wave, tree.plan), row)};
+    const Interpolation quantile =
+        leaf_interpolation(selection.total, problem.loss, tree.plan.output, tree.scale);
+    wave.leaf_values[tree_index()][node] = log[node].value =
+        value_of_step(quantile.value(near), tree.plan.settings);
   }
 }
 
@@ -95,6 +167,8 @@ void launch_leaf_quantiles(const Launcher& launcher) {
   for (int shift = kFirstShift; shift >= 0; shift -= kDigitBits) {
     launch(launcher, shape, leaf_quantiles_kernel, shift, shared_selections);
   }
+  if (!launcher.capacity.demand.kind.interpolates) return;
+  launch(launcher, shape, interpolate_leaves_kernel, shared_selections);
 }
 
 }  // namespace hornbeam::cuda

@@ -23,6 +23,7 @@ struct QueryLists {
   const int32_t* starts = nullptr;
   const int32_t* rows = nullptr;
   const float* gains = nullptr;
+  const float* shares = nullptr;
   const float* weights = nullptr;
   const double* scales = nullptr;
 };

@@ -43,7 +43,7 @@ HB_DEVICE int64_t running_sum(int64_t value, int64_t& earlier) {
   return through;
 }
 
-template <Objective kObjective>
+template <Objective kObjective, bool kShares>
 HB_DEVICE void place_in_ranks(const Problem& problem, const Query& query, Ranked<float>* ranked) {
   const Set& set = problem.training;
   const double top = set.score(0, query.row_at(0));
@@ -64,12 +64,18 @@ HB_DEVICE void place_in_ranks(const Problem& problem, const Query& query, Ranked
     }
     if (!exists) continue;
     const float score = ranked_score(set.score(0, query.row_at(rank)), top);
-    ranked[rank] = {gain, score, ranked_odds(score), static_cast<float>(rank), discount};
+    const float share = kShares ? set.queries.shares[query.start + query.order[rank].index] : 0.0F;
+    ranked[rank] = {gain,
+                    problem.loss.divides_by_distance ? score : 0.0F,
+                    ranked_odds(problem.loss, score),
+                    static_cast<float>(rank),
+                    discount,
+                    share};
   }
   __syncthreads();
 }
 
-template <Objective kObjective>
+template <Objective kObjective, bool kShares>
 HB_DEVICE void pull_pairs(const Problem& problem, const Query& query, const Ranked<float>* ranked,
                           GradientPair* derivatives) {
   const float closest = least_distance(ranked[query.count - 1].score);
@@ -80,12 +86,12 @@ HB_DEVICE void pull_pairs(const Problem& problem, const Query& query, const Rank
     const int32_t partners = rank < depth ? query.count : depth;
     Pulls<float> sums;
     for (int32_t partner = 0; partner < partners; ++partner) {
-      pull<kObjective>(own, ranked[partner], closest, sums);
+      pull<kObjective, kShares>(own, ranked[partner], closest, sums);
     }
     derivatives[query.row_at(rank)] = {sums.gradient, sums.hessian};
-    strength += strength_quanta(sums.strength);
+    strength += strength_quanta(problem.loss, sums.strength);
   }
-  const float damping = query_damping(block_prefix(strength, block_scratch()).total);
+  const float damping = query_damping(problem.loss, block_prefix(strength, block_scratch()).total);
   for (int32_t rank = thread_index(); rank < query.count; rank += kQueryThreads) {
     GradientPair& pair = derivatives[query.row_at(rank)];
     pair = {pair.gradient * damping, pair.hessian * damping};
@@ -93,7 +99,7 @@ HB_DEVICE void pull_pairs(const Problem& problem, const Query& query, const Rank
   __syncthreads();
 }
 
-template <Objective kObjective>
+template <Objective kObjective, bool kShares>
 __global__ void __launch_bounds__(kQueryThreads, kRankingBlocksPerMultiprocessor)
     ranking_kernel(Wave wave) {
   enter_phase(wave, Phase::kGradients);
@@ -105,14 +111,35 @@ __global__ void __launch_bounds__(kQueryThreads, kRankingBlocksPerMultiprocessor
     Ranked<float>* ranked = query.in_shared_memory
                                 ? shared_memory<Ranked<float>>(order_end(problem.shared_query_rows))
                                 : problem.ranked + query.start;
-    place_in_ranks<kObjective>(problem, query, ranked);
-    pull_pairs<kObjective>(problem, query, ranked, wave.derivatives[blockIdx.z]);
+    place_in_ranks<kObjective, kShares>(problem, query, ranked);
+    pull_pairs<kObjective, kShares>(problem, query, ranked, wave.derivatives[blockIdx.z]);
   }
 }
 
-HB_DEVICE double measure_query(const Problem& problem, const Set& set, const Query& query,
-                               const Metric& metric, double scale) {
+// With a thread for each query, because its sums are of floats.
+__global__ void __launch_bounds__(kQueryThreads) listwise_kernel(Wave wave) {
+  enter_phase(wave, Phase::kGradients);
+  if (!runs_round(wave, finished_rounds(wave)) || own_round(wave).outside_gradients) return;
+  const Set set = copy_of(own_problem(wave).training);
+  GradientPair* derivatives = wave.derivatives[blockIdx.z];
+  for (int32_t index = grid_thread_index(); index < set.queries.count; index += grid_threads()) {
+    const int32_t first = set.queries.starts[index];
+    const int32_t* rows = set.queries.rows + first;
+    listwise_derivatives(
+        set.queries.starts[index + 1] - first, [&](int32_t i) { return set.score(0, rows[i]); },
+        [&](int32_t i) { return set.queries.gains[first + i]; },
+        [&](int32_t i) -> GradientPair& { return derivatives[rows[i]]; });
+  }
+}
+
+// Returns the sum of its rows' quanta.
+HB_DEVICE int64_t measure_query(const Problem& problem, const Set& set, const Query& query,
+                                const Metric& metric, double scale) {
   const int32_t ranks = min(query.count, metric.cutoff);
+  const auto at = [&](int32_t rank) {
+    const int32_t row = query.row_at(rank);
+    return PairedRow{set.target(0, row), query.order[rank].key, row};
+  };
   int64_t hits = 0;
   int64_t quanta = 0;
   for (int32_t first = 0; first < ranks; first += kQueryThreads) {
@@ -120,10 +147,11 @@ HB_DEVICE double measure_query(const Problem& problem, const Set& set, const Que
     const double target = rank < ranks ? set.target(0, query.row_at(rank)) : 0.0;
     const auto own_hits = static_cast<int32_t>(running_sum(is_relevant(target) ? 1 : 0, hits));
     if (rank >= ranks) continue;
-    quanta +=
-        ranked_metric_quanta(metric.kind, target, rank, problem.discounts[rank], own_hits, scale);
+    quanta += metric.is_of_pairs() ? paired_metric_quanta(metric.kind, rank, ranks, at, scale)
+                                   : ranked_metric_quanta(metric.kind, problem.loss, target, rank,
+                                                          problem.discounts[rank], own_hits, scale);
   }
-  return query_metric(block_prefix(quanta, block_scratch()).total, scale);
+  return block_prefix(quanta, block_scratch()).total;
 }
 
 __global__ void __launch_bounds__(kQueryThreads) query_metrics_kernel(Wave wave) {
@@ -137,8 +165,8 @@ __global__ void __launch_bounds__(kQueryThreads) query_metrics_kernel(Wave wave)
       const Metric& metric = problem.metrics.list[which];
       if (!metric.is_of_queries()) continue;
       const double scale = set.queries.scales[int64_t{which} * set.queries.count + index];
-      const double loss = weighted_loss(measure_query(problem, set, query, metric, scale),
-                                        set.queries.weights[index]);
+      const double loss = query_metric(metric, measure_query(problem, set, query, metric, scale),
+                                       scale, set.queries.weights[index]);
       if (thread_index() != 0) continue;
       set.losses_of(which)[index] = loss;
       raise_globally(&last_loss(wave, which).largest, loss);
@@ -149,13 +177,17 @@ __global__ void __launch_bounds__(kQueryThreads) query_metrics_kernel(Wave wave)
 }  // namespace
 
 void launch_ranking(const Launcher& launcher) {
+  const Kind& kind = launcher.capacity.demand.kind;
+  if (kind.objective == Objective::kListwise) {
+    const Shape shape{divide_up(launcher.sizes().queries, kQueryThreads), 1, kQueryThreads};
+    return launch(launcher, shape, listwise_kernel);
+  }
   const int64_t shared_rows = launcher.sizes().shared_query_rows;
   const Shape shape{launcher.sizes().queries, 1, kQueryThreads,
                     order_end(shared_rows) + shared_rows * sizeof(Ranked<float>)};
-  const Objective objective = launcher.capacity.demand.kind.objective;
-  const auto kernel = objective == Objective::kNdcg  ? ranking_kernel<Objective::kNdcg>
-                      : objective == Objective::kMap ? ranking_kernel<Objective::kMap>
-                                                     : ranking_kernel<Objective::kPairwise>;
+  const auto kernel = with_pairs(
+      kind.objective, kind.shares_out_pairs,
+      []<Objective kObjective, bool kShares>() { return &ranking_kernel<kObjective, kShares>; });
   launch(launcher, shape, kernel);
 }
 

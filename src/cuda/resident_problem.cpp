@@ -44,7 +44,8 @@ class ResidentProblem::Builder {
 
   void build() {
     const BinnedMatrix& bins = problem_.training_set().bins;
-    resident_.demand_.kind = {problem_.loss.objective, problem_.loss.outputs, bins.code_bytes};
+    resident_.demand_.kind = {problem_.loss.objective, problem_.loss.outputs, bins.code_bytes,
+                              problem_.loss.interpolates, problem_.loss.shares_out_pairs};
     sizes_.padded_rows = bins.padded_rows;
     view_.loss = problem_.loss;
     view_.loss.levels = upload(problem_.levels);
@@ -99,6 +100,7 @@ class ResidentProblem::Builder {
     extras_.row_metrics = std::ranges::any_of(metrics, &Metric::is_of_rows_alone);
     extras_.ordered_metrics = std::ranges::any_of(metrics, &Metric::is_ordered);
     extras_.query_metrics = std::ranges::any_of(metrics, &Metric::is_of_queries);
+    sizes_.orderings = std::ranges::max(metrics, {}, &Metric::ordering).ordering + 1;
     view_.metrics = {upload(metrics), static_cast<int32_t>(metrics.size()), extras_.ordered_metrics,
                      extras_.query_metrics};
     sizes_.round_losses = sizes_.evaluation_sets * view_.metrics.count;
@@ -154,8 +156,8 @@ class ResidentProblem::Builder {
         .targets = upload(data.targets),
         .weights = upload(data.weights),
         .queries = {static_cast<int32_t>(queries.count()), upload(queries.starts),
-                    upload(queries.rows), upload(queries.gains), upload(queries.weights),
-                    upload(queries.scales)}};
+                    upload(queries.rows), upload(queries.gains), upload(queries.shares),
+                    upload(queries.weights), upload(queries.scales)}};
   }
 
   ResidentProblem& resident_;

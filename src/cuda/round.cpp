@@ -104,7 +104,8 @@ void load_training_kernels(const Card& card) {
                 .sizes = {.open_branches = 1,
                           .groups = 1,
                           .evaluation_rows = 2 * Tuning{}.sorted_tile_rows,
-                          .round_losses = 1}};
+                          .round_losses = 1,
+                          .orderings = 1}};
   for (const bool general : {false, true}) {
     demand.extras.detailed = demand.extras.general_routing = general;
     for (const int32_t code_bytes : {1, 2}) {
@@ -115,7 +116,10 @@ void load_training_kernels(const Card& card) {
   }
   for (size_t objective = 0; objective < std::size(kObjectives); ++objective) {
     demand.kind.objective = static_cast<Objective>(objective);
-    load_kernels_for(demand, card);
+    for (const bool variant : {false, true}) {
+      demand.kind.interpolates = demand.kind.shares_out_pairs = variant;
+      load_kernels_for(demand, card);
+    }
   }
 }
 

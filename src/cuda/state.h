@@ -61,6 +61,7 @@ struct TreePlan {
 // What the host gets back. It starts as zeros.
 struct TreeRecord {
   GradientStats stats;
+  int64_t spread_sum = 0;  // For Loss::spread_sums.
   TreeScale scale;
   int32_t wide = 0;
   int64_t first_node = 0;  // In the log.
@@ -192,7 +193,12 @@ inline constexpr int kDigits = 1 << kDigitBits;
 struct Selection {
   int64_t weights[kDigits];  // By next digit, of the rows that match so far. Zero between passes.
   int64_t below;             // The weight of the rows that fell below a digit found so far.
+  int64_t total;
   uint32_t key;
+  // For a Neighbourhood: the greatest key below, and the bits of the first row with the key,
+  // inverted so that both are maxima.
+  uint32_t previous;
+  uint32_t inverted_row;
 };
 
 // An array of equal parts.

@@ -54,13 +54,14 @@ struct BinnedMatrix {
   }
 };
 
-// Empty unless the task is ranking.
+// Empty unless the objective or a metric needs them.
 struct Queries {
   std::vector<int32_t> starts;  // In `rows`, for each query and then the end.
   std::vector<int32_t> rows;    // Query after query, each in the order that breaks its ties.
   int32_t longest = 0;
   // The training set's: Ranked::gain for each of `rows`, scaled by its query's best.
   std::vector<float> gains;
+  std::vector<float> shares;  // The same for Ranked::share, if the loss needs it.
   // An evaluation set's: each query's weight, and by metric and then by query, the `scale` of
   // ranked_metric_quanta.
   std::vector<float> weights;

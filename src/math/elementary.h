@@ -70,4 +70,23 @@ HB_INLINE V logarithm(V x) {
   return k * 0.6931471805599453 + (z * z2 * tail + 2.0 * z);
 }
 
+// Correctly rounded, for values that are not negative.
+template <class V>
+HB_INLINE V square_root(V x) {
+  if constexpr (std::is_same_v<V, float>) {
+    return __builtin_sqrtf(x);
+  } else if constexpr (std::is_same_v<V, double>) {
+    return __builtin_sqrt(x);
+  } else {
+    for (unsigned lane = 0; lane < sizeof x / sizeof x[0]; ++lane) x[lane] = square_root(x[lane]);
+    return x;
+  }
+}
+
+// log(1 + exp(x)), for float64 values.
+template <class V>
+HB_INLINE V softplus(V x) {
+  return greater(x, V{}) + logarithm(1.0 + exponential(-magnitude(x)));
+}
+
 }  // namespace hornbeam

@@ -12,7 +12,24 @@ enum class Link : uint32_t {
   kSoftmax,
   kLog,
   kSorted,  // Puts a row's quantiles in order, so that they never cross.
+  // Only the drop-ins use the rest.
+  kSoftplus,
+  kStep,  // One above zero, and otherwise zero.
+  kSignedSquare,
+  kStacked,  // Each later output lies its stacked_gap above the one before.
 };
+
+// For host code.
+inline constexpr const char* kLinkNames[] = {"identity", "logit",         "softmax",
+                                             "log",      "sorted",        "softplus",
+                                             "step",     "signed_square", "stacked"};
+
+inline constexpr double kLeastGap = 1e-6;
+
+template <class D>
+HB_INLINE D stacked_gap(D score) {
+  return softplus(score) + kLeastGap;
+}
 
 template <class V>
 struct Chances {
@@ -46,7 +63,11 @@ HB_INLINE SoftmaxNormaliser<D> softmax_normaliser(int outputs, Score score) {
 // For the links that treat each output alone. The others leave the score as it is.
 template <class D>
 HB_INLINE D respond_alone(Link link, D score) {
+  if (link == Link::kIdentity) return score;
   if (link == Link::kLogit) return chances(score).yes;
+  if (link == Link::kSoftplus) return softplus(score);
+  if (link == Link::kStep) return score > 0.0 ? splat<D>(1.0) : D{};
+  if (link == Link::kSignedSquare) return score * magnitude(score);
   return link == Link::kLog ? exponential(score) : score;
 }
 
@@ -65,6 +86,8 @@ HB_INLINE void respond(Link link, int outputs, Score score, Store store) {
         store(k, own < before ? before : own);
       }
     }
+  } else if (link == Link::kStacked) {
+    for (int k = 1; k < outputs; ++k) store(k, score(k - 1) + stacked_gap<D>(score(k)));
   } else {
     for (int k = 0; k < outputs; ++k) store(k, respond_alone<D>(link, score(k)));
   }

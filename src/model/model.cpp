@@ -65,7 +65,7 @@ void check_categories(const Model& model) {
 
 bool suits(Task task, Objective objective) {
   if (is_ranking(objective)) return task == Task::kRanking;
-  if (objective == Objective::kSoftmax) return task == Task::kClassification;
+  if (Loss{objective}.has_classes()) return task == Task::kClassification;
   return task == Task::kRegression ||
          (task == Task::kClassification && objective == Objective::kLogistic);
 }
@@ -110,8 +110,11 @@ void Model::keep_rounds(int64_t count) {
 void Model::validate() const {
   if (static_cast<size_t>(objective) >= std::size(kObjectives)) refuse("the objective is unknown");
   if (!suits(task, objective)) refuse("the objective does not suit the task");
-  const Link usual = facts_of(objective).link;
-  if (link() != usual && !(usual == Link::kSorted && link() == Link::kIdentity)) {
+  // The drop-ins may leave the link out, or put one of their own in its place.
+  const bool is_free =
+      link() == Link::kIdentity || link() > Link::kSorted || objective == Objective::kOutside;
+  if (static_cast<size_t>(link()) >= std::size(kLinkNames) ||
+      (link() != facts_of(objective).link && !is_free)) {
     refuse("the link does not suit the objective");
   }
   if (features < 1 || features > kMaxFeatures) refuse("the number of features is out of range");

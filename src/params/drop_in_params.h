@@ -4,8 +4,42 @@
 
 // clang-format off
 #define HORNBEAM_LOSS_PARAMETERS(ROW)                                                              \
+  ROW(bool, allows_any_loss, false, (), kModel,                                                    \
+      "Whether the objectives and metrics that only the drop-ins use are known, metrics go with "  \
+      "any objective, and one that a set leaves undefined is NaN and not an error.")               \
+  ROW(std::string, link, "auto", (), kModel,                                                       \
+      "From raw scores to the predictions that are measured: one of kLinkNames.")                  \
   ROW(Numbers, intercepts, {}, (-kMaxTarget, kMaxTarget), kModel,                                  \
-      "Where raw scores start: one number, or one for each output. None: found from the targets.")
+      "Where raw scores start: one number, or one for each output. None: found from the targets.") \
+  ROW(Numbers, starting_predictions, {}, (-kMaxTarget, kMaxTarget), kModel,                        \
+      "The same, but on the far side of the link.")                                                \
+  ROW(std::string, intercept_rule, "auto", (), kModel,                                             \
+      "\"auto\": the least loss, or zero beside margins. Otherwise the targets' \"mean\", a "      \
+      "Newton step as in \"step_from_zero\" or \"step_from_mean\", or \"ranked_quantile\".")       \
+  ROW(double, hessian_factor, 1.0, (1e-30, 1e30), kModel,                                          \
+      "Multiplies every hessian.")                                                                 \
+  ROW(double, sigmoid_slope, 1.0, (1e-10, 1e10), kModel,                                           \
+      "Log odds for each unit of raw score, in the logistic and ranking objectives.")              \
+  ROW(double, positive_weight, 1.0, (0, 1e12), kModel,                                             \
+      "Multiplies the derivatives where the target is one.")                                       \
+  ROW(bool, balances_labels, false, (), kModel,                                                    \
+      "Whether the derivatives of each output's rarer label are scaled up by the ratio of counts.")\
+  ROW(bool, interpolates_quantiles, false, (), kModel,                                             \
+      "Whether quantile leaves and intercepts lie between two rows, and feel no penalty.")         \
+  ROW(Numbers, relevance_gains, {}, (0, 1e30), kModel,                                             \
+      "The gain of each whole relevance. None: 2^relevance - 1.")                                  \
+  ROW(bool, linear_gains, false, (), kModel,                                                       \
+      "Whether a relevance is its own gain.")                                                      \
+  ROW(bool, divides_by_distance, true, (), kModel,                                                 \
+      "Whether a pair's weight is divided by its scores' distance.")                               \
+  ROW(bool, damps_queries, true, (), kModel,                                                       \
+      "Whether the derivatives of a query with many wrong pairs are scaled down.")                 \
+  ROW(bool, shares_out_pairs, false, (), kModel,                                                   \
+      "Whether each row has one unit of weight to share among its pairs.")                         \
+  ROW(bool, map_counts_all_relevant, false, (), kModel,                                            \
+      "Whether the \"map\" objective divides by all relevant rows, and not by ranking_depth.")     \
+  ROW(bool, ties_keep_order, false, (), kModel,                                                    \
+      "Whether metrics of queries take equal scores in the rows' order, and not in the worst.")
 
 #define HORNBEAM_GROWTH_PARAMETERS(ROW)
 

@@ -67,20 +67,36 @@ void check_margins(const LabelledTable& set, int32_t outputs, const std::string&
               workers, is_real);
 }
 
-Objective named_objective(const Goal& goal, const std::string& name) {
+Objective named_objective(const Goal& goal, const Params& params) {
+  const std::string& name = params.objective;
   if (name == "auto") {
     if (goal.task == Task::kRegression) return Objective::kSquaredError;
     if (goal.task == Task::kRanking) return Objective::kNdcg;
     return goal.classes == 2 ? Objective::kLogistic : Objective::kSoftmax;
   }
   std::string known;
-  for (uint32_t number = 0; number < std::size(kObjectives); ++number) {
+  const size_t offered = params.allows_any_loss ? std::size(kObjectives) : kNativeObjectives;
+  for (uint32_t number = 0; number < offered; ++number) {
     const auto objective = static_cast<Objective>(number);
     if (!suits(goal.task, objective)) continue;
     if (name == facts_of(objective).name) return objective;
     known += message('"', facts_of(objective).name, "\", ");
   }
   refuse("objective must be ", known, "\"auto\" or a function; got \"", name, '"');
+}
+
+Link named_link(const std::string& name) {
+  const auto* found = std::ranges::find(kLinkNames, name);
+  if (found == std::end(kLinkNames)) refuse("the link \"", name, "\" is unknown");
+  return static_cast<Link>(found - std::begin(kLinkNames));
+}
+
+// The drop-ins leave most of an evaluation set's targets to its metrics.
+Targets needed_targets(const Loss& loss, const Params& params, bool is_training_set) {
+  const Targets own = facts_of(loss.objective).targets;
+  if (!params.allows_any_loss || own == Targets::kClass) return own;
+  if (!is_training_set || loss.objective == Objective::kPairwise) return Targets::kReal;
+  return loss.objective == Objective::kNdcg ? relevance_targets(params) : own;
 }
 
 void check_objective_parameters(Objective objective, const Params& params) {
@@ -92,10 +108,9 @@ void check_objective_parameters(Objective objective, const Params& params) {
     return std::ranges::any_of(params.eval_metric,
                                [&](const std::string& name) { return name.starts_with(metric); });
   };
-  require(
-      !params.quantile.empty(), "quantile",
-      objective == Objective::kQuantile || (measures("pinball") && params.quantile.size() == 1));
-  require(params.huber_delta.word == kNumber, "huber_delta", objective == Objective::kHuber);
+  require(!params.quantile.empty(), "quantile",
+          has_levels(objective) || (measures("pinball") && params.quantile.size() == 1));
+  require(params.huber_delta.word == kNumber, "huber_delta", has_delta(objective));
   require(params.tweedie_power.word == kNumber, "tweedie_power",
           objective == Objective::kTweedie || measures("tweedie_deviance"));
   require(params.ranking_depth.word == kNumber, "ranking_depth", is_ranking(objective));
@@ -111,7 +126,7 @@ std::string name_of_set(size_t index) {
 }
 
 Loss choose_loss(const Goal& goal, int32_t target_columns, const Params& params) {
-  const Objective objective = named_objective(goal, params.objective);
+  const Objective objective = named_objective(goal, params);
   check_objective_parameters(objective, params);
   if (goal.task == Task::kClassification && goal.classes < 2) {
     refuse("a classifier needs at least two classes");
@@ -121,32 +136,41 @@ Loss choose_loss(const Goal& goal, int32_t target_columns, const Params& params)
   }
   if (target_columns < 1) refuse("there are no targets");
   int64_t outputs = target_columns;
-  const bool several_levels = objective == Objective::kQuantile && params.quantile.size() > 1;
-  if (objective == Objective::kSoftmax || is_ranking(objective) || several_levels) {
+  const bool has_classes = Loss{objective}.has_classes();
+  const bool several_levels = has_levels(objective) && params.quantile.size() > 1;
+  if (has_classes || is_ranking(objective) || several_levels) {
     if (target_columns > 1) {
       refuse("the objective \"", facts_of(objective).name,
              several_levels ? "\" at several levels" : "\"", " takes one target column, not ",
              target_columns);
     }
-    if (objective == Objective::kSoftmax) outputs = goal.classes;
+    if (has_classes) outputs = goal.classes;
     if (several_levels) outputs = std::ssize(params.quantile);
   }
   if (outputs > kMaxClasses) {
     refuse("there are ", outputs, " classes or outputs; the limit is ", kMaxClasses);
   }
   // Several targets at one level are not one row's quantiles, and must not be sorted.
-  const Link link = facts_of(objective).link;
-  return {objective, link == Link::kSorted && !several_levels ? Link::kIdentity : link,
-          static_cast<int32_t>(outputs), target_columns};
+  Link link = has_levels(objective) && !several_levels ? Link::kIdentity : facts_of(objective).link;
+  if (params.link != "auto") link = named_link(params.link);
+  return {objective, link, static_cast<int32_t>(outputs), target_columns};
 }
 
 void copy_objective(const Params& from, Params& to) {
   const auto is = [&](Objective objective) { return from.objective == facts_of(objective).name; };
   to.objective = from.objective;
-  to.quantile = is(Objective::kQuantile) ? from.quantile : Numbers();
+  to.quantile = is(Objective::kQuantile) || from.allows_any_loss ? from.quantile : Numbers();
   to.tweedie_power = is(Objective::kTweedie) ? from.tweedie_power : kAuto;
   to.huber_delta = from.huber_delta;
   to.ranking_depth = from.ranking_depth;
+#define HORNBEAM_COPY(type, name, ...) to.name = from.name;
+  HORNBEAM_LOSS_PARAMETERS(HORNBEAM_COPY)
+#undef HORNBEAM_COPY
+}
+
+Targets relevance_targets(const Params& params) {
+  if (params.linear_gains) return Targets::kAmount;
+  return params.relevance_gains.empty() ? Targets::kRelevance : Targets::kClass;
 }
 
 void check_round_params(const Params& params, size_t sets) {
@@ -186,10 +210,14 @@ void check_targets(const LabelledTable& set, size_t index, Targets kind, int32_t
     case Targets::kRelevance:
       return require([](double target) { return target >= 0 && target <= kMaxRelevance; },
                      message("between 0 and ", kMaxRelevance));
+    case Targets::kAboveMinusOne:
+      return require([](double target) { return target > -1 && is_real(target); },
+                     "finite and above -1");
   }
 }
 
-void check_sets(std::span<const LabelledTable> sets, const Loss& loss, Workers& workers) {
+void check_sets(std::span<const LabelledTable> sets, const Loss& loss, const Params& params,
+                Workers& workers) {
   for (size_t index = 0; index < sets.size(); ++index) {
     const std::string name = name_of_set(index);
     const LabelledTable& set = sets[index];
@@ -203,11 +231,14 @@ void check_sets(std::span<const LabelledTable> sets, const Loss& loss, Workers& 
       refuse(name, " has ", rows, " rows but ", set.targets.size() / set.target_columns,
              " targets");
     }
-    const ObjectiveFacts& facts = facts_of(loss.objective);
-    check_targets(set, index, facts.targets, loss.outputs, facts.name, workers);
+    const auto classes = loss.has_classes() ? loss.outputs : std::ssize(params.relevance_gains);
+    check_targets(set, index, needed_targets(loss, params, index == 0),
+                  static_cast<int32_t>(classes), facts_of(loss.objective).name, workers);
     check_weights(set.weights, rows, name, workers);
     check_margins(set, loss.outputs, name, workers);
-    if (std::ssize(set.queries) != (is_ranking(loss.objective) ? rows : 0)) {
+    const bool has_queries =
+        params.allows_any_loss && index > 0 ? !set.queries.empty() : is_ranking(loss.objective);
+    if (std::ssize(set.queries) != (has_queries ? rows : 0)) {
       refuse(name, " has ", rows, " rows but ", set.queries.size(), " query ids (qid)");
     }
   }

@@ -20,7 +20,11 @@ void copy_objective(const Params& from, Params& to);
 // Of the parameters that may change between rounds, with that many sets.
 void check_round_params(const Params& params, size_t sets);
 
-void check_sets(std::span<const LabelledTable> sets, const Loss& loss, Workers& workers);
+void check_sets(std::span<const LabelledTable> sets, const Loss& loss, const Params& params,
+                Workers& workers);
+
+// What has a gain. Where that is kClass, there is a class for each of relevance_gains.
+Targets relevance_targets(const Params& params);
 
 // `user` is the objective or metric that needs such targets.
 void check_targets(const LabelledTable& set, size_t index, Targets kind, int32_t classes,

@@ -1,4 +1,4 @@
-// The host's half of the metrics: their names, what they need, and from a device's sums to values.
+// The host's half of the metrics: what they need of a set, and from a device's sums to values.
 #pragma once
 
 #include <string>
@@ -9,17 +9,16 @@
 
 namespace hornbeam {
 
-// Throws an InputError if a metric is unknown or does not suit the objective.
-std::vector<Metric> check_metrics(const Loss& loss, const Params& params);
-
 class Evaluation {
  public:
   Evaluation() = default;
   Evaluation(const Loss& loss, const Params& params, const LabelledTable& training,
              Workers& workers);
 
-  // Takes the evaluation sets in order. `query_weight` is the total of their queries'.
-  void add_set(const LabelledTable& set, const Weights& weights, double query_weight,
+  // These take the evaluation sets in order, each checked and then added. Queries have their
+  // scales.
+  void check_set(const LabelledTable& set, const Params& params, Workers& workers) const;
+  void add_set(const LabelledTable& set, const Weights& weights, const Queries& queries,
                Workers& workers);
 
   const std::vector<Metric>& metrics() const { return metrics_; }
@@ -30,6 +29,8 @@ class Evaluation {
   double value(size_t set, size_t metric, const RoundResult& round) const;
 
  private:
+  Loss loss_;  // From choose_loss.
+  bool allows_undefined_ = false;
   std::vector<Metric> metrics_;
   std::vector<std::string> names_;
   std::vector<int64_t> rows_;

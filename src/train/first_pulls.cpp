@@ -44,7 +44,7 @@ FirstPulls in_quanta(std::span<const GradientPair> pairs, Workers& workers) {
 std::vector<int32_t> ranked_outputs(const Baseline& baseline) {
   std::vector<int32_t> outputs(baseline.loss.outputs);
   std::iota(outputs.begin(), outputs.end(), 0);
-  if (baseline.loss.link == Link::kSoftmax) {
+  if (baseline.loss.has_classes()) {
     std::ranges::stable_sort(outputs, std::greater(),
                              [&](int32_t k) { return baseline.intercepts[k]; });
   }
@@ -67,7 +67,10 @@ std::vector<FirstPulls> first_pulls(const LabelledTable& set, const Weights& wei
   std::vector<GradientPair> pairs(rows * outputs.size());
   with_formula(loss.objective, [&]<class Own>(Own /*formula*/) {
     // A ranker's categories go by their mean relevance.
-    using Formula = std::conditional_t<std::is_same_v<Own, Supplied>, SquaredError, Own>;
+    using Plain = std::conditional_t<std::is_same_v<Own, Supplied>, SquaredError, Own>;
+    constexpr bool kNeedsSpread =
+        std::is_same_v<Own, SmoothAbsolute> || std::is_same_v<Own, SmoothQuantile>;
+    using Formula = std::conditional_t<kNeedsSpread, Pinball, Plain>;
     workers.run_ranges(rows, 1 << 14, [&](int64_t begin, int64_t end, int) {
       for (int64_t row = begin; row < end; ++row) {
         const auto target = [&](int column) { return set.targets[column * rows + row]; };

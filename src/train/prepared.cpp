@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "train/checks.h"
+#include "train/drop_in_baseline.h"
 #include "train/feature_rules.h"
 #include "train/queries.h"
 #include "train/warm_up.h"
@@ -17,15 +17,11 @@ Prepared::Prepared(const Goal& goal, std::vector<LabelledTable> sets, const Para
   evaluation_ = Evaluation(loss, params, sets_[0], workers);
   problem_.metrics = evaluation_.metrics();
   add_training_set(loss, params, tools, workers);
-  if (has_outside_objective || !sets_[0].margins.empty()) std::ranges::fill(problem_.intercepts, 0);
-  if (const Numbers& given = params.intercepts; !given.empty()) {
-    if (given.size() != 1 && given.size() != problem_.intercepts.size()) {
-      refuse("there are ", given.size(), " starting scores for ", loss.outputs, " output(s)");
-    }
-    for (int32_t k = 0; k < loss.outputs; ++k) problem_.intercepts[k] = given[k % given.size()];
+  if ((has_outside_objective || !sets_[0].margins.empty()) && !names_intercepts(params)) {
+    std::ranges::fill(problem_.intercepts, 0);
   }
   for (const LabelledTable& set : std::span(sets_).subspan(1)) {
-    add_evaluation_set(set, tools, workers);
+    add_evaluation_set(set, params, tools, workers);
   }
   varying_columns_ = add_feature_rules(problem_, features_, sets_[0].table.features(), params);
 }
@@ -50,18 +46,19 @@ void Prepared::add_training_set(const Loss& loss, const Params& params, const Tr
   problem_.levels = baseline.levels;
   problem_.loss.levels = problem_.levels.data();
   problem_.intercepts = baseline.intercepts;
-  add_gains(queries, set.targets, problem_.loss, problem_.discounts);
+  add_gains(queries, set.targets, problem_.loss, params, problem_.discounts);
   problem_.sets.emplace_back(tools.bin(features_.view(set.table, true), features_.cuts(), workers),
                              set.targets, std::move(weights.normalised), std::move(queries));
 }
 
-void Prepared::add_evaluation_set(const LabelledTable& set, const TrainerTools& tools,
-                                  Workers& workers) {
+void Prepared::add_evaluation_set(const LabelledTable& set, const Params& params,
+                                  const TrainerTools& tools, Workers& workers) {
   Weights weights = normalise_weights(set, workers);
   Queries queries = queries_of(set);
-  const double query_weight =
-      add_metric_scales(queries, set.targets, weights, problem_.metrics, problem_.discounts);
-  evaluation_.add_set(set, weights, query_weight, workers);
+  evaluation_.check_set(set, params, workers);
+  if (!params.ties_keep_order) put_ties_in_worst_order(queries, set.targets);
+  add_metric_scales(queries, set.targets, weights, problem_);
+  evaluation_.add_set(set, weights, queries, workers);
   problem_.sets.emplace_back(tools.bin(features_.view(set.table, false), features_.cuts(), workers),
                              set.targets, std::move(weights.normalised), std::move(queries));
 }

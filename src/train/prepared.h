@@ -29,7 +29,8 @@ class Prepared {
  private:
   void add_training_set(const Loss& loss, const Params& params, const TrainerTools& tools,
                         Workers& workers);
-  void add_evaluation_set(const LabelledTable& set, const TrainerTools& tools, Workers& workers);
+  void add_evaluation_set(const LabelledTable& set, const Params& params, const TrainerTools& tools,
+                          Workers& workers);
   Queries queries_of(const LabelledTable& set);
 
   Goal goal_;

@@ -4,8 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "data/dataset.h"
-#include "math/metrics.h"
+#include "backend/training.h"
 #include "train/weights.h"
 
 namespace hornbeam {
@@ -16,10 +15,14 @@ Queries group_queries(std::span<const int64_t> ids);
 std::vector<double> rank_discounts(int64_t ranks);
 
 void add_gains(Queries& queries, std::span<const double> targets, const Loss& loss,
-               std::span<const double> discounts);
+               const Params& params, std::span<const double> discounts);
 
-// A query's weight is the mean of its rows'. Returns their sum.
-double add_metric_scales(Queries& queries, std::span<const double> targets, const Weights& weights,
-                         std::span<const Metric> metrics, std::span<const double> discounts);
+// In the data's order, a set that lists its relevant rows first would look best before training had
+// begun.
+void put_ties_in_worst_order(Queries& queries, std::span<const double> targets);
+
+// And each query's weight, which is the mean of its rows'.
+void add_metric_scales(Queries& queries, std::span<const double> targets, const Weights& weights,
+                       const TrainingProblem& problem);
 
 }  // namespace hornbeam

@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "train/averages.h"
 #include "train/checks.h"
-#include "train/row_sums.h"
+#include "train/drop_in_baseline.h"
 
 namespace hornbeam {
 namespace {
@@ -16,65 +17,38 @@ constexpr int64_t kAutoRankingDepth = 32;
 constexpr double kSafeLogOdds = 2;
 constexpr double kSafeLogMean = 1;
 
-template <class Value>
-double weighted_mean(size_t rows, const Weights& weights, Workers& workers, Value value) {
-  const auto term = [&](int64_t row) { return value(row) * weights[row]; };
-  const double largest =
-      largest_of(rows, workers, [&](int64_t row) { return std::abs(term(row)); });
-  return sum_of(rows, unit_above(largest), workers, term).divided_by(weights.total);
-}
-
-double weighted_mean(std::span<const double> values, const Weights& weights, Workers& workers) {
-  return weighted_mean(values.size(), weights, workers, [&](int64_t row) { return values[row]; });
-}
-
-struct Weighed {
-  double value;
-  int64_t weight;
-};
-
-template <class Value>
-std::vector<Weighed> weigh(int64_t rows, const Weights& weights, Value value) {
-  std::vector<Weighed> items;
-  items.reserve(rows);
-  for (int64_t row = 0; row < rows; ++row) {
-    const auto quanta = static_cast<int64_t>(weights[row] * 0x1p32);
-    if (quanta > 0) items.push_back({value(row) + 0.0, quanta});
-  }
-  return items;
-}
-
-// The least value at which the weight reaches that share of the total.
-double weighted_quantile(std::span<Weighed> items, double level) {
-  const auto weight_of = [](std::span<const Weighed> some) {
-    int64_t sum = 0;
-    for (const Weighed& item : some) sum += item.weight;
-    return sum;
-  };
-  auto wanted = static_cast<int64_t>(level * static_cast<double>(weight_of(items)));
-  for (double share = level; items.size() > 1; share = 0.5) {
-    const auto cut = std::clamp<size_t>(
-        static_cast<size_t>(share * static_cast<double>(items.size())), 1, items.size() - 1);
-    std::ranges::nth_element(items, items.begin() + static_cast<int64_t>(cut), {}, &Weighed::value);
-    const int64_t below = weight_of(items.first(cut));
-    items = below >= wanted ? items.first(cut) : items.subspan(cut);
-    if (below < wanted) wanted -= below;
-  }
-  return items[0].value;
-}
-
 // A class with no weight still gets a finite score.
 double log_share(double share) { return logarithm(std::max(share, 1e-15)); }
 
+double log_odds(double share) { return log_share(share) - log_share(1 - share); }
+
+double level_of(const Loss& loss, const Params& params, int32_t output) {
+  if (!has_levels(loss.objective) || params.quantile.empty()) return 0.5;
+  return params.quantile[output % params.quantile.size()];
+}
+
+void start_at_means(Baseline& baseline, const LabelledTable& set, const Weights& weights,
+                    const Params& params, Workers& workers) {
+  const Loss& loss = baseline.loss;
+  const bool is_logistic = loss.objective == Objective::kLogistic;
+  for (int32_t output = 0; output < loss.outputs; ++output) {
+    const double mean =
+        weighted_mean(set.target_column(loss.target_column(output)), weights, workers);
+    baseline.intercepts.push_back(is_logistic ? log_odds(mean) : mean);
+    if (static_cast<uint32_t>(loss.objective) < kNativeObjectives) continue;
+    baseline.levels.push_back(has_delta(loss.objective) ? params.huber_delta.value_or(1)
+                                                        : level_of(loss, params, output));
+  }
+  if (is_logistic) baseline.units.safe_leaf = kSafeLogOdds;
+}
+
 void start_at_quantiles(Baseline& baseline, const LabelledTable& set, const Weights& weights,
                         const Params& params) {
-  const bool has_levels =
-      baseline.loss.objective == Objective::kQuantile && !params.quantile.empty();
   double far_hessian = 1;
   for (int32_t output = 0; output < baseline.loss.outputs; ++output) {
     const auto targets = set.target_column(baseline.loss.target_column(output));
     auto items = weigh(set.table.rows, weights, [&](int64_t row) { return targets[row]; });
-    const double level = has_levels ? params.quantile[output % params.quantile.size()] : 0.5;
+    const double level = level_of(baseline.loss, params, output);
     const double centre = weighted_quantile(items, level);
     baseline.intercepts.push_back(centre);
     baseline.levels.push_back(level);
@@ -96,7 +70,7 @@ double largest_residual(const Baseline& baseline, const LabelledTable& set, cons
                         Workers& workers) {
   double largest = 0;
   for (int32_t output = 0; output < baseline.loss.outputs; ++output) {
-    const auto targets = set.target_column(output);
+    const auto targets = set.target_column(baseline.loss.target_column(output));
     const auto size = [&](int64_t row) {
       const double start = set.margins.empty() ? baseline.intercepts[output]
                                                : set.margins[output * set.table.rows + row];
@@ -105,6 +79,22 @@ double largest_residual(const Baseline& baseline, const LabelledTable& set, cons
     largest = std::max(largest, largest_of(targets.size(), workers, size));
   }
   return largest;
+}
+
+void normalise_residuals(Baseline& baseline, const LabelledTable& set, const Weights& weights,
+                         Workers& workers) {
+  const Objective objective = baseline.loss.objective;
+  if (objective != Objective::kSquaredError && objective != Objective::kExpectile &&
+      !has_delta(objective) && !baseline.loss.follows_spread()) {
+    return;
+  }
+  double largest = largest_residual(baseline, set, weights, workers);
+  if (has_delta(objective)) {
+    largest = std::min(largest,
+                       std::ranges::max(std::span(baseline.levels).first(baseline.loss.outputs)));
+  }
+  baseline.units.step = unit_above(largest);
+  baseline.loss.factor = 1 / baseline.units.step;
 }
 
 // Default penalties are measured against the mean of the positive targets, which is about one for
@@ -117,6 +107,11 @@ void start_at_log_means(Baseline& baseline, const LabelledTable& set, const Weig
     const auto targets = set.target_column(output);
     const double mean = weighted_mean(targets, weights, workers);
     if (!(mean >= std::numeric_limits<double>::min())) {
+      if (params.allows_any_loss) {
+        baseline.intercepts.push_back(log_share(0));
+        typical = std::min(typical, 1.0);
+        continue;
+      }
       refuse("the objective \"", facts_of(loss.objective).name, "\" needs a positive target");
     }
     baseline.intercepts.push_back(logarithm(mean));
@@ -152,31 +147,28 @@ Baseline find_baseline(const Loss& loss, const LabelledTable& set, const Weights
         static_cast<int32_t>(params.ranking_depth.value_or(kAutoRankingDepth));
     baseline.intercepts = {0};
     units.safe_leaf = kSafeLogOdds;
-  } else if (loss.link == Link::kLog) {
+  } else if (facts_of(loss.objective).link == Link::kLog) {
     start_at_log_means(baseline, set, weights, params, workers);
-  } else if (loss.link == Link::kSoftmax) {
+  } else if (loss.has_classes()) {
     baseline.intercepts = class_shares(set.targets, weights, loss.outputs, workers);
-    for (double& intercept : baseline.intercepts) intercept = log_share(intercept);
+    for (double& own : baseline.intercepts) {
+      own = loss.objective == Objective::kSoftmax ? log_share(own) : log_odds(own);
+    }
     units.safe_leaf = kSafeLogOdds;
   } else if (loss.has_quantile_leaves() || loss.objective == Objective::kHuber) {
     start_at_quantiles(baseline, set, weights, params);
-    units.quantile_leaves = loss.has_quantile_leaves();
+    units.quantile_leaves = loss.has_quantile_leaves() && !params.interpolates_quantiles;
   } else {
-    for (int32_t output = 0; output < loss.outputs; ++output) {
-      const double mean = weighted_mean(set.target_column(output), weights, workers);
-      baseline.intercepts.push_back(
-          loss.link == Link::kLogit ? log_share(mean) - log_share(1 - mean) : mean);
-    }
-    if (loss.link == Link::kLogit) units.safe_leaf = kSafeLogOdds;
+    start_at_means(baseline, set, weights, params, workers);
   }
-  if (loss.objective == Objective::kSquaredError || loss.objective == Objective::kHuber) {
-    double largest = largest_residual(baseline, set, weights, workers);
-    if (loss.objective == Objective::kHuber) {
-      largest = std::min(largest, std::ranges::max(baseline.levels));
-    }
-    units.step = unit_above(largest);
-    baseline.loss.factor = 1 / units.step;
+  complete_loss(baseline, set, weights, params);
+  normalise_residuals(baseline, set, weights, workers);
+  if (move_intercepts(baseline, set, weights, params, workers)) {
+    normalise_residuals(baseline, set, weights, workers);
   }
+  // Formulas leave these factors out of the derivatives: a slope once and twice.
+  units.hessian *= params.hessian_factor * params.sigmoid_slope * params.sigmoid_slope;
+  units.step /= params.hessian_factor * params.sigmoid_slope;
   return baseline;
 }
 

@@ -17,7 +17,7 @@ std::shared_ptr<const Prepared> prepare(const Goal& goal, std::vector<LabelledTa
                                         Workers& workers) {
   if (sets.empty()) refuse("there is no training set");
   params.validate();
-  check_sets(sets, choose_loss(goal, sets[0].target_columns, params), workers);
+  check_sets(sets, choose_loss(goal, sets[0].target_columns, params), params, workers);
   return std::make_shared<Prepared>(goal, std::move(sets), params, false, tools, workers);
 }
 

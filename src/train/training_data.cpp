@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "train/checks.h"
+#include "train/metric_names.h"
 #include "train/repeated_rows.h"
 
 namespace hornbeam {
@@ -50,7 +51,7 @@ Arrangement::Arrangement(const Goal& goal, std::vector<LabelledTable> sets, cons
       judged_(sets_[0]),
       pilot_folds_(kept_pilots) {
   const Loss loss = choose_loss(goal, sets_[0].target_columns, params);
-  check_sets(sets_, loss, workers);
+  check_sets(sets_, loss, params, workers);
   check_metrics(loss, params);
   apply_class_weights(loss, workers);
   for (size_t set = 1; set < sets_.size(); ++set) {
@@ -69,7 +70,7 @@ void Arrangement::apply_class_weights(const Loss& loss, Workers& workers) {
   }
   judged_.weights = half_weighted_;
   sets_[0].weights = class_weighted_;
-  check_sets(std::span(sets_).first(1), loss, workers);
+  check_sets(std::span(sets_).first(1), loss, params_, workers);
 }
 
 void Arrangement::hold_out(double share) {

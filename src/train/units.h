@@ -10,7 +10,7 @@ inline constexpr double kPlainLearningRate = 0.1;
 
 struct Units {
   double hessian = 1;  // The user's hessian for a normalised one of 1.
-  double step = 1;     // A power of two: the same for a gradient divided by a hessian.
+  double step = 1;     // The same for a gradient divided by a hessian.
   // In the user's units: light_weight in weights.h, times a typical hessian where that has a scale.
   double light_weight = 1;
   double safe_leaf = 0;  // If not zero, larger leaves could overshoot.

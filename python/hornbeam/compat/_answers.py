@@ -3,6 +3,8 @@
 Results have a row for each row, and then an axis of outputs only if there are several.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +20,13 @@ def raw_scores(
     scores = np.empty(score_shape(matrix.rows, ensemble.outputs))
     margins = read_margins(margins, matrix.rows, ensemble.outputs)
     ensemble.predict(matrix.table(), _core.Scale.RAW, params, scores, margins)
+    return scores
+
+
+def through_link(link: str, raw_scores: Floats) -> Floats:
+    scores = np.array(raw_scores, np.float64, order="C")
+    if link != "identity":
+        _core.respond(_core.Link[link.upper()], math.prod(scores.shape[1:]), scores)
     return scores
 
 
@@ -50,10 +59,3 @@ def with_intercepts_in_leaves(ensemble: _core.Ensemble, rounds: int) -> _core.En
     shares = np.tile(np.divide(ensemble.intercepts, rounds), rounds)
     values[: starts[-1]] += np.repeat(shares, np.diff(starts))
     return ensemble.with_values(values, [0] * ensemble.outputs)
-
-
-def scaled(ensemble: _core.Ensemble, factor: float) -> _core.Ensemble:
-    if factor == 1:
-        return ensemble
-    intercepts = [intercept * factor for intercept in ensemble.intercepts]
-    return ensemble.with_values(ensemble.node_values() * factor, intercepts)

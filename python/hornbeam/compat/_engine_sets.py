@@ -34,7 +34,7 @@ def training_data(learning: Learning, sets: Sequence[Rows]) -> _core.TrainingDat
     features = [rows.matrix.values for rows in sets]
     # A forked child would wait for ever for the bins that another thread was making.
     key = (os.getpid(), learning.task, learning.classes, *map(id, features))
-    labels = [_labels(rows, learning) for rows in sets]
+    labels = [_labels(rows) for rows in sets]
     arrays = [array for own in labels for array in own]
     latest = _latest.get(sets[0].matrix)
     if latest and latest.key == key and all(map(np.array_equal, latest.arrays, arrays)):
@@ -47,11 +47,11 @@ def training_data(learning: Learning, sets: Sequence[Rows]) -> _core.TrainingDat
     return data
 
 
-def _labels(rows: Rows, learning: Learning) -> tuple[Any, Any, Any, Any]:
+def _labels(rows: Rows) -> tuple[Any, Any, Any, Any]:
     # Copies, because the engine's bins must not outlive a change to the user's arrays.
     return (
         by_output(rows.labels).copy(),
         None if rows.weights is None else np.array(rows.weights, np.float64),
-        None if rows.margins is None else by_output(rows.margins) / learning.score_factor,
+        None if rows.margins is None else by_output(rows.margins).copy(),
         rows.queries(),
     )

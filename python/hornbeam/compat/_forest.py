@@ -33,13 +33,11 @@ class _Run:
         self.params = _params(aim)
         watched = [learning.for_engine(rows, False) for rows in aim.watched]
         data = training_data(learning, [learning.for_engine(aim.training, True), *watched])
-        if start is not None:
-            start = _answers.scaled(start, 1 / learning.score_factor)
         self.stepper = _core.Stepper(data, self.params, start)
         names = _metric_names(learning)
         self._readers = [
             [
-                (metric, names.index(metric.engine_name), metric.conversion_for(rows))
+                (metric, [*map(names.index, metric.engine_names)], metric.conversion_for(rows))
                 for metric in learning.metrics
             ]
             for rows in watched
@@ -63,8 +61,8 @@ class _Run:
             return []
         values = self.stepper.measure()[position]
         return [
-            Reading(metric.name, convert(values[index]), metric.rises)
-            for metric, index, convert in self._readers[position]
+            Reading(metric.name, convert(*(values[place] for place in places)), metric.rises)
+            for metric, places, convert in self._readers[position]
         ]
 
 
@@ -163,13 +161,11 @@ class Forest:
         return by_row(gradients) * factor, by_row(hessians)
 
     def scores_to_learn_from(self) -> Floats:
-        run = self._running()
-        return by_row(run.stepper.scores_to_learn_from()) * run.aim.plan.learning.score_factor
+        return by_row(self._running().stepper.scores_to_learn_from())
 
     def watched_scores(self, position: int) -> Floats:
         """They include the set's margins."""
-        run = self._running()
-        return by_row(run.stepper.scores(1 + position)) * run.aim.plan.learning.score_factor
+        return by_row(self._running().stepper.scores(1 + position))
 
     def watched_readings(self, position: int) -> list[Reading]:
         return self._running().readings(position)
@@ -187,7 +183,7 @@ def measure(learning: Learning, rows: Rows, scores: Floats) -> list[Reading]:
 
 
 def _metric_names(learning: Learning) -> list[str]:
-    return list(dict.fromkeys(metric.engine_name for metric in learning.metrics))
+    return list(dict.fromkeys(name for each in learning.metrics for name in each.engine_names))
 
 
 def _params(aim: _Aim) -> _core.Params:
@@ -200,4 +196,4 @@ def _as_the_peer_keeps_it(ensemble: _core.Ensemble, plan: Plan) -> _core.Ensembl
     if plan.intercepts_in_leaves and ensemble.rounds:
         is_mean = plan.values.get("averages_rounds", False)
         ensemble = _answers.with_intercepts_in_leaves(ensemble, ensemble.rounds if is_mean else 1)
-    return _answers.scaled(ensemble, plan.learning.score_factor)
+    return ensemble

@@ -8,7 +8,7 @@ from hornbeam import _core
 from hornbeam._parameter_values import engine_value
 from hornbeam.compat._rows import Rows
 
-Conversion = Callable[[float], float]
+Conversion = Callable[..., float]
 
 
 class Reading(NamedTuple):
@@ -19,9 +19,9 @@ class Reading(NamedTuple):
 
 class Metric(NamedTuple):
     name: str  # As the peer reports it.
-    engine_name: str
+    engine_names: tuple[str, ...]
     rises: bool = False
-    # Given a set as the engine sees it, the function from the engine's value to the peer's.
+    # Given a set as the engine sees it, the function from the engine's values to the peer's.
     conversion_for: Callable[[Rows], Conversion] = lambda _: float
 
 
@@ -36,7 +36,6 @@ class Learning:
     # A set as the engine should see it, with a weight for each row or none. The flag is true for
     # the set that is learned from, and false when the same rows are measured.
     for_engine: Callable[[Rows, bool], Rows]
-    score_factor: float = 1  # The peer's raw score, where the engine's is one.
 
 
 @dataclass(frozen=True, eq=False)

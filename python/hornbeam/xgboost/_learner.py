@@ -82,6 +82,7 @@ class Learner:
             self.forest.replace_trees(trees.with_values(trees.node_values(), margins.tolist()))
 
     def replace_params(self, params: dict[str, Any]) -> None:
+        params = _objectives.with_implied_objective(params)
         if session := self._session:
             session.follows_params = False
             if any(params.get(name) != self.params.get(name) for name in _objectives.NAMES):

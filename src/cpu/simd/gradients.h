@@ -67,6 +67,18 @@ static void derive(const DerivativeJob& job) {
   with_formula(job.rows.loss.objective, [&](auto formula) { derive_with(formula, job); });
 }
 
+static int64_t add_spread(const ScoredRows& scored, int output) {
+  using D = Like<double, Floats>;
+  const ScoredRows rows = scored;
+  int64_t sum = 0;
+  for (int64_t first = rows.begin; first < rows.end; first += kLanes) {
+    const D target = row_targets<D>(rows, rows.loss.target_column(output), first);
+    const D score = load<D>(rows.scores + output * rows.stride + first);
+    sum += long_lane_sum(spread_quanta(rows.loss, target, score, row_weights<Floats>(rows, first)));
+  }
+  return sum;
+}
+
 static void find_largest(const GradientPair* pairs, int64_t count, GradientStats& stats) {
   Floats gradient{};
   Floats hessian{};

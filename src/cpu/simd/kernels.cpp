@@ -26,6 +26,7 @@ const Kernels HORNBEAM_KERNELS = {
     .make_narrow = simd::make_narrow,
     .make_wide = simd::make_wide,
     .mark_active = simd::mark_active,
+    .add_spread = simd::add_spread,
     .order_keys = simd::order_keys,
     .pull_query = simd::pull_query,
     .count_buckets = simd::count_buckets,

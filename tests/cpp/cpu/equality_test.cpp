@@ -27,6 +27,18 @@ TEST(Equality, AcrossThreadsAndInstructionSets) {
   }
 }
 
+TEST(Equality, OfTheDropInsLosses) {
+  for (uint64_t seed = 0; seed < 38; ++seed) {
+    SCOPED_TRACE(seed);
+    const Problem problem = drop_in_loss_problem(seed, 5000);
+    expect_one_model(problem);
+    const Model model = problem.fit().model;
+    const Table table = problem.sets[0].table();
+    EXPECT_TRUE(predictions(model_from_bytes(model_to_bytes(model)), table, Scale::kResponse) ==
+                predictions(model, table, Scale::kResponse));
+  }
+}
+
 // scripts/slow_checks compares what this records on ARM with what it records on x86.
 TEST(Equality, OfSavedAndLoadedModelsPredictions) {
   for (uint64_t seed = 0; seed < 120; ++seed) {

@@ -6,21 +6,30 @@
 namespace hornbeam::testing {
 namespace {
 
+void expect_one_model_and_prediction(Problem problem, uint64_t seed) {
+  SCOPED_TRACE(message("seed ", seed, ": ", problem.description()));
+  emulator::reset();
+  emulator::set_order(static_cast<emulator::Order>(seed % 3), seed);
+  const Fit on_cpu = problem.fit();
+  problem.params.device = "cuda";
+  ASSERT_TRUE(fingerprint(problem.fit()) == fingerprint(on_cpu));
+  const Table table = problem.sets.back().table();
+  for (const Scale scale : {Scale::kRaw, Scale::kResponse}) {
+    ASSERT_TRUE(predictions(on_cpu.model, table, scale, problem.params) ==
+                predictions(on_cpu.model, table, scale));
+  }
+  ASSERT_TRUE(emulator::violations().empty());
+}
+
 TEST(Devices, GiveOneModelAndOnePrediction) {
-  for (uint64_t seed = 0; seed < 100; ++seed) {
-    Problem problem = random_problem(seed, 1200);
-    SCOPED_TRACE(message("seed ", seed, ": ", problem.description()));
-    emulator::reset();
-    emulator::set_order(static_cast<emulator::Order>(seed % 3), seed);
-    const Fit on_cpu = problem.fit();
-    problem.params.device = "cuda";
-    ASSERT_TRUE(fingerprint(problem.fit()) == fingerprint(on_cpu));
-    const Table table = problem.sets.back().table();
-    for (const Scale scale : {Scale::kRaw, Scale::kResponse}) {
-      ASSERT_TRUE(predictions(on_cpu.model, table, scale, problem.params) ==
-                  predictions(on_cpu.model, table, scale));
-    }
-    ASSERT_TRUE(emulator::violations().empty());
+  for (uint64_t seed = 0; seed < 100 && !HasFailure(); ++seed) {
+    expect_one_model_and_prediction(random_problem(seed, 1200), seed);
+  }
+}
+
+TEST(Devices, AgreeOnTheDropInsLosses) {
+  for (uint64_t seed = 0; seed < 57; ++seed) {
+    expect_one_model_and_prediction(drop_in_loss_problem(seed, 600), seed);
   }
 }
 

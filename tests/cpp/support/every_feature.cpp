@@ -176,7 +176,111 @@ void add_margins(Problem& problem, Draws& draws) {
   }
 }
 
+void vary_drop_in_ranking(Problem& problem, Draws& draws, const std::string& objective) {
+  Params& params = problem.params;
+  make_ranking(problem, draws);
+  params.objective = objective;
+  params.sigmoid_slope = objective == "listwise" ? 1 : draws.one_of({1.0, 1.7});
+  for (bool* flag : {&params.divides_by_distance, &params.damps_queries, &params.shares_out_pairs,
+                     &params.map_counts_all_relevant, &params.ties_keep_order}) {
+    *flag = draws.chance(0.5);
+  }
+  params.eval_metric = {"ndcg@4", "precision@3", "query_auc", "map", "auc binary"};
+  if (objective == "ndcg") {
+    change_targets(problem, [](double signal) { return std::round(4 * signal); });
+    params.relevance_gains = {0.5, 1, 2, 2, 9};
+  } else {
+    change_targets(problem, [](double signal) { return signal > 0.5 ? 1 : 0; });
+    params.linear_gains = true;
+    params.eval_metric.emplace_back("query_precision_area");
+  }
+}
+
+void vary_drop_in_classes(Problem& problem, Draws& draws, const std::string& objective) {
+  Params& params = problem.params;
+  problem.goal = {Task::kClassification, 3};
+  change_targets(problem, [](double signal) { return std::round(signal + 1); });
+  params.eval_metric = {"auc[0]", "misses parameter=2", "auc[1] rival=2", "precision_area[0]"};
+  if (objective == "softmax") {
+    params.intercept_rule = "mean";
+    params.hessian_factor = 0.75;
+    return;
+  }
+  params.eval_metric.emplace_back("cross_entropy floor=1e-15");
+  params.balances_labels = draws.chance(0.7);
+  params.positive_weight = 2;
+  params.sigmoid_slope = draws.one_of({1.0, 0.5});
+}
+
+void vary_drop_in_regression(Problem& problem, Draws& draws, const std::string& objective) {
+  Params& params = problem.params;
+  problem.goal = {Task::kRegression};
+  const bool is_binary = objective == "hinge" || objective == "logistic";
+  const double grain = draws.one_of({1e-9, 0.5});
+  change_targets(problem, [&](double signal) {
+    return is_binary ? (signal > 0 ? 1 : 0) : grain * std::round(2 * (signal + 1) / grain);
+  });
+  params.eval_metric = {"rmsle",
+                        "pseudo_huber",
+                        "fair parameter=2",
+                        "expectile",
+                        "mape floor=1",
+                        "error_at binary",
+                        "cross_entropy binary floor=1e-9"};
+  const Loss loss = problem.loss();
+  if (has_delta(loss.objective)) params.huber_delta = 0.4;
+  if (has_levels(loss.objective)) params.quantile = draws.one_of<Numbers>({{0.8}, {0.1, 0.5, 0.6}});
+  if (params.quantile.size() < 2 && objective != "expectile" && draws.chance(0.3)) {
+    add_target_columns(problem, 1);
+  }
+  params.eval_metric.emplace_back("precision_area[0] binary");
+  params.interpolates_quantiles = loss.has_quantile_leaves();
+  if (objective == "logistic") params.link = "softplus";
+  if (objective == "outside") params.link = "signed_square";
+  if (objective == "smooth_quantile") {
+    params.intercept_rule = "ranked_quantile";
+  } else if (!loss.has_quantile_leaves()) {
+    params.intercept_rule = draws.one_of({"mean", "step_from_mean", "step_from_zero"});
+  }
+}
+
 }  // namespace
+
+Problem drop_in_loss_problem(uint64_t seed, int64_t most_rows) {
+  const Names objectives = {"ndcg",
+                            "map",
+                            "pairwise",
+                            "listwise",
+                            "softmax",
+                            "one_against_rest",
+                            "absolute_error",
+                            "quantile",
+                            "relative_error",
+                            "squared_log",
+                            "clipped_error",
+                            "pseudo_huber",
+                            "fair",
+                            "smooth_absolute",
+                            "smooth_quantile",
+                            "expectile",
+                            "hinge",
+                            "logistic",
+                            "outside"};
+  const size_t turn = seed % objectives.size();
+  Problem problem = plain_random_problem(seed, most_rows);
+  Draws draws(seed + 0xd209);
+  if (problem.sets.size() == 1) problem.sets.push_back(problem.sets[0]);
+  if (draws.chance(0.2)) add_categories(problem, draws);
+  problem.params.allows_any_loss = true;
+  problem.params.objective = objectives[turn];
+  const auto vary = turn < 4   ? vary_drop_in_ranking
+                    : turn < 6 ? vary_drop_in_classes
+                               : vary_drop_in_regression;
+  vary(problem, draws, objectives[turn]);
+  add_constraints(problem, draws);
+  if (draws.chance(0.15)) add_margins(problem, draws);
+  return problem;
+}
 
 Problem random_problem(uint64_t seed, int64_t most_rows) {
   Problem problem = plain_random_problem(seed, most_rows);

@@ -63,6 +63,9 @@ Problem plain_random_problem(uint64_t seed, int64_t most_rows);
 // columns, margins, constraints, sampling and "auto" rounds.
 Problem random_problem(uint64_t seed, int64_t most_rows);
 
+// Objectives, intercepts and metrics that only the drop-ins use. Seeds in a row take each in turn.
+Problem drop_in_loss_problem(uint64_t seed, int64_t most_rows);
+
 std::vector<double> predictions(const Model& model, const Table& table, Scale scale,
                                 const Params& params = {});
 

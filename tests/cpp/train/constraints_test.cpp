@@ -54,7 +54,7 @@ TEST(Constraints, MonotoneOnesHoldExactlyForEveryObjective) {
       tested.insert(model.objective);
     }
   }
-  EXPECT_EQ(tested.size(), std::size(kObjectives));
+  EXPECT_EQ(tested.size(), kNativeObjectives);
 }
 
 TEST(Constraints, TrueMonotoneOnesStillLetTheModelFit) {

@@ -81,7 +81,7 @@ TEST(Reference, AgreesOnEverySplitLeafAndMetric) {
     if (problem.sets.size() > 1) metrics.insert(history.metrics.begin(), history.metrics.end());
   }
   // The tolerances must not be what passes the test.
-  EXPECT_EQ(audits.size(), std::size(kObjectives));
+  EXPECT_EQ(audits.size(), kNativeObjectives);
   for (const auto& [objective, audit] : audits) {
     EXPECT_GT(audit.sharp_splits, std::max<int64_t>(audit.splits / 8, 200))
         << facts_of(objective).name << " has " << audit.splits;

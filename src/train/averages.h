@@ -1,0 +1,66 @@
+// Weighted means and quantiles, which do not depend on how the rows are divided.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "train/row_sums.h"
+#include "train/units.h"
+#include "train/weights.h"
+
+namespace hornbeam {
+
+template <class Value>
+double weighted_mean(size_t rows, const Weights& weights, Workers& workers, Value value) {
+  const auto term = [&](int64_t row) { return value(row) * weights[row]; };
+  const double largest =
+      largest_of(rows, workers, [&](int64_t row) { return std::abs(term(row)); });
+  return sum_of(rows, unit_above(largest), workers, term).divided_by(weights.total);
+}
+
+inline double weighted_mean(std::span<const double> values, const Weights& weights,
+                            Workers& workers) {
+  return weighted_mean(values.size(), weights, workers, [&](int64_t row) { return values[row]; });
+}
+
+struct Weighed {
+  double value;
+  int64_t weight;
+};
+
+template <class Value>
+std::vector<Weighed> weigh(int64_t rows, const Weights& weights, Value value) {
+  std::vector<Weighed> items;
+  items.reserve(rows);
+  for (int64_t row = 0; row < rows; ++row) {
+    const auto quanta = static_cast<int64_t>(weights[row] * 0x1p32);
+    if (quanta > 0) items.push_back({value(row) + 0.0, quanta});
+  }
+  return items;
+}
+
+inline int64_t weight_of(std::span<const Weighed> items) {
+  int64_t sum = 0;
+  for (const Weighed& item : items) sum += item.weight;
+  return sum;
+}
+
+// The least value at which the weight reaches `wanted`, which is about that share of the total.
+inline double value_reaching(std::span<Weighed> items, int64_t wanted, double share) {
+  for (; items.size() > 1; share = 0.5) {
+    const auto cut = std::clamp<size_t>(
+        static_cast<size_t>(share * static_cast<double>(items.size())), 1, items.size() - 1);
+    std::ranges::nth_element(items, items.begin() + static_cast<int64_t>(cut), {}, &Weighed::value);
+    const int64_t below = weight_of(items.first(cut));
+    items = below >= wanted ? items.first(cut) : items.subspan(cut);
+    if (below < wanted) wanted -= below;
+  }
+  return items[0].value;
+}
+
+inline double weighted_quantile(std::span<Weighed> items, double level) {
+  return value_reaching(items, static_cast<int64_t>(level * static_cast<double>(weight_of(items))),
+                        level);
+}
+
+}  // namespace hornbeam
