@@ -19,3 +19,7 @@ __all__ = [
     "XGBoostError",
     "build_info",
 ]
+
+# Pickles then name no private module, and tools that read a type's name find the ending they know.
+for _kind in Booster, DataIter, DMatrix, ExtMemQuantileDMatrix, QuantileDMatrix, XGBoostError:
+    _kind.__module__ = "hornbeam.xgboost.core"

@@ -17,3 +17,6 @@ __all__ = [
     "XGBRanker",
     "XGBRegressor",
 ]
+
+for _name in __all__:  # As in core.py.
+    globals()[_name].__module__ = "hornbeam.xgboost.sklearn"
