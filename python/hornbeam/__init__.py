@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from hornbeam._about import describe_machine, describe_parameters
 from hornbeam._callbacks import Progress
 from hornbeam._classifier import Classifier
 from hornbeam._core import DeviceError, instruction_set
@@ -29,6 +30,8 @@ __all__ = [
     "Stretch",
     "Tree",
     "cross_validate",
+    "describe_machine",
+    "describe_parameters",
     "instruction_set",
     "load_model",
 ]

@@ -2,7 +2,7 @@
 
 import inspect
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
@@ -106,9 +106,12 @@ class Estimator(Explaining, ScikitLearnConventions):
         """Return, by row and then by tree, the index of the leaf among its tree's nodes."""
         return _prediction.find_leaves(self._require_fitted(), self._prediction_params(), X)
 
-    def save_model(self, path: FilePath) -> None:
-        """Write the model for load_model. A failure leaves any older file whole."""
-        self._require_fitted().save(path)
+    def save_model(self, path: FilePath, metadata: Mapping[str, Any] | None = None) -> None:
+        """Write the model for load_model. A failure leaves any older file whole.
+
+        `metadata` is a dict that JSON can hold. It comes back as the loaded model's metadata_.
+        """
+        self._require_fitted().save(path, metadata)
 
     def get_trees(self) -> list[Tree]:
         """Return copies of the trees. Tree t adds to output t % len(intercept_)."""
@@ -132,6 +135,11 @@ class Estimator(Explaining, ScikitLearnConventions):
         """The values that the fit chose for "auto" parameters. Any others follow a fixed rule."""
         chosen = saved_values(self._require_fitted().ensemble, "chosen")
         return {name: value for name, value in chosen.items() if name in self._defaults}
+
+    @property
+    def metadata_(self) -> dict[str, Any]:
+        """What save_model was given to keep in the file that this model was loaded from."""
+        return self._require_fitted().metadata()
 
     @property
     def intercept_(self) -> Floats:

@@ -1,6 +1,8 @@
 """Everything that a fit produces, and the part of it that a model file holds."""
 
+import json
 import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +19,7 @@ FilePath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 _CALIBRATION = "calibration"
 _CLASSES = "classes"
+_METADATA = "metadata"
 
 
 def data_attributes(schema: Schema, classes: Array | None) -> dict[str, str]:
@@ -43,8 +46,16 @@ class FittedModel(NamedTuple):
         # Equal models pickle to equal bytes, however long they took and wherever they ran.
         return type(self), tuple(self._replace(report=None))
 
-    def save(self, path: FilePath) -> None:
+    def metadata(self) -> dict[str, Any]:
+        try:
+            return {**json.loads(self.ensemble.attributes.get(_METADATA, "{}"))}
+        except (RecursionError, TypeError, ValueError) as error:
+            raise ValueError(f"the model's metadata is damaged: {error}") from error
+
+    def save(self, path: FilePath, metadata: Mapping[str, Any] | None = None) -> None:
         attributes = data_attributes(self.schema, self.classes)
+        if metadata is not None:
+            attributes[_METADATA] = json.dumps({**metadata})
         if self.calibration is not None:
             attributes[_CALIBRATION] = self.calibration.to_json()
         self.ensemble.save(os.fsencode(path), attributes)

@@ -32,3 +32,13 @@ def classifier(device):
 def ranker(device):
     """Makes small rankers."""
     return functools.partial(hornbeam.Ranker, n_estimators=5, max_depth=3, device=device)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs the `hornbeam` command in a scratch folder that holds data.csv."""
+    from commands import HOUSES, Command
+
+    monkeypatch.chdir(tmp_path)
+    HOUSES.to_csv("data.csv", index=False)
+    return Command(capsys)

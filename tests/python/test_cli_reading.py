@@ -1,9 +1,10 @@
-"""The command line's file reader, and the problem that it poses."""
+"""The command line's file reader."""
 
 import bz2
 import datetime
 import gzip
 import io
+import json
 import lzma
 import os
 import zipfile
@@ -15,9 +16,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from hornbeam._data_files.files import connect, read_file
-from hornbeam._data_files.table import Hints
-from hornbeam.cli.problem import pose_problem
+from hornbeam._data_files.database import connect
+from hornbeam._data_files.files import read_batches, read_file
+from hornbeam._data_files.table import Conventions, Hints, Request
 
 CLEAN = "area,town,Price\n1.5,Köln,10\n,Bonn,20.25\n1200.5,Köln,30\n4,,40\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -59,6 +60,11 @@ def parquet(**columns):
 CLEAN_PARQUET = parquet(
     area=[1.5, None, 1200.5, 4], town=["Köln", "Bonn", "Köln", None], Price=[10, 20.25, 30, 40]
 )
+JSON_LINES = """{"area": 1.5, "town": "Köln", "Price": 10}
+{"Price": 20.25, "town": "Bonn"}
+{"area": "1200.5", "town": "K\\u00f6ln", "Price": 3e1}
+{"area": 4, "town": null, "Price": 40}
+"""
 VARIANTS = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
@@ -85,6 +91,10 @@ VARIANTS = {
     "xz": lzma.compress(CLEAN.encode()),
     "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "zip": zipped(table=CLEAN),
+    "old Mac line endings": CLEAN.replace("\n", "\r"),
+    "JSON Lines": JSON_LINES,
+    "JSON Lines from Windows": "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"),
+    "a JSON array": "[\n  " + ",\n".join(JSON_LINES.splitlines()) + "]",
     "Parquet": CLEAN_PARQUET,
     "Parquet of text": parquet(
         area=["1,5", "NA", "1200,5", "4"],
@@ -118,7 +128,11 @@ REFUSALS = {
     "it is empty": "\n\n",
     "a header but no rows": "a,b\n",
     "no comma, semicolon, tab or": "1 2\n3 4\n",
-    "it is JSON": '{"a": 1, "b": 2}\n',
+    "Malformed JSON": '{"a": 1}\n{"a": \n',
+    "column 'b' is a struct": '{"a": 1, "b": {"c": 2}}\n',
+    "looks like numbers, but holds 'very late'": MANY_ROWS + "1,2\n" * 3000 + "1,very late\n",
+    "looks like dates, but holds 'soon'": "a,b\n2024-01-01,1\n2024-01-02,1\nsoon,2\n",
+    "not sound LibSVM": "1 1:2\n0 2:3\n1 3:1 2:1\n",
     "it is not CSV": b"\x89PNG\0\0",
     "cannot be decompressed": gzip.compress(CLEAN.encode())[:-12],
     "archive of 2 files": zipped(train=CLEAN, test=CLEAN),
@@ -142,7 +156,13 @@ def test_what_cannot_be_read_for_sure_is_refused_with_the_cause(read, cause):
         ("a;b\n1.234;0,5\n2.500;2\n", {}, [1234, 2500]),
         ("a;b\n1.234;1\n2.500;2\n", {}, [1.234, 2.5]),
         ("a,b\n1,1\ntbd,2\n", {"missing": ["TBD"]}, [1, NAN]),
-        ("a,b\n7,1\ntbd,2\n", {"categorical": ["A"]}, [0, 1]),
+        ("a,b\nTRUE,1\nfalse,2\n?,3\n", {}, [1, 0, NAN]),
+        ("a,b\n00:01,1\n1:00:30 PM,2\n", {"header": True}, [60, 46830]),
+        ("a,b\n1970-01-01T03:00:00+02:00,1\n1970-01-01 00:01Z,2\n", {}, [3600, 60]),
+        ("a;b\n1,234;1\n", {"usual": Conventions(decimal="comma")}, [1.234]),
+        ("a,b\n02/01/1970,1\n", {"usual": Conventions(dates="day-first")}, [86400]),
+        ("a,b\n01/31/1970,1\n", {"usual": Conventions(dates="day-first")}, [30 * 86400]),
+        (parquet(a=["30", "007"]), {}, [1, 0]),
         ("a,b\n1,1\n-999,2\n", {"missing": ["-999"]}, [1, NAN]),
         ("a,b\n1_2,1\n3_4,2\n", {"header": True}, [0, 1]),
         ("a,b\nNA,1\nDE,2\n", {}, [1, 0]),
@@ -165,12 +185,15 @@ def test_the_first_column_is_read_as_meant(read, content, hints, values):
     np.testing.assert_equal(read(content, **hints).columns[0].values, values)
 
 
-def test_skipped_lines_and_rows_are_reported(read):
-    problem = pose_problem(read("House prices\n" + CLEAN), "area", None)
-    assert "Skipped line 1 as a title: 'House prices'." in problem.notes
-    assert "Rows left out because their target is missing: 1." in problem.notes
-    np.testing.assert_equal(problem.features, [[1, 10], [1, 30], [NAN, 40]])
-    assert problem.categorical == (0,)
+def test_a_late_row_settles_how_every_batch_is_read(tmp_path):
+    (path := tmp_path / "data.csv").write_text("a;b\n" + "1.234;1\n" * 5000 + "1;0,5\n")
+    batches = list(read_batches(path, Hints(), lambda _: [Request(0), Request(1)], 1000))
+    assert [table.shape[0] for table in batches] == [500] * 10 + [1]
+    assert batches[0].columns[0].values[0] == 1234
+
+
+def test_a_repeated_name_is_numbered(read):
+    assert read("a,a,a.1\n1,2,3\n").names == ["a", "a.2", "a.1"]
 
 
 @pytest.mark.parametrize("content", [CLEAN, CLEAN_PARQUET], ids=["CSV", "Parquet"])
@@ -184,6 +207,8 @@ def test_column_names_stay_text(read):
     header = ",".join('"{}"'.format(name.replace('"', '""')) for name in names)
     assert read(f"{header}\n1,2,3,4,5\n").names == names
     assert read(parquet(**{name: [1] for name in names})).names == names
+    row = {name: index for index, name in enumerate([*names, "a/b~", "0", "ROWID"])}
+    assert {c.name: c.values[0] for c in read(json.dumps(row)).columns} == row
 
 
 def test_a_pipe_is_read_whole():
@@ -202,52 +227,6 @@ def test_the_database_is_confined_to_its_folder(tmp_path):
             assert database.execute("SELECT current_setting(?)", [setting]).fetchone() == (False,)
         with pytest.raises(duckdb.PermissionException):
             database.execute("FROM read_csv(?)", [str(tmp_path / "outside.csv")])
-
-
-@pytest.mark.parametrize("target", ["Price", "price", " PRICE", "3"])
-def test_the_target_is_found_in_any_case_or_by_position(read, target):
-    assert pose_problem(read(CLEAN), target, None).targets.tolist() == [10, 20.25, 30, 40]
-
-
-@pytest.mark.parametrize(
-    ("values", "asked", "task"),
-    [
-        (["yes", "no", "yes"], None, "classification"),
-        ([0.5, 1.5, 0.5], None, "classification"),
-        ([3, 5, 8], None, "classification"),
-        ([3, 5, 8], "regression", "regression"),
-        ([3, 5, 8.5], None, "regression"),
-        ([3, 5, 8.5], "classification", "classification"),
-        (range(11), None, "regression"),
-    ],
-)
-def test_the_task_is_inferred_unless_given(read, values, asked, task):
-    problem = pose_problem(read("x,y\n" + "".join(f"1,{y}\n" for y in values)), "y", asked)
-    assert type(problem.fit(n_estimators=1)).__name__[:7].lower() == task[:7]
-
-
-@pytest.mark.parametrize(
-    ("content", "target", "task", "cause"),
-    [
-        (CLEAN, None, None, "pass --target, with one of 'area', 'town', 'Price'"),
-        (CLEAN, "cost", None, "no column 'cost' among 'area'"),
-        ("1,2\n3,4\n", "cost", None, "seems to have no header"),
-        ("ab,AB\n1,2\n", "Ab", None, "names columns 1 and 2"),
-        (CLEAN, "town", "regression", "regression needs numbers"),
-        (CLEAN, "Price", "ranking", "qid"),
-        (MANY_ROWS, "b", None, "nothing to learn"),
-        ("1 1:2\n0 2:3\n", "label", None, "leave out --target"),
-    ],
-)
-def test_an_unusable_target_is_refused(read, content, target, task, cause):
-    with pytest.raises(ValueError, match=cause):
-        pose_problem(read(content), target, task)
-
-
-def test_libsvm_with_queries_is_a_ranking(read):
-    problem = pose_problem(read("2 qid:7 1:0.5 3:2 # a, b\n0 qid:7 2:1\n"), None, None)
-    assert (problem.task, problem.queries.tolist()) == ("ranking", [7, 7])
-    assert problem.features.toarray().tolist() == [[0.5, 0, 2], [0, 1, 0]]
 
 
 def dated(*cells):

@@ -198,8 +198,7 @@ def test_a_different_model_fails_the_command(engine_gpu, capsys):
 def test_a_mistake_is_one_line_before_any_timing(monkeypatch, data, capsys, arguments, cause):
     monkeypatch.chdir(data.parent)
     os.symlink(data, "link.csv")
-    monkeypatch.delitem(sys.modules, "hornbeam.cli.crossover.plot", raising=False)
-    monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(SystemExit) as status:
         sys.exit(main([*QUICK, *arguments.split()]))
     printed = capsys.readouterr()

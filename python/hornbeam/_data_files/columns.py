@@ -1,231 +1,257 @@
-"""Decides each column's kind from all its values, and fetches it from DuckDB.
+"""Decides how each column is read, from all its values and any kind that was asked for."""
 
-The table is `cells`, with columns c0, c1... so that no text of the user's enters a query.
-"""
-
-import itertools
-from collections.abc import Sequence
-from typing import NamedTuple
-
-import duckdb
-import numpy as np
-from numpy.typing import NDArray
+from typing import NoReturn
 
 from hornbeam._data_files import spellings
-from hornbeam._data_files.table import Column, Hints, find_column
+from hornbeam._data_files.cells import Cells, Reading, Survey, text
+from hornbeam._data_files.database import literal
+from hornbeam._data_files.table import Conventions, Hints, Kind
 
-_CAST_TO_NUMBER = {
-    *("varchar", "boolean", "float", "double", "decimal"),
+_NUMBER_TYPES = {
+    *("float", "double", "decimal"),
     *("tinyint", "smallint", "integer", "bigint", "hugeint"),
     *("utinyint", "usmallint", "uinteger", "ubigint", "uhugeint"),
 }
-_LABELS = {"enum", "uuid", "blob"}
-
-# "point" and "comma" prove the decimal mark. 1.234 and 1,234 are numbers under either.
-_SURVEY = """
-    SELECT CASE
-        WHEN list_contains($missing, lower(cell)) THEN 'missing'
-        WHEN regexp_full_match(cell, $point) THEN CASE
-            WHEN NOT regexp_full_match(cell, $comma) THEN 'point'
-            WHEN contains(cell, ',') THEN 'unsure comma'
-            WHEN contains(cell, '.') THEN 'unsure point'
-            ELSE 'whole' END
-        WHEN regexp_full_match(cell, $comma) THEN 'comma'
-        WHEN regexp_full_match(cell, $local_date) THEN 'local date'
-        WHEN regexp_full_match(cell, $dressed) THEN 'dressed'
-        WHEN regexp_matches(cell, '^[0-9]{{4}}[-/]') AND try_cast(cell AS TIMESTAMP) NOTNULL
-            THEN 'date'
-        ELSE 'text' END AS spelling, count(*), approx_count_distinct(cell), min(cell)
-    FROM ({cells}) WHERE cell NOTNULL GROUP BY spelling HAVING spelling != 'missing'
-"""
-_NUMBER_SPELLINGS = {"point", "comma", "unsure point", "unsure comma", "whole"}
+_KINDS_OF_TYPE_PREFIXES: dict[tuple[str, ...], Kind] = {
+    ("boolean",): "boolean",
+    ("enum", "uuid", "blob"): "category",
+    ("date", "timestamp"): "datetime",
+    ("time",): "time",
+    ("interval",): "duration",
+}
+_NUMBER_SPELLINGS = {"point", "comma", "unsure point", "unsure comma", "whole", "padded"}
 _DATE_SPELLINGS = {"date", "local date"}
+_KINDS_OF_SPELLINGS: list[tuple[set[str], Kind]] = [
+    (_NUMBER_SPELLINGS, "number"),
+    ({"boolean"}, "boolean"),
+    (_DATE_SPELLINGS, "datetime"),
+    ({"time"}, "time"),
+]
+_PLURALS = {"number": "numbers", "datetime": "dates", "time": "times", "duration": "durations"}
 
 
-class _Tally(NamedTuple):
-    cells: int
-    distinct: int
-    example: str
+class Readings:
+    """Loads the cells, and settles every column before any row is fetched."""
 
+    def __init__(self, cells: Cells, hints: Hints) -> None:
+        self._cells, self._hints = cells, hints
+        self._orders: set[str] = set()
+        self.notes: list[str] = []
+        self._load()
+        kinds = [self._kind(column) for column in range(len(cells.names))]
+        self._marks = {
+            mark
+            for column, survey in self._surveys.items()
+            for mark in spellings.GROUP_MARKS
+            if mark in survey and kinds[column] == "number"
+        }
+        self.columns = [Reading(kind, self._expression(i, kind)) for i, kind in enumerate(kinds)]
+        self.conventions = Conventions(
+            hints.decimal or _only(self._marks), hints.dates or _only(self._orders)
+        )
 
-_Survey = dict[str, _Tally]
+    def _load(self) -> None:
+        """Surveys are slow, so plain numbers get none unless something may change their meaning."""
+        cells, hints = self._cells, self._hints
+        asked = [request.kind for request in cells.requests]
+        spelled = [
+            column
+            for column, kind in enumerate(asked)
+            if cells.types[column] == "varchar" and kind not in ("category", "text")
+        ]
+        candidates = [i for i in spelled if asked[i] in (None, "label", "number")]
+        expects_commas = "comma" in (hints.decimal, hints.usual.decimal)
+        self._plain = cells.load([] if cells.is_typed or expects_commas else candidates)
+        self._surveys = {i: cells.survey(i) for i in spelled if i not in self._plain}
+        has_commas = any(
+            {"comma", "unsure comma"} & survey.keys() and _is_mostly_numbers(survey)
+            for survey in self._surveys.values()
+        )
+        if has_commas and self._plain:
+            cells.load([])
+            self._surveys |= {i: cells.survey(i) for i in self._plain}
+            self._plain = set()
 
+    def _kind(self, column: int) -> Kind:
+        asked = self._cells.requests[column].kind
+        if asked in ("category", "text"):
+            return asked
+        if column in self._surveys:
+            return self._infer(column) if asked in (None, "label") else asked
+        stored = self._stored_kind(column)
+        if asked in (None, "label", stored) or (asked, stored) == ("number", "boolean"):
+            return stored
+        self._require_all_missing(column, asked)
+        return asked
 
-def fetch_columns(
-    database: duckdb.DuckDBPyConnection, names: Sequence[str], hints: Hints
-) -> list[Column]:
-    fetcher = _Fetcher(database, hints)
-    types = [column_type.id for column_type in database.table("cells").types]
-    categorical = {find_column(names, name) for name in hints.categorical}
-    categorical |= {index for index, column_type in enumerate(types) if column_type in _LABELS}
-    inferred = [index for index in range(len(names)) if index not in categorical]
-    surveys = _survey_text(fetcher, [i for i in inferred if types[i] == "varchar"], hints)
-    plain = fetcher.plain_numbers(
-        [i for i in inferred if i not in surveys and types[i] in _CAST_TO_NUMBER]
-    )
-    numeric = {i for i, survey in surveys.items() if _holds_numbers(names[i], survey)}
-    marks_in_file = {mark for i in numeric for mark in spellings.GROUP_MARKS if mark in surveys[i]}
+    def _stored_kind(self, column: int) -> Kind:
+        column_type = self._cells.types[column]
+        if column in self._plain or column_type in _NUMBER_TYPES:
+            return "number"
+        for prefixes, kind in _KINDS_OF_TYPE_PREFIXES.items():
+            if column_type.startswith(prefixes):
+                return kind
+        name = self._cells.names[column]
+        raise ValueError(
+            f"column {name!r} is a {column_type}, which trees cannot use: pass it to --ignore"
+        )
 
-    columns = []
-    for index, (name, column_type) in enumerate(zip(names, types, strict=True)):
-        if index in plain:
-            columns.append(Column(name, "number", plain[index]))
-        elif index in numeric:
-            mark = _decimal_mark(name, surveys[index], marks_in_file, hints)
-            columns.append(Column(name, "number", fetcher.spelled_numbers(index, mark)))
-        elif index in surveys and surveys[index].keys() <= _DATE_SPELLINGS:
-            seconds = _read_dates(fetcher, index, name, surveys[index], hints)
-            columns.append(Column(name, "datetime", seconds))
-        elif index in categorical or index in surveys:
-            columns.append(Column(name, "category", *fetcher.categories(index)))
-        elif column_type.startswith(("date", "time", "interval")):
-            columns.append(Column(name, "datetime", fetcher.values(f"epoch(c{index})")))
+    def _infer(self, column: int) -> Kind:
+        name, survey = self._cells.names[column], self._surveys[column]
+        if self._cells.is_typed and survey and survey.keys() <= {"whole", "padded"}:
+            self.notes.append(
+                f"{name!r} stores digits as text, so it is read as categories; "
+                "--numeric reads it as numbers."
+            )
+            return "category"
+        found = survey.keys() - {"missing"}
+        if "padded" in found and found <= {"whole", "padded"}:
+            if self._cells.requests[column].kind == "label":
+                return "category"
+            self.notes.append(
+                f"{name!r} is read as numbers, but holds {survey['padded'].example!r}: "
+                "if those are codes, pass it to --categorical."
+            )
+        for allowed, kind in _KINDS_OF_SPELLINGS:
+            if found <= allowed:
+                return kind
+        if _is_mostly_numbers(survey):
+            _refuse_stray(name, "numbers", survey, _NUMBER_SPELLINGS)
+        dates = sum(survey[spelling].distinct for spelling in found & _DATE_SPELLINGS)
+        if 2 * dates > sum(survey[spelling].distinct for spelling in found):
+            _refuse_stray(name, "dates", survey, _DATE_SPELLINGS)
+        return "category"
+
+    def _expression(self, column: int, kind: Kind) -> str:
+        if kind in ("category", "text"):
+            return f"coalesce(c{column}::VARCHAR, '')"
+        if column not in self._surveys:
+            return self._stored(column, kind)
+        cell = text(column)
+        if kind == "datetime":
+            expression = self._dates(column)
+        elif kind == "time":
+            expression = f"epoch(try_strptime(upper({cell}), {spellings.TIME_FORMATS})) % 86400"
+            expression = f"({expression} + 86400) % 86400"  # Those are times in 1900.
+        elif kind == "duration":
+            expression = f"epoch(try_cast({cell} AS INTERVAL))"
         else:
-            raise ValueError(f"column {name!r} is a {column_type}, which trees cannot use")
-    return columns
+            return self._cells.if_present(column, self._numbers(column))
+        if stray := self._cells.find_cell(column, f"{expression} ISNULL"):
+            self._refuse_value(column, kind, stray)
+        return self._cells.if_present(column, expression)
+
+    def _stored(self, column: int, kind: Kind) -> str:
+        if kind not in ("number", "boolean"):
+            return f"epoch(c{column})" if self._stored_kind(column) == kind else "NULL"
+        if self._stored_kind(column) not in ("number", "boolean"):
+            return "NULL"
+        value = f"c{column}::DOUBLE"
+        for missing in self._hints.missing:
+            value = f"nullif({value}, try_cast({literal(missing)} AS DOUBLE))"
+        return value
+
+    def _numbers(self, column: int) -> str:
+        survey, cell = self._surveys[column], text(column)
+        if strays := survey.keys() - _NUMBER_SPELLINGS - {"missing", "boolean"}:
+            self._refuse_value(column, "number", survey[min(strays)].example)
+        groups = literal(f"[{spellings.GROUP_MARKS[self._decimal_mark(column)]}]")
+        plain = f"replace(regexp_replace({cell}, {groups}, '', 'g'), ',', '.')"
+        if "boolean" in survey:
+            return f"CASE lower({cell}) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE {plain} END"
+        return plain
+
+    def _decimal_mark(self, column: int) -> str:
+        name, survey, given = self._cells.names[column], self._surveys[column], self._hints.decimal
+        proofs = {mark: survey[mark].example for mark in ("point", "comma") if mark in survey}
+        if len(proofs) == 2:
+            raise ValueError(
+                f"column {name!r} mixes decimal marks: {proofs['point']!r} and {proofs['comma']!r}"
+            )
+        if given and proofs and given not in proofs:
+            (example,) = proofs.values()
+            raise ValueError(f"column {name!r} holds {example!r}, against --decimal {given}")
+        if mark := given or _only(set(proofs) or self._marks):
+            return mark
+        likely = None if self._marks else self._hints.usual.decimal or "point"
+        for mark in ("comma", "point"):
+            if mark != likely and (unsure := survey.get(f"unsure {mark}")):
+                raise ValueError(
+                    f"in column {name!r}, {unsure.example!r} may have decimals or thousands: "
+                    "pass --decimal point or --decimal comma"
+                )
+        return likely or "point"
+
+    def _dates(self, column: int) -> str:
+        """The order of day and month is the only one in which every cell is a date."""
+        name, survey, hints = self._cells.names[column], self._surveys[column], self._hints
+        if strays := survey.keys() - _DATE_SPELLINGS - {"missing"}:
+            self._refuse_value(column, "datetime", survey[min(strays)].example)
+        if "local date" not in survey:
+            return _iso_seconds(column)
+        orders = [hints.dates] if hints.dates else list(spellings.DATE_FORMATS)
+        seconds = {order: _local_seconds(column, order) for order in orders}
+        whole = [o for o in orders if not self._cells.find_cell(column, f"{seconds[o]} ISNULL")]
+        if not whole:
+            raise ValueError(
+                f"column {name!r} looks like dates, but not all are {' or all '.join(orders)}: "
+                "correct that, or pass --categorical with the column"
+            )
+        if len(whole) == 1:
+            self._orders.add(whole[0])
+        elif unsure := self._cells.find_cell(column, " != ".join(seconds.values())):
+            if not hints.usual.dates:
+                raise ValueError(
+                    f"in column {name!r}, {unsure!r} may start with the day or the month: "
+                    "pass --dates day-first or --dates month-first"
+                )
+            self.notes.append(
+                f"Read {unsure!r} in {name!r} as {hints.usual.dates}, as in training."
+            )
+            return seconds[hints.usual.dates]
+        return seconds[whole[0]]
+
+    def _require_all_missing(self, column: int, kind: str) -> None:
+        if stray := self._cells.find_cell(column, "true"):
+            self._refuse_value(column, kind, stray)
+
+    def _refuse_value(self, column: int, kind: str, value: str) -> NoReturn:
+        raise ValueError(
+            f"column {self._cells.names[column]!r} must hold {_PLURALS[kind]}, but holds "
+            f"{value[:60]!r}: correct that, or pass --missing with the value"
+        )
 
 
-def _survey_text(fetcher: "_Fetcher", indices: list[int], hints: Hints) -> dict[int, _Survey]:
-    """Surveys are slow, so plain numbers get none unless something may change their meaning."""
-    surveys = {index: fetcher.survey(index) for index in fetcher.find_uncastable(indices)}
-    has_commas = any({"comma", "unsure comma"} & set(survey) for survey in surveys.values())
-    if has_commas or hints.decimal or hints.missing:
-        surveys |= {index: fetcher.survey(index) for index in indices if index not in surveys}
-    return surveys
+def _only(values: set[str]) -> str | None:
+    return min(values) if len(values) == 1 else None
 
 
-def _holds_numbers(name: str, survey: _Survey) -> bool:
-    """Refuses a column in which most cells, or most distinct values, but not all, are numbers."""
-    others = [tally for spelling, tally in survey.items() if spelling not in _NUMBER_SPELLINGS]
-    if not others:
-        return True
-    words = [tally for spelling, tally in survey.items() if spelling in {"text", *_DATE_SPELLINGS}]
-    most_cells = 2 * sum(t.cells for t in words) > sum(t.cells for t in survey.values())
-    most_values = 2 * sum(t.distinct for t in words) >= sum(t.distinct for t in survey.values())
-    if most_cells and most_values:
-        return False
+def _is_mostly_numbers(survey: Survey) -> bool:
+    """By cells, or by distinct values."""
+    present = [tally for spelling, tally in survey.items() if spelling != "missing"]
+    numbers = [survey[spelling] for spelling in survey.keys() & {*_NUMBER_SPELLINGS, "dressed"}]
+    most_cells = 2 * sum(t.cells for t in numbers) >= sum(t.cells for t in present)
+    return most_cells or 2 * sum(t.distinct for t in numbers) > sum(t.distinct for t in present)
+
+
+def _refuse_stray(name: str, plural: str, survey: Survey, allowed: set[str]) -> NoReturn:
+    stray = min(survey[spelling] for spelling in survey.keys() - allowed - {"missing"})
     raise ValueError(
-        f"column {name!r} looks like numbers, but holds {min(others).example[:60]!r}: "
+        f"column {name!r} looks like {plural}, but holds {stray.example[:60]!r}: "
         "correct that, or pass --missing with the value or --categorical with the column"
     )
 
 
-def _decimal_mark(name: str, survey: _Survey, marks_in_file: set[str], hints: Hints) -> str:
-    proofs = {mark: survey[mark].example for mark in ("point", "comma") if mark in survey}
-    if len(proofs) == 2:
-        raise ValueError(
-            f"column {name!r} mixes decimal marks: {proofs['point']!r} and {proofs['comma']!r}"
-        )
-    if hints.decimal and proofs and hints.decimal not in proofs:
-        (example,) = proofs.values()
-        raise ValueError(f"column {name!r} holds {example!r}, against --decimal {hints.decimal}")
-    if hints.decimal:
-        return hints.decimal
-    if len(marks := set(proofs) or marks_in_file) == 1:
-        return next(iter(marks))
-    unsure = survey.get("unsure comma") or (survey.get("unsure point") if marks else None)
-    if unsure:
-        raise ValueError(
-            f"in column {name!r}, {unsure.example!r} may have decimals or thousands: "
-            "pass --decimal point or --decimal comma"
-        )
-    return "point"
+def _iso_seconds(column: int) -> str:
+    """A plain TIMESTAMP is quicker, but would drop an offset from UTC."""
+    cell = text(column)
+    return f"""CASE WHEN regexp_matches({cell}, ':.*[-+ ]')
+        THEN epoch(try_cast({cell} AS TIMESTAMPTZ)) ELSE epoch(try_cast({cell} AS TIMESTAMP)) END"""
 
 
-def _read_dates(
-    fetcher: "_Fetcher", index: int, name: str, survey: _Survey, hints: Hints
-) -> NDArray[np.float64]:
-    """The order of day and month is the only one in which every cell is a date."""
-    cells = sum(tally.cells for tally in survey.values())
-    orders = [hints.dates] if hints.dates else spellings.DATE_FORMATS
-    readings = [fetcher.spelled_dates(index, order) for order in orders]
-    whole = [seconds for seconds in readings if np.count_nonzero(~np.isnan(seconds)) == cells]
-    if not whole:
-        raise ValueError(
-            f"column {name!r} looks like dates, but not all are {' or all '.join(orders)}: "
-            "correct that, or pass --categorical with the column"
-        )
-    if not np.array_equal(whole[0], whole[-1], equal_nan=True):
-        raise ValueError(
-            f"in column {name!r}, {survey['local date'].example!r} may start with the day or the "
-            "month: pass --dates day-first or --dates month-first"
-        )
-    return whole[0]
-
-
-class _Fetcher:
-    def __init__(self, database: duckdb.DuckDBPyConnection, hints: Hints) -> None:
-        self._database = database
-        self._declared_missing = ["", *(text.strip().lower() for text in hints.missing)]
-        self._missing = [*spellings.MISSING, *self._declared_missing]
-
-    def find_uncastable(self, indices: Sequence[int]) -> list[int]:
-        if not indices:
-            return []
-        # A cast would take the label 1_2 for twelve.
-        tests = [
-            f"bool_or(c{i} NOTNULL AND (try_cast(c{i} AS DOUBLE) ISNULL OR contains(c{i}, '_')))"
-            for i in indices
-        ]
-        (failures,) = self._database.execute(f"SELECT {', '.join(tests)} FROM cells").fetchall()
-        return list(itertools.compress(indices, failures))
-
-    def survey(self, index: int) -> _Survey:
-        query = _SURVEY.format(cells=f"SELECT {_text(index)} AS cell FROM cells")
-        parameters = {
-            "missing": self._missing,
-            "point": spellings.POINT_NUMBER,
-            "comma": spellings.COMMA_NUMBER,
-            "local_date": spellings.LOCAL_DATE,
-            "dressed": spellings.DRESSED_NUMBER,
-        }
-        rows = self._database.execute(query, parameters).fetchall()
-        return {spelling: _Tally(*tally) for spelling, *tally in rows}
-
-    def plain_numbers(self, indices: Sequence[int]) -> dict[int, NDArray[np.float64]]:
-        arrays = self._fetch([f"c{index}" for index in indices], {}) if indices else []
-        return dict(zip(indices, arrays, strict=True))
-
-    def values(self, expression: str, **parameters: object) -> NDArray[np.float64]:
-        return self._fetch([expression], parameters)[0]
-
-    def spelled_numbers(self, index: int, mark: str) -> NDArray[np.float64]:
-        plain = f"replace(regexp_replace({_text(index)}, $groups, '', 'g'), ',', '.')"
-        groups = f"[{spellings.GROUP_MARKS[mark]}]"
-        return self.values(_if_present(index, plain), missing=self._missing, groups=groups)
-
-    def spelled_dates(self, index: int, order: str) -> NDArray[np.float64]:
-        cell = _text(index)
-        spaced = f"regexp_replace({cell}, '{spellings.DATE_SEPARATORS}', ' ', 'g')"
-        seconds = f"""epoch(CASE WHEN regexp_full_match({cell}, $local_date)
-            THEN try_strptime({spaced}, {spellings.DATE_FORMATS[order]})
-            ELSE try_cast({cell} AS TIMESTAMP) END)"""
-        present = _if_present(index, seconds)
-        return self.values(present, missing=self._missing, local_date=spellings.LOCAL_DATE)
-
-    def categories(self, index: int) -> tuple[NDArray[np.float64], tuple[str, ...]]:
-        """Among words, "NA" and "None" are words too: Namibia, or no garage."""
-        cell = _if_present(index, _text(index))
-        query = f"SELECT DISTINCT {cell} AS cell FROM cells WHERE cell NOTNULL ORDER BY cell"
-        rows = self._database.execute(query, {"missing": self._declared_missing}).fetchall()
-        rank = f"dense_rank() OVER (ORDER BY {cell} NULLS LAST) - 1"
-        indices = self.values(_if_present(index, rank), missing=self._declared_missing)
-        return indices, tuple(category for (category,) in rows)
-
-    def _fetch(
-        self, expressions: Sequence[str], parameters: dict[str, object]
-    ) -> list[NDArray[np.float64]]:
-        outputs = [
-            f"coalesce(({each})::DOUBLE, 'NaN') AS v{i}" for i, each in enumerate(expressions)
-        ]
-        query = f"SELECT {', '.join(outputs)} FROM cells ORDER BY rowid"
-        fetched = self._database.execute(query, parameters).fetchnumpy()
-        return [np.asarray(array, dtype=np.float64) for array in fetched.values()]
-
-
-def _text(index: int) -> str:
-    return f"trim(c{index}::VARCHAR)"
-
-
-def _if_present(index: int, expression: str) -> str:
-    return f"CASE WHEN NOT list_contains($missing, lower({_text(index)})) THEN {expression} END"
+def _local_seconds(column: int, order: str) -> str:
+    cell = text(column)
+    spaced = f"regexp_replace({cell}, '{spellings.DATE_SEPARATORS}', ' ', 'g')"
+    return f"""CASE WHEN regexp_full_match({cell}, {literal(spellings.LOCAL_DATE)})
+        THEN epoch(try_strptime({spaced}, {spellings.DATE_FORMATS[order]}))
+        ELSE {_iso_seconds(column)} END"""

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hornbeam._data_files import spellings
-from hornbeam._data_files.table import Hints, name_by_position
+from hornbeam._data_files.table import Heading, Hints, loose_name, name_by_position
 
 # In order of preference. Commas come late, as they may be decimal marks.
 _SEPARATORS = "\t;|,"
@@ -20,6 +20,9 @@ _NUMBERS = [
     re.compile(pattern)
     for pattern in (spellings.POINT_NUMBER, spellings.COMMA_NUMBER, spellings.DRESSED_NUMBER)
 ]
+_DATE_OR_BOOLEAN = re.compile(
+    spellings.LOCAL_DATE + "|[0-9]{4}[-/][0-9]{1,2}[-/][0-9].*|true|false"
+)
 
 
 class _Record(NamedTuple):
@@ -31,9 +34,8 @@ class _Record(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     separator: str
-    names: Sequence[str]
+    heading: Heading
     lines_before_data: int
-    notes: Sequence[str]
 
 
 def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
@@ -42,7 +44,7 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
     if not records:
         raise ValueError("it is empty")
     width, rows_of_width = _commonest_width(records)
-    if not rows_of_width:
+    if not rows_of_width and len(hints.expected_names) != 1:
         raise ValueError("no comma, semicolon, tab or | divides it into columns")
 
     full = [record.cells for record in records if len(record.cells) == width]
@@ -58,8 +60,7 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
 
     notes = [f"Skipped line {t.first_line} as a title: {t.cells[0][:60]!r}." for t in titles]
     if has_header:
-        names = [name or name_by_position(i) for i, name in enumerate(first.cells)]
-        return Layout(separator, names, first.last_line, notes)
+        return Layout(separator, _read_header(first.cells, notes), first.last_line)
     for title in titles:
         if len(title.cells) not in (1, width):
             raise ragged_line(title.first_line, len(title.cells), width)
@@ -70,7 +71,22 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
             )
     names = [name_by_position(i) for i in range(width)]
     notes.append(f"Found no header, so the columns are {names[0]} to {names[-1]}.")
-    return Layout(separator, names, first.first_line - 1, notes)
+    return Layout(separator, Heading(names, False, notes), first.first_line - 1)
+
+
+def _read_header(cells: Sequence[str], notes: list[str]) -> Heading:
+    """A repeated name is numbered as pandas numbers it, so that models pass between the two."""
+    names: dict[str, None] = {}
+    taken = set(cells)
+    for index, cell in enumerate(cells):
+        name = cell or name_by_position(index)
+        if name in names:
+            numbered = (f"{name}.{count}" for count in itertools.count(1))
+            name = next(each for each in numbered if each not in taken)
+            notes.append(f"Column {index + 1} repeats a name, so it is called {name!r}.")
+        names[name] = None
+        taken.add(name)
+    return Heading(list(names), True, notes)
 
 
 def ragged_line(line: int, fields: int, width: int) -> ValueError:
@@ -111,17 +127,24 @@ def _is_title(cells: Sequence[str], width: int, used_columns: int, hints: Hints)
 
 
 def _is_header(first: _Record, body: Sequence[Sequence[str]], hints: Hints) -> bool:
-    if not body or first.cells == [str(i) for i in range(max(3, len(first.cells)))]:
+    if first.cells == [str(i) for i in range(max(3, len(first.cells)))]:
         return True  # pandas names unnamed columns 0, 1, 2...
+    expected = set(map(loose_name, hints.expected_names))
+    if 2 * len(expected.intersection(map(loose_name, first.cells))) > len(expected):
+        return True
+    if not body:
+        return not any(map(_is_number, first.cells))
     missing = {*spellings.MISSING, *(text.strip().lower() for text in hints.missing)}
     words, numbers, recurs = [], [], False
     for cell, column in zip(first.cells, zip(*body, strict=True), strict=True):
         if cell.lower() in missing:
             continue
         present = [value for value in column if value.lower() not in missing]
-        if _is_number(cell):
+        is_value = _DATE_OR_BOOLEAN.fullmatch
+        has_values = 2 * sum(bool(is_value(value)) for value in present) > len(present)
+        if _is_number(cell) or (has_values and is_value(cell)):
             numbers.append(cell)
-        elif 2 * sum(map(_is_number, present)) > len(present):
+        elif has_values or 2 * sum(map(_is_number, present)) > len(present):
             words.append(cell)
         else:
             recurs = recurs or cell in present

@@ -30,6 +30,8 @@ _DAY_AND_MONTH = (
 _DOTTED_DATE = "[0-9]{1,2}[.] ?[0-9]{1,2}[.] ?[0-9]{4}"
 _TIME = ",? [0-9]{1,2}:[0-9]{2}(:[0-9]{2})?( [ap]m)?"
 LOCAL_DATE = f"(?i)(({_DAY_AND_MONTH})([0-9]{{2}}|[0-9]{{4}})|{_DOTTED_DATE})({_TIME})?"
+TIME_OF_DAY = "(?i)([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?( [ap]m)?"
+TIME_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
 DATE_SEPARATORS = "[-/., ]+"
 
 # For strptime, once each run of separators has become a space.

@@ -1,13 +1,23 @@
 """What is read from a file, and how the user names its columns."""
 
+import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 _MOST_NAMES_LISTED = 20
+
+Kind = Literal["number", "boolean", "datetime", "time", "duration", "category", "text"]
+
+
+class Conventions(NamedTuple):
+    """The decimal mark and the order of day and month, where they are known."""
+
+    decimal: str | None = None
+    dates: str | None = None
 
 
 @dataclass(frozen=True)
@@ -17,27 +27,57 @@ class Hints:
     header: bool | None = None
     decimal: str | None = None
     missing: Sequence[str] = ()
-    categorical: Sequence[str] = ()
     dates: str | None = None
-    counts_from_zero: bool = False  # LibSVM indices do, even in a file where none is zero.
+    keeps_empty_rows: bool = False
+    threads: int | None = None
+    # From a model. They settle only what the file leaves open.
+    usual: Conventions = field(default_factory=Conventions)
+    expected_names: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Heading:
+    names: Sequence[str]  # They are distinct.
+    has_names: bool = True  # If not, they are made from positions.
+    notes: Sequence[str] = ()  # What was skipped or assumed.
+
+
+class Request(NamedTuple):
+    """A column to read. A "label" is inferred as None is, but keeps its leading zeros."""
+
+    position: int
+    kind: Kind | Literal["label"] | None = None
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    kind: Literal["number", "datetime", "category"]
-    values: NDArray[np.float64]  # Numbers, seconds since 1970 or category indices; NaN if missing.
-    categories: tuple[str, ...] = ()
+    kind: Kind
+    # Numbers, seconds or category indices, with NaN where missing. Text is the cells as they are.
+    values: NDArray[Any]
+    categories: tuple[str | float, ...] = ()
 
 
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[Column]
-    notes: Sequence[str]  # Everything that was skipped or assumed.
+    notes: Sequence[str] = ()  # What was assumed of the columns.
+    conventions: Conventions = field(default_factory=Conventions)
+    empty_rows: int = 0  # Those of the whole file that were skipped.
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.columns[0].values), len(self.columns)
+
+    def with_columns(self, columns: Sequence[Column]) -> Self:
+        return replace(self, columns=columns)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return self.with_columns([replace(c, values=c.values[rows]) for c in self.columns])
 
 
 @dataclass(frozen=True)
@@ -51,11 +91,14 @@ def name_by_position(index: int) -> str:
     return f"column{index + 1}"
 
 
+def loose_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def find_column(names: Sequence[str], wanted: str) -> int:
-    """Tries the exact name, then any letter case, then a position from 1."""
+    """Tries the exact name, then any letter case, then a position from 1, "first" or "last"."""
     exact = [i for i, name in enumerate(names) if name == wanted]
-    loose = [i for i, name in enumerate(names) if name.casefold() == wanted.strip().casefold()]
-    matches = exact or loose
+    matches = exact or [i for i, name in enumerate(names) if loose_name(name) == loose_name(wanted)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -63,6 +106,8 @@ def find_column(names: Sequence[str], wanted: str) -> int:
         raise ValueError(f"{wanted!r} names columns {positions}: give the position instead")
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
+    if wanted in ("first", "last"):
+        return 0 if wanted == "first" else len(names) - 1
     if all(name == name_by_position(i) for i, name in enumerate(names)):
         raise ValueError(
             f"there is no column {wanted!r}, as the file seems to have no header: "
@@ -71,7 +116,13 @@ def find_column(names: Sequence[str], wanted: str) -> int:
     raise ValueError(f"there is no column {wanted!r} among {list_names(names)}")
 
 
-def list_names(names: Sequence[str]) -> str:
+def find_columns(names: Sequence[str], wanted: Sequence[str]) -> set[int]:
+    """Each is one column, or several with commas between them."""
+    lists = ([text] if text in names else text.split(",") for text in wanted)
+    return {find_column(names, name) for listed in lists for name in listed}
+
+
+def list_names(names: Sequence[object]) -> str:
     listed = ", ".join(map(repr, names[:_MOST_NAMES_LISTED]))
     others = len(names) - _MOST_NAMES_LISTED
     return f"{listed} and {others:,} more" if others > 0 else listed

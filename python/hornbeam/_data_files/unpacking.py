@@ -41,6 +41,8 @@ def unpack(path: Path, folder: Path) -> Path:
             with packed, plain.open("wb") as copy:
                 shutil.copyfileobj(packed, copy)
     except _DAMAGE as error:
+        if getattr(error, "errno", None):  # The system's own, such as a full disk.
+            raise
         raise ValueError(f"it cannot be decompressed: {error}") from error
     return plain
 
@@ -78,7 +80,7 @@ def find_encoding(path: Path) -> str:
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     if b"\0" in start:
-        raise ValueError("it is not CSV, TSV, Parquet or LibSVM")
+        raise ValueError("it is not CSV, TSV, Parquet, JSON Lines or LibSVM")
     try:
         with path.open(encoding="utf-8") as text:
             while text.read(1 << 20):

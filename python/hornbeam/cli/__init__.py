@@ -5,17 +5,34 @@ help. It imports its libraries in `run`, so that the others start quickly.
 """
 
 import argparse
+import difflib
+import io
 import os
+import re
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 import hornbeam
-from hornbeam.cli import crossover
-from hornbeam.cli.errors import one_line
+from hornbeam.cli import convert, crossover, evaluate, explain, info, predict, train, tune
+from hornbeam.cli.errors import one_line, tell
 
-COMMANDS = {"crossover": crossover}
+COMMANDS = {
+    "train": train,
+    "predict": predict,
+    "evaluate": evaluate,
+    "explain": explain,
+    "tune": tune,
+    "convert": convert,
+    "info": info,
+    "crossover": crossover,
+}
+_EXAMPLES = """for example:
+  hornbeam train houses.csv --target price --output model
+  hornbeam predict model new.csv --output predictions.csv
+"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,8 +40,14 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"hornbeam: {one_line(message)} (see {self.prog} --help)\n")
 
 
-def _make_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="hornbeam", description=hornbeam.__doc__, allow_abbrev=False)
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="hornbeam",
+        description=hornbeam.__doc__,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
     parser.add_argument("--version", action="version", version=f"hornbeam {hornbeam.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, command in COMMANDS.items():
@@ -32,29 +55,42 @@ def _make_parser() -> argparse.ArgumentParser:
         command.add_arguments(
             commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         )
-    return parser
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        chosen = commands.choices[options.command]
+        flags = re.findall("--[a-z-]+", chosen.format_help())
+        close = difflib.get_close_matches(unknown[0].partition("=")[0], flags, n=1, cutoff=0.75)
+        advice = f"; did you mean {close[0]}?" if close else ""
+        chosen.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
+    return options
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the command and returns its exit status."""
-    options = _make_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Unwinding removes drafts and temporary copies.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        COMMANDS[options.command].run(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            options = _parse(arguments)
+            COMMANDS[options.command].run(options)
+            sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes standard output as it exits, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
-        return _fail("interrupted", 128 + signal.SIGINT)
+        return 128 + signal.SIGINT
     except MemoryError:
-        return _fail("out of memory")
+        tell("out of memory")
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
+        tell(f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else error)
     except (ValueError, hornbeam.DeviceError) as error:
-        return _fail(error)
-    return 0
-
-
-def _fail(reason: object, status: int = 1) -> int:
-    print(f"hornbeam: {one_line(reason)}", file=sys.stderr)
-    return status
+        tell(error)
+    else:
+        return 0
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    return 1

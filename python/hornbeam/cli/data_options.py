@@ -1,22 +1,65 @@
-"""The flags that say which file to learn from, and settle what it leaves ambiguous."""
+"""The flags that give columns their roles, and settle what a file leaves ambiguous."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from hornbeam.cli.problem import Problem
+# Their attributes, for refuse_flags.
+FILE_FLAGS = "header decimal dates missing"
 
 
-def add_data_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
-    """Adds all but `data`, the path, which commands take in different ways."""
-    add = parser.add_argument_group("reading the file").add_argument
+def add_role_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
+    add = parser.add_argument_group(
+        "columns", "A COLUMN is a name, a position from 1, first or last."
+    ).add_argument
     return [
-        add("--target", metavar="COLUMN", help="what to learn: a name, or a position from 1"),
+        add("--target", "-t", metavar="COLUMN", help="what the model predicts"),
+        add("--weight", metavar="COLUMN", help="how much each row counts"),
+        add("--query", metavar="COLUMN", help="the query within which each row is ranked"),
+    ]
+
+
+def add_learning_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
+    roles = add_role_arguments(parser)
+    add = parser.add_argument_group(
+        "features", "COLUMNS are separated by commas, or the flag is repeated."
+    ).add_argument
+    return [
+        *roles,
+        add("--ignore", action="append", metavar="COLUMNS", help="do not learn from these"),
+        add(
+            "--categorical",
+            "--categorical-features",
+            action="append",
+            metavar="COLUMNS",
+            help="read these as categories",
+        ),
+        add("--numeric", action="append", metavar="COLUMNS", help="read these as numbers"),
         add(
             "--task",
             choices=["classification", "regression", "ranking"],
             help="default: inferred from the target",
         ),
+    ]
+
+
+def add_matching_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("models without column names").add_argument
+    add(
+        "--ignore",
+        action="append",
+        metavar="COLUMNS",
+        help="the file's columns that are not features",
+    )
+    add(
+        "--first-index",
+        type=int,
+        choices=[0, 1],
+        help="the LibSVM index of the model's first column (default: 0)",
+    )
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
+    add = parser.add_argument_group("reading the file").add_argument
+    return [
         add(
             "--header",
             action=argparse.BooleanOptionalAction,
@@ -34,25 +77,4 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]
             metavar="TEXT",
             help="a further spelling of a missing value; may be repeated",
         ),
-        add(
-            "--categorical",
-            action="append",
-            metavar="COLUMN",
-            help="a column to read as categories; may be repeated",
-        ),
     ]
-
-
-def load_problem(options: argparse.Namespace) -> "Problem":
-    from hornbeam._data_files.files import read_file
-    from hornbeam._data_files.table import Hints
-    from hornbeam.cli.problem import pose_problem
-
-    hints = Hints(
-        options.header,
-        options.decimal,
-        options.missing or (),
-        options.categorical or (),
-        options.dates,
-    )
-    return pose_problem(read_file(options.data, hints), options.target, options.task)

@@ -1,5 +1,7 @@
 """Failures that the user is told of in one line."""
 
+import sys
+
 
 class CommandError(ValueError):
     """Its message names the cause and, where there is one, the remedy."""
@@ -7,6 +9,10 @@ class CommandError(ValueError):
 
 def one_line(message: object) -> str:
     return " ".join(str(message).split())
+
+
+def tell(message: object) -> None:
+    print(f"hornbeam: {one_line(message)}", file=sys.stderr)
 
 
 def install_hint(extra: str) -> str:

@@ -3,15 +3,17 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from hornbeam.cli.errors import CommandError
 
 
-def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+def check_outputs(paths: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+    outputs = [path for path in paths if path]
     for index, path in enumerate(outputs):
-        if any(_is_same_file(path, source) for source in inputs):
+        if any(_is_same_file(path, source) for source in inputs if source):
             raise CommandError(f"cannot write {path}: it is an input")
         if any(_is_same_file(path, earlier) for earlier in outputs[:index]):
             raise CommandError(f"cannot write two outputs to {path}")
@@ -23,20 +25,28 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
             raise CommandError(f"cannot write {path}: {error.strerror}") from error
 
 
-def write_output(path: Path, content: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a draft to write, which takes the place of `path` unless the block raises."""
     destination = _follow_links(path)
-    try:
-        with _folder_beside(destination) as folder:
-            draft = Path(folder, destination.name)
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
+    with _folder_beside(destination) as folder:
+        draft = Path(folder, path.name)
+        try:
+            yield draft
+            with draft.open("rb") as file:
                 os.fsync(file.fileno())
             if destination.exists():
                 shutil.copymode(destination, draft)
             draft.replace(destination)
-    except OSError as error:
-        raise CommandError(f"cannot write {path}: {error.strerror}") from error
+        except OSError as error:
+            if error.filename and not os.fsdecode(error.filename).startswith(folder):
+                raise
+            raise CommandError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_output(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
 
 
 def _follow_links(path: Path) -> Path:

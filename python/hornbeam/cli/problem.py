@@ -1,108 +1,125 @@
-"""From a file's contents and a target to what an estimator is given."""
+"""What an estimator learns from or is scored on."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 import hornbeam
-from hornbeam._data_files.table import SparseTable, Table, find_column, list_names
+from hornbeam._data_files.table import Table
 from hornbeam.cli.errors import CommandError
+from hornbeam.cli.features import as_input
+from hornbeam.cli.memo import Memo
 
-MOST_INFERRED_NUMBER_CLASSES = 10
-MOST_CLASSES = 1000
+ESTIMATORS: dict[str, Any] = {
+    "classification": hornbeam.Classifier,
+    "regression": hornbeam.Regressor,
+    "ranking": hornbeam.Ranker,
+}
+Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class Problem:
     task: str
-    features: Any  # A NumPy array or a SciPy CSR matrix.
-    targets: NDArray[Any]
-    categorical: tuple[int, ...] = ()
-    queries: NDArray[np.int64] | None = None
+    features: Any  # A Table, a NumPy array or a SciPy CSR matrix.
+    targets: NDArray[Any]  # Numbers, or positions in `classes` with -1 for an unknown label.
+    categorical: tuple[int, ...] = ()  # Columns of a matrix.
+    queries: NDArray[Any] | None = None
+    weights: NDArray[np.float64] | None = None
+    classes: NDArray[Any] | None = None
     notes: tuple[str, ...] = ()
+    memo: Memo = field(default_factory=Memo)
 
-    def take(self, rows: NDArray[np.intp]) -> "Problem":
-        queries = None if self.queries is None else self.queries[rows]
+    @property
+    def rows(self) -> int:
+        return len(self.targets)
+
+    @property
+    def X(self) -> Any:
+        return as_input(self.features)
+
+    @property
+    def y(self) -> NDArray[Any]:
+        return self.targets if self.classes is None else self.classes[self.targets]
+
+    def take(self, rows: Rows) -> Self:
         return replace(
-            self, features=self.features[rows], targets=self.targets[rows], queries=queries
+            self,
+            features=self.features[rows],
+            targets=self.targets[rows],
+            queries=None if self.queries is None else self.queries[rows],
+            weights=None if self.weights is None else self.weights[rows],
         )
 
-    def fit(self, **parameters: Any) -> Any:
-        parameters["categorical_features"] = list(self.categorical) or None
-        if self.task == "ranking":
-            return hornbeam.Ranker(**parameters).fit(self.features, self.targets, qid=self.queries)
-        kind = hornbeam.Classifier if self.task == "classification" else hornbeam.Regressor
-        return kind(**parameters).fit(self.features, self.targets)
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
 
+    def numbered(self) -> Self:
+        """As a matrix, which gives the same trees and is quicker to fit many times."""
+        if not isinstance(self.features, Table):
+            return self
+        columns = self.features.columns
+        categorical = tuple(i for i, column in enumerate(columns) if column.kind == "category")
+        matrix = np.array([column.values for column in columns]).T
+        return replace(self, features=matrix, categorical=categorical)
 
-def pose_problem(table: Table | SparseTable, target: str | None, task: str | None) -> Problem:
-    """Infers the task unless it is given."""
-    if isinstance(table, Table):
-        problem = _separate_target(table, target, task)
-    elif target in (None, "1"):
-        task = task or (_infer_task(table.targets) if table.queries is None else "ranking")
-        problem = Problem(task, table.features, table.targets, queries=table.queries)
-    else:
-        raise CommandError("a LibSVM file's target is its first field: leave out --target")
-    return _check_targets(_leave_out_unlabelled(problem))
+    def without_unlabelled(self) -> Self:
+        labelled = np.flatnonzero(~np.isnan(self.targets))
+        if not len(labelled):
+            raise CommandError("the target is missing in every row")
+        if not (unlabelled := self.rows - len(labelled)):
+            return self
+        note = f"Rows left out because their target is missing: {unlabelled:,}."
+        return self.take(labelled).noting(note)
 
-
-def _separate_target(table: Table, target: str | None, task: str | None) -> Problem:
-    if target is None:
-        raise CommandError(f"pass --target, with one of {list_names(table.names)}")
-    features = list(table.columns)
-    column = features.pop(find_column(table.names, target))
-    if not features:
-        raise CommandError(f"the file has no column but the target, {column.name!r}")
-    if column.kind == "category":
-        if task == "regression":
+    def checked(self) -> Self:
+        if not np.isfinite(self.targets).all():
+            raise CommandError("the target holds an infinity")
+        if self.queries is not None and np.isnan(self.queries).any():
+            raise CommandError(f"the query, {self.memo.query!r}, is missing in some rows")
+        weights = self.weights
+        if weights is not None and not (
+            ((weights >= 0) & (weights < np.inf)).all() and weights.any()
+        ):
             raise CommandError(
-                f"regression needs numbers, but {column.name!r} holds {column.categories[0]!r}"
+                f"the weights, {self.memo.weight!r}, must be finite, at least 0 and not all 0, "
+                "with none missing"
             )
-        task = task or "classification"
-    categorical = tuple(i for i, feature in enumerate(features) if feature.kind == "category")
-    notes = [*table.notes, f"The target is {column.name!r}."]
-    if categorical:
-        notes.append(f"Read as categories: {list_names([features[i].name for i in categorical])}.")
-    return Problem(
-        task or _infer_task(column.values),
-        np.column_stack([feature.values for feature in features]),
-        column.values,
-        categorical,
-        notes=tuple(notes),
-    )
+        return self
 
+    def estimator(self, **parameters: Any) -> Any:
+        if self.categorical:
+            parameters["categorical_features"] = list(self.categorical)
+        return ESTIMATORS[self.task](**parameters)
 
-def _infer_task(targets: NDArray[np.float64]) -> str:
-    values = np.unique(targets[~np.isnan(targets)])
-    few_and_whole = len(values) <= MOST_INFERRED_NUMBER_CLASSES and np.all(values == values.round())
-    return "classification" if len(values) == 2 or few_and_whole else "regression"
+    def fit(self, watched: "Problem | None" = None, start: Any = None, **parameters: Any) -> Any:
+        data: dict[str, Any] = {"sample_weight": self.weights, "init_model": start}
+        if self.task == "ranking":
+            data["qid"] = self.queries
+        if watched is not None:
+            if watched.classes is not None:
+                watched = watched.take(np.flatnonzero(watched.targets >= 0))
+            data["eval_set"] = [(watched.X, watched.y)]
+            data["sample_weight_eval_set"] = [watched.weights]
+            if self.task == "ranking":
+                data["eval_qid"] = [watched.queries]
+        return self.estimator(**parameters).fit(self.X, self.y, **data)
 
+    def deal(self, seed: int) -> NDArray[np.float64]:
+        """A random place in (0, 1] for each row, spread evenly within each class.
 
-def _leave_out_unlabelled(problem: Problem) -> Problem:
-    labelled = np.flatnonzero(~np.isnan(problem.targets))
-    unlabelled = len(problem.targets) - len(labelled)
-    if not unlabelled:
-        return problem
-    note = f"Rows left out because their target is missing: {unlabelled:,}."
-    return replace(problem.take(labelled), notes=(*problem.notes, note))
-
-
-def _check_targets(problem: Problem) -> Problem:
-    if problem.task == "ranking" and problem.queries is None:
-        raise CommandError("ranking needs a LibSVM file with qid fields")
-    values, classes = np.unique(problem.targets, return_inverse=True)
-    if len(values) < 2:
-        raise CommandError("there is nothing to learn: the target has fewer than two values")
-    if not np.isfinite(values).all():
-        raise CommandError("the target holds an infinity")
-    if problem.task != "classification":
-        return problem
-    if len(values) > MOST_CLASSES:
-        raise CommandError(
-            f"the target has {len(values):,} classes, and the limit here is {MOST_CLASSES:,}: "
-            "check --target and --task"
-        )
-    return replace(problem, targets=classes)
+        A query's rows share their place. One row of each class, or one query, has the place 1.
+        """
+        random = np.random.default_rng(seed)
+        if self.queries is not None:
+            ids, queries = np.unique(self.queries, return_inverse=True)
+            return np.asarray((random.permutation(len(ids)) + 1)[queries] / len(ids))
+        if self.classes is None:
+            return (random.permutation(self.rows) + 1) / self.rows
+        places = np.empty(self.rows)
+        for label in range(len(self.classes)):
+            rows = np.flatnonzero(self.targets == label)
+            places[rows] = (random.permutation(len(rows)) + 1) / len(rows)
+        return places

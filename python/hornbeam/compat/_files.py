@@ -24,7 +24,7 @@ def read_data_file(path: str | os.PathLike[str], *, header: bool) -> DataFile:
 
     if not (path := Path(path)).exists():
         raise ValueError(f"{path}: there is no such file")
-    table = read_file(path, Hints(header=header, decimal="point", counts_from_zero=True))
+    table = read_file(path, Hints(header=header, decimal="point"))
     if isinstance(table, SparseTable):
         return DataFile(table.features, labels=table.targets, queries=table.queries)
     for column in table.columns:

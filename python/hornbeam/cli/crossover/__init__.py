@@ -3,21 +3,21 @@
 import argparse
 import math
 import re
-from collections.abc import Callable
 from pathlib import Path
 
-from hornbeam.cli.data_options import add_data_arguments
+from hornbeam.cli.arguments import count
+from hornbeam.cli.data_options import add_file_arguments, add_learning_arguments
 from hornbeam.cli.errors import CommandError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--device", type=_device, default="cuda", metavar="cuda:N", help="default: the first GPU")
-    add("--threads", type=_count(1024), metavar="N", help="default: every core that may be used")
+    add("--threads", type=count(1024), metavar="N", help="default: every core that may be used")
     add("--seconds", type=_seconds, default=40.0, help="the time to spend in all (default: 40)")
     add(
         "--n-estimators",
-        type=_count(100_000),
+        type=count(100_000),
         default=100,
         metavar="N",
         help="rounds of boosting in each fit (default: 100)",
@@ -28,9 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--data",
         type=Path,
         metavar="FILE",
-        help="boost on this CSV, TSV, Parquet or LibSVM file, which may be compressed",
+        help="boost on this CSV, TSV, Parquet, JSON Lines or LibSVM file, which may be compressed",
     )
-    parser.set_defaults(data_flags=add_data_arguments(parser))
+    parser.set_defaults(data_flags=add_learning_arguments(parser) + add_file_arguments(parser))
 
 
 def run(options: argparse.Namespace) -> None:
@@ -47,15 +47,6 @@ def _device(text: str) -> str:
     if not re.fullmatch("cuda(:[0-9]{1,4})?", text):
         raise argparse.ArgumentTypeError(f"expected cuda or cuda:N, not {text!r}")
     return text
-
-
-def _count(most: int) -> Callable[[str], int]:
-    def count(text: str) -> int:
-        if not (text.isdecimal() and 1 <= int(text) <= most):
-            raise argparse.ArgumentTypeError(f"expected 1 to {most:,}, not {text!r}")
-        return int(text)
-
-    return count
 
 
 def _seconds(text: str) -> float:

@@ -18,12 +18,12 @@ from hornbeam.cli.crossover.record import format_json
 from hornbeam.cli.crossover.results import Row, Sweep
 from hornbeam.cli.crossover.sweeping import sweep_sizes
 from hornbeam.cli.crossover.workload import Workload
-from hornbeam.cli.data_options import load_problem
-from hornbeam.cli.errors import CommandError, install_hint, one_line
+from hornbeam.cli.errors import CommandError, one_line
 from hornbeam.cli.outputs import check_outputs, write_output
+from hornbeam.cli.pictures import picture_format
+from hornbeam.cli.posing import load_problem
 from hornbeam.cli.problem import Problem
 
-_PLOT_FORMATS = ("png", "svg", "pdf")
 _KEY = "Times are medians after a warm-up, and ~ is the spread of the repeats."
 _GPU_KEY = "A ratio is the faster CPU time over the GPU's, and * marks a win beyond the spread."
 _COLD_STARTS = {"cpu": "first CPU fit", "gpu": "first GPU fit", "cupy": "CuPy's first calls"}
@@ -41,10 +41,9 @@ class _Machine:
 
 def compare_devices(options: argparse.Namespace) -> None:
     json_path = None if options.json in (None, "-") else Path(options.json)
-    outputs = [path for path in (json_path, options.plot) if path]
-    check_outputs(outputs, inputs=[options.data] if options.data else [])
+    check_outputs([json_path, options.plot], inputs=[options.data])
     draw = _load_plotter(options.plot) if options.plot else None
-    problem = load_problem(options) if options.data else None
+    problem = load_problem(options).numbered() if options.data else None
     say = partial(print, file=sys.stderr if options.json == "-" else sys.stdout, flush=True)
 
     deadline = perf_counter() + options.seconds
@@ -70,13 +69,9 @@ def compare_devices(options: argparse.Namespace) -> None:
 
 
 def _load_plotter(path: Path) -> Callable[[Sequence[Sweep], str, int], bytes]:
-    file_format = path.suffix.lower().removeprefix(".")
-    if file_format not in _PLOT_FORMATS:
-        raise CommandError(f"cannot write {path}: a plot's name ends in .png, .svg or .pdf")
-    try:
-        from hornbeam.cli.crossover.plot import draw
-    except ImportError as error:
-        raise CommandError(f"--plot needs matplotlib: {install_hint('plot')}") from error
+    file_format = picture_format(path)
+    from hornbeam.cli.crossover.plot import draw
+
     return partial(draw, file_format=file_format)
 
 

@@ -7,8 +7,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-import joblib
-
 import hornbeam
 
 MOST_HOST_BYTES = 4 << 30
@@ -18,6 +16,8 @@ _VECTOR_BITS = {"avx512": 512, "avx2": 256}
 
 def usable_cores() -> int:
     """Within the process's affinity and its container's quota."""
+    import joblib  # `hornbeam info` does without it.
+
     return int(joblib.cpu_count())
 
 

@@ -1,0 +1,48 @@
+"""The DuckDB connection, and the way in which text enters its queries."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+
+_MOST_THREADS = 8
+# What a thread pins while it loads a table. DuckDB moves all else to the folder as it must.
+_THREAD_MEGABYTES = 128
+_COLUMN_MEGABYTES = 1
+
+
+def connect(folder: Path) -> duckdb.DuckDBPyConnection:
+    """A database that loads no extension and sees no file or host outside `folder`."""
+    database = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": str(folder / "spill"),
+        }
+    )
+    database.execute(f"""
+        SET enable_progress_bar = false;
+        SET TimeZone = 'UTC';
+        SET allowed_directories = {literals([str(folder)])};
+        SET allowed_paths = {literals([str((folder / "plain").resolve())])};
+        SET enable_external_access = false;
+    """)
+    return database
+
+
+def bound_memory(database: duckdb.DuckDBPyConnection, columns: int, threads: int | None) -> None:
+    """To an amount that does not depend on the rows."""
+    ((available,),) = database.execute("SELECT current_setting('threads')").fetchall()
+    threads = min(threads or available, available, _MOST_THREADS)
+    megabytes = threads * (_THREAD_MEGABYTES + _COLUMN_MEGABYTES * columns)
+    database.execute(f"SET threads = {threads}; SET memory_limit = '{megabytes}MiB'")
+
+
+def literal(text: str) -> str:
+    """Not a bound parameter, for which DuckDB may import pandas: longer than a small command."""
+    return "'{}'".format(text.replace("'", "''"))
+
+
+def literals(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(literal, texts))}]"

@@ -1,0 +1,56 @@
+"""Columns as the estimators take them."""
+
+import datetime
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbeam._data_files.table import Column, Table
+
+_MICROSECONDS = {"datetime": "M8[us]", "time": "M8[us]", "duration": "m8[us]"}
+
+
+def as_input(features: Any, by_name: bool = True) -> Any:
+    """A table becomes a dict of arrays or a matrix. A matrix stays as it is."""
+    if not isinstance(features, Table):
+        return features
+    arrays = list(map(as_array, features.columns))
+    if by_name:
+        return dict(zip(features.names, arrays, strict=True))
+    if any(array.dtype != np.float64 for array in arrays):
+        arrays = [array.astype(object) for array in arrays]
+    return np.array(arrays).T
+
+
+def as_array(column: Column) -> NDArray[Any]:
+    if column.kind == "category":
+        return _look_up(column.categories, np.nan_to_num(column.values, nan=-1).astype(np.intp))
+    if column.kind not in _MICROSECONDS:
+        return column.values
+    moments: NDArray[Any] = (column.values * 1e6).round().astype(_MICROSECONDS[column.kind])
+    if column.kind != "time":
+        return moments
+    distinct, codes = np.unique(moments, return_inverse=True)
+    times = [moment and datetime.datetime.time(moment) for moment in distinct.tolist()]
+    return _look_up(times, codes)
+
+
+def take_rows(X: Any, rows: Any) -> Any:
+    return {name: values[rows] for name, values in X.items()} if isinstance(X, dict) else X[rows]
+
+
+def join_rows(first: Any, second: Any) -> Any:
+    if isinstance(first, dict):
+        return {name: np.concatenate([first[name], second[name]]) for name in first}
+    if isinstance(first, np.ndarray):
+        return np.concatenate([first, second])
+    from scipy import sparse  # type: ignore[import-untyped]
+
+    return sparse.vstack([first, second], format="csr")
+
+
+def _look_up(values: Sequence[Any], codes: NDArray[np.intp]) -> NDArray[np.object_]:
+    """The code -1 gives None."""
+    return np.asarray(np.array([*values, None], dtype=object)[codes])

@@ -1,0 +1,226 @@
+"""From a file and the flags to a problem to learn."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbeam._data_files.files import read_file
+from hornbeam._data_files.table import (
+    Column,
+    Heading,
+    Request,
+    SparseTable,
+    Table,
+    find_column,
+    find_columns,
+    list_names,
+    loose_name,
+    name_by_position,
+)
+from hornbeam.cli.arguments import refuse_flags
+from hornbeam.cli.data_options import FILE_FLAGS
+from hornbeam.cli.errors import CommandError
+from hornbeam.cli.memo import Memo
+from hornbeam.cli.problem import Problem
+
+MOST_INFERRED_NUMBER_CLASSES = 10
+MOST_CLASSES = 1000
+# With fewer rows, values may all differ by chance.
+_LEAST_ROWS_TO_TELL_IDS = 50
+_TARGET_NAMES = {"target", "label"}
+_ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|index|key|row|unnamed)($|[^a-z]))|[a-z]I[Dd]$")
+_FLAGS_OF_NAMES = {"qid": "--query", "query_id": "--query", "sample_weight": "--weight"}
+_MISSING_LABELS = {"na", "n/a", "nan", "null", "?", "#n/a"}
+
+
+def load_problem(options: argparse.Namespace, task: str | None = None) -> Problem:
+    """Infers the task unless it is given here or by a flag."""
+    task = options.task or task or ("ranking" if options.query else None)
+    if options.query and task != "ranking":
+        raise CommandError(f"--query is for ranking, not {task}")
+    roles = _Roles(options, task)
+    hints = Memo().hints(options)
+    table = read_file(options.data, hints, roles.choose)
+    if isinstance(table, SparseTable):
+        return _pose(_from_libsvm(table, options, task), None, task)
+    columns = list(table.columns)
+    found = {role: columns.pop(0) for role in roles.positions}
+    features, notes = _choose_features(columns, roles.named)
+    names = {role: column.name for role, column in found.items()}
+    memo = Memo(
+        names["target"],
+        names.get("weight"),
+        names.get("query"),
+        *table.conventions,
+        missing=list(hints.missing),
+        columns=roles.names,
+        file_format="table",
+    )
+    problem = Problem(
+        task or "",
+        Table(features),
+        found["target"].values,
+        queries=found["query"].values if "query" in found else None,
+        weights=found["weight"].values if "weight" in found else None,
+        notes=(*roles.notes, *table.notes, *describe_empty_rows(table), *notes),
+        memo=memo,
+    )
+    return _pose(problem, found["target"], task)
+
+
+def describe_empty_rows(table: Table) -> list[str]:
+    return [f"Empty rows skipped: {table.empty_rows:,}."] if table.empty_rows else []
+
+
+def refuse_table_flags(options: argparse.Namespace, more: str = "") -> None:
+    if getattr(options, "target", None) not in (None, "1", "first"):
+        raise CommandError("a LibSVM file's target is its first field: leave out --target")
+    flags = f"weight query ignore categorical numeric {FILE_FLAGS} {more}"
+    refuse_flags(options, flags, "does not apply to a LibSVM file")
+
+
+class _Roles:
+    """Asks the reader for the target, the weights and the queries, and then the features."""
+
+    def __init__(self, options: argparse.Namespace, task: str | None) -> None:
+        self._options, self._task = options, task
+
+    def choose(self, heading: Heading) -> list[Request]:
+        options = self._options
+        self.names = names = list(heading.names)
+        self.notes = heading.notes
+        given = {"target": options.target or _guess_target(heading)}
+        given |= {role: name for role in ("weight", "query") if (name := getattr(options, role))}
+        self.positions = {role: find_column(names, name) for role, name in given.items()}
+        ignored, categorical, numeric = (
+            find_columns(names, getattr(options, flag) or ())
+            for flag in ("ignore", "categorical", "numeric")
+        )
+        target = self.positions["target"]
+        uses = [
+            *self.positions.values(),
+            *ignored,
+            *(categorical - {target}),
+            *(numeric - {target}),
+        ]
+        if twice := [names[position] for position in uses if uses.count(position) > 1]:
+            raise ValueError(f"column {twice[0]!r} is given to two flags")
+        kinds: dict[int, Any] = {
+            self.positions.get("weight", -1): "number",
+            self.positions.get("query", -1): "category",
+            target: "label" if self._task in (None, "classification") else "number",
+        }
+        kinds |= dict.fromkeys(categorical, "category") | dict.fromkeys(numeric, "number")
+        self.named = {names[position] for position in categorical | numeric}
+        skipped = {*self.positions.values(), *ignored}
+        features = [position for position in range(len(names)) if position not in skipped]
+        return [Request(each, kinds.get(each)) for each in (*self.positions.values(), *features)]
+
+
+def _guess_target(heading: Heading) -> str:
+    likely = [name for name in heading.names if loose_name(name) in _TARGET_NAMES]
+    if len(likely) == 1:
+        return likely[0]
+    if heading.has_names:
+        raise ValueError(f"pass --target, with one of {list_names(heading.names)}")
+    raise ValueError(
+        "it has no header: pass --target first, --target last or a position from 1 to "
+        f"{len(heading.names)}"
+    )
+
+
+def _choose_features(columns: Sequence[Column], named: set[str]) -> tuple[list[Column], list[str]]:
+    features, notes = [], []
+    for column in columns:
+        name, rows = column.name, len(column.values)
+        is_telling = rows >= _LEAST_ROWS_TO_TELL_IDS and name not in named
+        if np.isnan(column.values).all():
+            if not re.fullmatch("column[0-9]+", name):  # Separators at the end of every line.
+                notes.append(f"Left out {name!r}, which is empty.")
+        elif is_telling and len(column.categories) == rows:
+            notes.append(f"Left out {name!r}, whose text differs in every row, as an id's does.")
+        else:
+            features.append(column)
+            if is_telling and _is_row_id(column):
+                notes.append(f"{name!r} looks like a row id: if it is, pass it to --ignore.")
+            elif flag := _FLAGS_OF_NAMES.get(loose_name(name)):
+                notes.append(f"{name!r} is used as a feature: did you mean {flag} {name}?")
+    if not features:
+        raise CommandError(" ".join(["the file has no column to learn from.", *notes]))
+    return features, notes
+
+
+def _is_row_id(column: Column) -> bool:
+    """Distinct whole numbers that count the rows, or have an id's name."""
+    values, start = column.values, column.values[:_LEAST_ROWS_TO_TELL_IDS]
+    if column.kind != "number" or (start != start.round()).any() or len(set(start)) < len(start):
+        return False
+    steps = np.diff(np.sort(values))
+    is_named = column.name == name_by_position(0) or bool(_ID_NAME.search(column.name))
+    return bool((steps == 1).all() or (is_named and (steps >= 1).all()))
+
+
+def _from_libsvm(table: SparseTable, options: argparse.Namespace, task: str | None) -> Problem:
+    refuse_table_flags(options)
+    queries = table.queries if task in (None, "ranking") else None
+    memo = Memo(file_format="libsvm")
+    return Problem(task or "", table.features, table.targets, queries=queries, memo=memo)
+
+
+def _pose(problem: Problem, target: Column | None, task: str | None) -> Problem:
+    kind = target.kind if target else "number"
+    if target and kind not in ("number", "boolean", "category"):
+        raise CommandError(f"the target, {target.name!r}, holds dates or times, not numbers")
+    if target and kind == "category" and task in ("regression", "ranking"):
+        raise CommandError(f"{task} needs numbers, so the target cannot be --categorical")
+    problem = problem.without_unlabelled().checked()
+    values = np.unique(problem.targets)
+    if len(values) < 2:
+        raise CommandError("there is nothing to learn: the target has fewer than two values")
+    if task is None and problem.queries is not None:
+        task = "ranking"
+    elif task is None:
+        few = len(values) <= MOST_INFERRED_NUMBER_CLASSES and np.all(values == values.round())
+        task = "classification" if kind != "number" or len(values) == 2 or few else "regression"
+        if kind == "number" and few and len(values) > 2:
+            problem = problem.noting(
+                f"The target's {len(values)} whole numbers are taken as classes; "
+                "--task regression takes them as amounts."
+            )
+    if task == "ranking" and problem.queries is None:
+        raise CommandError("ranking needs --query COLUMN, or a LibSVM file with qid fields")
+    problem = replace(problem, task=task)
+    return _number_classes(problem, values, target) if task == "classification" else problem
+
+
+def _number_classes(problem: Problem, values: NDArray[Any], target: Column | None) -> Problem:
+    if len(values) > MOST_CLASSES or 2 * len(values) > problem.rows >= _LEAST_ROWS_TO_TELL_IDS:
+        raise CommandError(
+            f"the target has {len(values):,} classes in {problem.rows:,} rows, which is too "
+            "many: check --target and --task"
+        )
+    if target and target.kind == "category":
+        labels = _plainest([str(target.categories[int(value)]) for value in values])
+    elif target and target.kind == "boolean":
+        labels = values.astype(bool)
+    else:
+        labels = _plainest([repr(value).removesuffix(".0") for value in values.tolist()])
+    for label in labels:
+        if str(label).lower() in _MISSING_LABELS:
+            problem = problem.noting(f"{label!r} is a class; --missing {label!r} leaves it out.")
+    classes, positions = np.unique(labels, return_inverse=True)
+    return replace(
+        problem, targets=positions[values.searchsorted(problem.targets)], classes=classes
+    )
+
+
+def _plainest(labels: list[str]) -> NDArray[Any]:
+    """Integers, if that loses nothing."""
+    if all(re.fullmatch("(0|-?[1-9][0-9]{0,17})([.]0)?", label) for label in labels):
+        return np.array([int(label.removesuffix(".0")) for label in labels])
+    return np.array(labels, dtype=object)

@@ -1,0 +1,196 @@
+"""`hornbeam predict`, `explain`, `convert` and `info`."""
+
+import datetime
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
+
+import hornbeam
+from commands import FEATURES, HOUSES, write
+from hornbeam.cli import explaining, matching
+
+
+@pytest.fixture
+def model(run):
+    run.train()
+    return hornbeam.load_model("model")
+
+
+def predictions(run, line):
+    return run.rows(f"predict model {line}").prediction.to_numpy()
+
+
+FORMS = {
+    "reordered, with extras": lambda: write("new", HOUSES.assign(x="?").iloc[:, ::-1]),
+    "upper case": lambda: write("new", FEATURES.rename(columns=str.upper)),
+    "European": lambda: FEATURES.to_csv("new", sep=";", decimal=",", date_format="%d.%m.%Y"),
+    "no header": lambda: HOUSES.to_csv("new", index=False, header=False),
+    "no header or target": lambda: FEATURES.to_csv("new", index=False, header=False),
+    "JSON Lines": lambda: HOUSES.to_json("new", orient="records", lines=True, date_format="iso"),
+    "Parquet": lambda: HOUSES.assign(nested=[[1]] * 200).to_parquet("new"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_any_form_gives_pythons_bits_in_order(run, model, form, monkeypatch):
+    monkeypatch.setattr(matching, "CELLS_PER_BATCH", 800)
+    FORMS[form]()
+    assert np.array_equal(predictions(run, "new"), model.predict(FEATURES))
+
+
+def test_one_row_is_read_as_the_training_file_was(run):
+    frame = pd.DataFrame({"zip": ["007", "7", "x7", "1e3"] * 25, "n": [-999, 1, 2, 3, 4] * 20})
+    frame["day"] = pd.date_range("2024-01-01", periods=100)
+    frame["y"] = frame.index + 50.5 * (frame.zip == "007") + 70 * (frame.n < 0)
+    frame.to_csv("t.csv", index=False, date_format="%d/%m/%Y")
+    run.train("t.csv -t y --categorical zip --missing -999")
+    write("one.csv", "zip,n,day\n007,-999,01/04/2024\n")
+    row = {"zip": "007", "n": None, "day": datetime.date(2024, 4, 1)}
+    assert predictions(run, "one.csv") == hornbeam.load_model("model").predict(row)
+    assert "day-first, as in training" in run.err
+    write("one.csv", "zip,n,day\n07,,\n")
+    predictions(run, "one.csv")
+    assert "did not see, such as '07'" in run.err
+
+
+def test_a_model_from_python_keeps_its_kinds(run):
+    frame = FEATURES.assign(
+        town=" " + HOUSES.town,
+        code=np.where(HOUSES.price > 2500, 2**60 + 1, 2**60),
+        wait=pd.to_timedelta(HOUSES.price // 500, "h"),
+        hour=[datetime.time(int(price // 300)) for price in HOUSES.price],
+    )
+    model = hornbeam.Regressor(n_estimators=30, colsample_bynode=0.2, categorical_features="code")
+    model.fit(frame, HOUSES.price).save_model("model")
+    assert model.feature_importances_.all()
+    write("new.csv", frame.assign(price=HOUSES.price))
+    frame.assign(wait=frame.wait.astype(str)).to_parquet("new.parquet")
+    for name in ("new.csv", "new.parquet"):
+        assert np.array_equal(predictions(run, name), model.predict(frame))
+    found = run.json("evaluate model new.csv")["scores"]["r2"]
+    assert found == pytest.approx(model.score(frame, HOUSES.price))
+
+
+def test_a_model_without_names_goes_by_position(run):
+    X = HOUSES[["area"]].fillna(0)
+    model = hornbeam.Regressor(n_estimators=5).fit(X.to_numpy(), HOUSES.price)
+    model.save_model("model")
+    write("one.csv", X)
+    assert np.array_equal(predictions(run, "one.csv"), model.predict(X.to_numpy()))
+    run.refuses("predict model data.csv", "pass the others to --ignore")
+    assert len(predictions(run, "data.csv --ignore 2,3,4,5")) == 200
+
+
+def test_libsvm_indices_do_not_depend_on_the_file(run):
+    X = sparse.random(200, 6, density=0.5, random_state=0, format="csr")
+    dump_svmlight_file(X, X[:, 1].toarray().ravel() > 0.4, "t.svm")
+    run.train("t.svm")
+    write("new.svm", "0 1:0.9\n0 2:0.9 40:1\n")
+    assert predictions(run, "new.svm").tolist() == [1, 0]
+    hornbeam.Classifier(n_estimators=9).fit(X, X[:, 1].toarray().ravel() > 0.4).save_model("model")
+    write("new.svm", "0 2:0.9 6:1\n")
+    run.refuses("predict model new.svm", "--first-index 1")
+    assert predictions(run, "new.svm --first-index 1").tolist() == [True]
+
+
+def test_ids_and_labels_stay_text(run):
+    ids = ["007", "1e5", "-3", "=1+1", "@x", 'a,"b"\nc', "", " NA"] * 5
+    write("t.csv", pd.DataFrame({"=id": ids, "x": [0, 1] * 20, "label": ["=A1", "<5"] * 20}))
+    run.train("t.csv --ignore =id")
+    line, as_text = "predict model t.csv --id =id", {"dtype": str, "keep_default_na": False}
+    found = run.rows(f"{line} --probabilities", **as_text)
+    assert list(found) == ["'=id", "prediction", "probability_<5", "probability_=A1"]
+    assert found["'=id"][:8].tolist() == [*ids[:3], "'=1+1", "'@x", *ids[5:8]]
+    assert found.prediction[:2].tolist() == ["'=A1", "<5"]
+    chances = hornbeam.load_model("model").predict_proba({"x": 1})
+    assert found.iloc[1, 2:].map(float).tolist() == chances[0].tolist()
+    assert run.rows(f"{line} --verbatim", **as_text)["=id"].tolist() == ids
+    assert [json.loads(row)["=id"] for row in run(f"{line} --json").splitlines()] == ids
+
+
+def test_empty_rows_are_counted_or_kept(run, model):
+    write("new.csv", "area,town,sold,garden\n1,,,\n,,,\n2,,,\n")
+    found = run.json("predict model new.csv -o out.tsv")
+    assert (found["rows"], found["notes"]) == (2, ["Empty rows skipped: 1."])
+    assert len(predictions(run, "new.csv --keep-empty-rows")) == 3
+
+
+def test_intervals(run, model):
+    run.refuses("predict model data.csv --interval 0.9", "--no-refit")
+    run.train("data.csv -t price --no-refit")
+    expected = hornbeam.load_model("model").predict_interval(FEATURES, 0.8)
+    found = run.rows("predict model data.csv --interval 0.8")
+    assert np.array_equal(found[["low", "high"]], expected)
+
+
+def test_an_output_replaces_only_a_whole_file_and_no_input(run, model):
+    write("out.csv", "older")
+    write("bad.csv", Path("data.csv").read_text() + "wide,Bonn,,,\n")
+    run.refuses("predict model bad.csv -o out.csv", "'area' must hold numbers, but holds 'wide'")
+    write("short.csv", FEATURES.drop(columns="town"))
+    run.refuses("predict model short.csv -o out.csv", "the model needs: 'town'")
+    run.refuses("predict model data.csv -o out.csv --probabilities", "only for a classification")
+    assert Path("out.csv").read_text() == "older"
+    Path("soft").symlink_to("data.csv")
+    Path("hard").hardlink_to("model")
+    for link in ("soft", "hard"):
+        run.refuses(f"predict model data.csv -o {link}", "it is an input")
+    Path("link").symlink_to("out.csv")
+    run("predict model data.csv -o link")
+    assert len(pd.read_csv("out.csv")) == 200
+    assert not list(Path().glob(".*"))
+
+
+def test_explanations_are_pythons(run, model, monkeypatch):
+    monkeypatch.setattr(explaining, "CELLS_PER_BATCH", 300)
+    values, names = model.shap_values(FEATURES), list(FEATURES)
+    summary = run.json("explain model data.csv -o shap.csv")["mean_abs_shap"]
+    assert [summary.get(name, 0) for name in names] == pytest.approx(abs(values).mean(0)[:-1])
+    assert np.array_equal(np.loadtxt("shap.csv", delimiter=",", skiprows=1), values)
+    row = run.json("explain model data.csv --row 123")["shap_values"]
+    assert [row.get(name, 0) for name in names] == values[122, :-1].tolist()
+    along = run.json("explain model data.csv --feature town")["average"]["prediction"]
+    assert along == pytest.approx(model.partial_dependence(FEATURES, "town").average)
+    assert run.json("explain model")["gain"]["area"] == model.feature_importances_[0]
+    leaves = [node for node in run.json("explain model --tree 1")["nodes"] if node["is_leaf"]]
+    assert sum(leaf["rows"] for leaf in leaves) == 200
+    run.refuses("explain model data.csv --row 201", "the file has 200")
+    run.refuses("explain model --feature area", "needs a data file")
+
+
+@pytest.mark.parametrize(
+    ("line", "title"),
+    [
+        ("train data.csv -t price --n-estimators 3", "Learning curves"),
+        ("explain model", "Feature importance"),
+        ("explain model --tree 2", "Tree 2"),
+        ("explain model data.csv", "SHAP"),
+        ("explain model data.csv --feature sold", "sold"),
+    ],
+)
+def test_pictures(run, model, line, title):
+    run(f"{line} --plot p.svg")
+    assert title in Path("p.svg").read_text()
+
+
+def test_info(run, model, device):
+    machine = run.json("info")
+    assert machine["instruction_set"] == hornbeam.instruction_set()
+    if machine["gpus"]:
+        hornbeam.Regressor(n_estimators=1, device=machine["gpus"][0]).fit(FEATURES, HOUSES.price)
+    else:
+        run.refuses("train data.csv -t price --device cuda", machine["gpu_problem"][:20])
+    assert run.json("info model")["features"]["sold"] == "datetime"
+    run.refuses("info data.csv", "data.csv")
+
+
+def test_metadata_comes_back_and_is_checked(run, model):
+    model.save_model("other", {"note": [1, "é"]})
+    assert hornbeam.load_model("other").metadata_ == {"note": [1, "é"]}
+    model.save_model("other", {"command": {"dates": "'; --"}})
+    run.refuses("predict other data.csv", "damaged")

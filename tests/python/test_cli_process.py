@@ -1,0 +1,85 @@
+"""The command as a process: what it imports, its memory, pipes and signals."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import duckdb
+import pytest
+
+import hornbeam
+
+PACKAGES = str(Path(hornbeam.__file__).absolute().parents[1])
+
+
+def start(line, before="pass", after="pass", **keywords):
+    program = (
+        f"import sys; sys.path.insert(0, {PACKAGES!r}); {before}; from hornbeam.cli import main; "
+        f"status = main(sys.argv[1:]); {after}; sys.exit(status)"
+    )
+    Path("tmp").mkdir(exist_ok=True)
+    return subprocess.Popen(
+        [sys.executable, "-c", program, *line.split()],
+        env=os.environ | {"TMPDIR": str(Path("tmp").absolute())},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        **keywords,
+    )
+
+
+def test_small_commands_import_nothing_heavy(run):
+    heavy = {"pandas", "pyarrow", "sklearn", "scipy", "matplotlib", "joblib"}
+    listing = "print(*sys.modules, file=sys.stderr)"
+    for line, unused in [
+        ("info", {*heavy, "duckdb"}),
+        ("train data.csv -t price --n-estimators 2 -o model", heavy),
+        ("predict model data.csv --id town", heavy),
+    ]:
+        process = start(line, after=listing)
+        assert unused.isdisjoint(process.communicate()[1].split())
+        assert process.returncode == 0
+
+
+def test_standard_input_and_a_closed_pipe(run):
+    run.train()
+    header, rows = Path("data.csv").read_text().split("\n", 1)
+    with start("predict model -", stdin=subprocess.PIPE) as process:
+        process.stdin.write(f"{header}\n{rows * 200}")
+        process.stdin.close()
+        assert process.stdout.readline() == "prediction\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 128 + signal.SIGPIPE)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_is_quiet_and_leaves_nothing(run, number):
+    run.train()
+    Path("out.csv").write_text("older")
+    answering = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    process = start("predict model - -o out.csv", before=answering, stdin=subprocess.PIPE)
+    while not list(Path("tmp").glob("*/piped")) and process.poll() is None:
+        time.sleep(0.01)
+    process.send_signal(number)
+    assert (process.communicate(), process.returncode) == (("", ""), 128 + number)
+    assert Path("out.csv").read_text() == "older"
+    assert not [*Path().glob(".*"), *Path("tmp").iterdir()]
+
+
+@pytest.mark.large
+def test_predict_streams_a_file_larger_than_its_memory(run):
+    run.train()
+    rows, cap = 750_000, 320 << 20
+    duckdb.execute(f"""COPY (
+        SELECT range || repeat('x', 440) AS id, range % 2000 AS area, 'Bonn' AS town,
+            NULL AS sold, true AS garden FROM range({rows})) TO 'big.csv'""")
+    assert Path("big.csv").stat().st_size > cap
+    peak = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0], file=sys.stderr)"
+    with start("predict model big.csv --id id --n-jobs 1", after=peak) as process:
+        assert process.stdout.readline() == "id,prediction\n"
+        assert [int(line.partition("x")[0]) for line in process.stdout] == list(range(rows))
+        assert int(process.stderr.read()) << 10 < cap
+    Path("big.csv").unlink()
