@@ -119,7 +119,7 @@ def _data(kind: str) -> tuple[Features, NDArray[np.int32]]:
 
 
 def _peers(model: hornbeam.Regressor, threads: int) -> dict[str, Explain]:
-    in_xgboost, in_lightgbm = peer_models.to_xgboost(model, threads), peer_models.to_lightgbm(model)
+    in_xgboost, in_lightgbm = peer_models.to_xgboost(model, threads), model.to_lightgbm()
     return {
         "XGBoost": lambda X: in_xgboost.predict(
             xgboost.DMatrix(X, nthread=threads), pred_contribs=True

@@ -33,13 +33,13 @@ void append_json_float(std::string& text, float value) {
     text += std::isnan(value) ? "NaN" : "Infinity";
     return;
   }
-  append_chars(text, value, std::chars_format::scientific);
-  const size_t mark = text.size() - std::string_view("e+00").size();
-  const int size = (text[mark + 2] - '0') * 10 + (text[mark + 3] - '0');
-  const int exponent = text[mark + 1] == '-' ? -size : size;
-  text.resize(mark);
-  text += 'E';
-  append_chars(text, exponent);
+  std::array<char, 20> chars{};
+  const char* end =
+      std::to_chars(chars.begin(), chars.end(), value, std::chars_format::scientific).ptr;
+  const char* mark = end - std::string_view("e+00").size();
+  const int size = (mark[2] - '0') * 10 + (mark[3] - '0');
+  text.append(chars.cbegin(), mark).push_back('E');
+  append_chars(text, mark[1] == '-' ? -size : size);
 }
 
 template <class T, class Append>

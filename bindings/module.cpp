@@ -14,6 +14,7 @@ NB_MODULE(_core, module) {
   bind_ensemble(module);
   bind_plain_trees(module);
   bind_file_text(module);
+  bind_ubjson(module);
   bind_explain(module);
   bind_hooks(module);
   bind_card_arrays(module);

@@ -28,7 +28,7 @@ def _xgboost(model: Any, case: Case, threads: int) -> Call:
 
 
 def _lightgbm(model: Any, case: Case, threads: int) -> Call:
-    return partial(peer_models.to_lightgbm(model).predict, num_threads=threads)
+    return partial(model.to_lightgbm().predict, num_threads=threads)
 
 
 def _lleaves(model: Any, case: Case, threads: int) -> Call:
@@ -49,7 +49,7 @@ def _tl2cgen(model: Any, case: Case, threads: int) -> Call:
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.so")
-        trees = treelite.frontend.from_lightgbm(peer_models.to_lightgbm(model))
+        trees = treelite.frontend.from_lightgbm(model.to_lightgbm())
         tl2cgen.export_lib(trees, "gcc", path, {"quantize": 1, "parallel_comp": threads})
         predictor = tl2cgen.Predictor(path, nthread=threads)
     return lambda X: predictor.predict(tl2cgen.DMatrix(np.asarray(X, np.float64)))
@@ -61,7 +61,7 @@ def _onedal(model: Any, case: Case, threads: int) -> Call:
     if case.levels:
         raise Unavailable("no categories")
     daal4py.daalinit(threads)
-    return daal4py.mb.convert_model(peer_models.to_lightgbm(model)).predict_proba
+    return daal4py.mb.convert_model(model.to_lightgbm()).predict_proba
 
 
 def _ydf(model: Any, case: Case, threads: int) -> Call:
@@ -80,7 +80,7 @@ def _ydf(model: Any, case: Case, threads: int) -> Call:
     def convert(tree: Any, node: int) -> Any:
         if tree.feature[node] < 0:
             return ydf.tree.Leaf(ydf.tree.RegressionValue(1, tree.value[node]))
-        threshold = float(peer_models.next_float32(tree.threshold[node]))
+        threshold = peer_models.next_float32(tree.threshold[node])
         attribute = attributes[NAMES[tree.feature[node]]]
         return ydf.tree.NonLeaf(
             condition=ydf.tree.NumericalHigherThanCondition(

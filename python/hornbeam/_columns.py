@@ -18,7 +18,7 @@ from hornbeam._kinds import DATETIME, DURATION, NUMBER, STRING, TEMPORAL, descri
 from hornbeam._vocabulary import MISSING, Level
 
 # What the engine's Table takes: a column, a matrix, or columns in CSC form.
-Part = Array | tuple[Array, Array, Array]
+Part = Array | tuple[Array, Array, Array, *tuple[bool, ...]]
 
 # Classes that stand for their text. They go by name, because their modules may not be imported.
 _TEXT_CLASSES = ("Interval", "UUID")

@@ -120,6 +120,9 @@ def join_rounded(values: NDArray[Any], starts: NDArray[Any], digits: int, /) -> 
 # The numbers between spaces in a text for each tree, and where those of each start.
 def split_numbers(texts: list[str], /) -> tuple[_Floats, NDArray[np.int64]]: ...
 
+# `dtypes` has those of typed arrays, by their marker.
+def parse_ubjson(data: bytes, dtypes: dict[int, np.dtype[Any]], /) -> Any: ...
+
 # Readers, and a crash, see either the old file or the whole new one.
 def write_file(path: StrOrBytesPath, data: bytes, /) -> None: ...
 

@@ -14,6 +14,7 @@ from hornbeam._callbacks import Callback
 from hornbeam._conventions import ScikitLearnConventions
 from hornbeam._dataset import Dataset
 from hornbeam._explaining import Explaining
+from hornbeam._exporting import Exporting
 from hornbeam._fitted import FilePath, FittedModel, saved_values
 from hornbeam._report import FitReport
 from hornbeam._sets import given_sets, read_columns
@@ -46,7 +47,7 @@ def for_task(task: _core.Task) -> Callable[[EstimatorClass], EstimatorClass]:
     return decorate
 
 
-class Estimator(Explaining, ScikitLearnConventions):
+class Estimator(Explaining, Exporting, ScikitLearnConventions):
     _task: ClassVar[_core.Task]
     _fitted: FittedModel | None = None
     objective: Any

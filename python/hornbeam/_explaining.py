@@ -40,7 +40,7 @@ class Explaining:
             These are computed on the CPU, whatever the device.
         cover : "rows" or "hessian", default=None
             With no background, what weighs a split's children where its feature is unknown.
-            None is "rows".
+            None is "rows", or "hessian" for a model from XGBoost.
         sparse : bool, default=False
             Whether to return a SciPy CSR array, or a list of them for several outputs.
         """

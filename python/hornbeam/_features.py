@@ -10,6 +10,7 @@ from hornbeam import _arrays, _columns, _core, _few_rows, _frames, _records, _sp
 from hornbeam._arrays import Array
 from hornbeam._columns import Categories, Column, Numbers, Part, Source
 from hornbeam._kinds import BLANK, CATEGORY, NUMBER, described
+from hornbeam._origin import XGBOOST
 from hornbeam._schema import Schema
 from hornbeam._vocabulary import Vocabulary, contents_of
 
@@ -74,7 +75,7 @@ def read_features(X: Any, what: str, schema: Schema, only_predicts: bool = False
         column = source.column(position, position in vocabularies, label)
         return _as_part(column, special.get(position), vocabularies.get(position), source, label)
 
-    singly = schema.converted if only_predicts else special
+    singly = schema.converted if only_predicts or schema.origin else special
     row = _few_rows.read_row(source, schema, singly, read_column) if source.rows == 1 else None
     if row is not None:
         return Features(_core.Table(1, [row]), 1, schema)
@@ -146,10 +147,14 @@ def _open(X: Any, what: str, schema: Schema | None) -> Source:
     source: Source
     kind: type = type(X)
     names = schema.names if schema else None
-    if hasattr(kind, "columns"):
-        source = _frames.match_names(_frames.reader_of(kind, what)(X), what, names)
+    origin = schema.origin if schema else None
+    if hasattr(kind, "columns") and origin and (origin.levels or origin.in_frame_order):
+        source = _Matrix(origin.frame_as_codes(X, what, names), what)
+    elif hasattr(kind, "columns"):
+        frame = _frames.reader_of(kind, what)(X)
+        source = _frames.match_names(origin.named(frame) if origin else frame, what, names)
     elif hasattr(kind, "nnz"):
-        source = _sparse.SparseMatrix(X, what)
+        source = _sparse.SparseMatrix(X, what, origin is not None and origin.library == XGBOOST)
     elif _records.are_records(X):
         if schema and names is None:
             raise ValueError(f"{what} gives columns by name, but those of training had no names")

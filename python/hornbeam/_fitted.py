@@ -62,7 +62,12 @@ class FittedModel(NamedTuple):
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        ensemble = _core.Ensemble.load(os.fsencode(path))
+        from hornbeam._formats.importing import read_peer_file
+
+        encoded = os.fsencode(path)
+        # A pipe cannot be glanced at and then opened again.
+        imported = read_peer_file(encoded) if os.path.isfile(encoded) else None
+        ensemble = imported or _core.Ensemble.load(encoded)
         try:
             return cls._from_attributes(ensemble)
         except (KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:

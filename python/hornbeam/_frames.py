@@ -34,16 +34,22 @@ def match_names(frame: NamedSource, what: str, names: list[str] | None) -> Named
     found = frame.names
     if found == names:
         return frame
-    position = dict(zip(found, range(len(found)), strict=True))
-    if len(position) < len(found):
-        repeated = [name for name, count in Counter(found).items() if count > 1]
-        raise ValueError(f"{what} has duplicate columns: {_listed(repeated)}")
+    require_names(found, found if names is None else names, what)
     if names is not None:
-        if position.keys() != set(names):
-            _refuse_names(found, names, what)
+        position = dict(zip(found, range(len(found)), strict=True))
         frame.reorder([position[name] for name in names])
         frame.names = names
     return frame
+
+
+def require_names(found: list[str], expected: list[str], what: str) -> None:
+    """In any order."""
+    distinct = set(found)
+    if len(distinct) < len(found):
+        repeated = [name for name, count in Counter(found).items() if count > 1]
+        raise ValueError(f"{what} has duplicate columns: {_listed(repeated)}")
+    if distinct != set(expected):
+        _refuse_names(found, expected, what)
 
 
 def _refuse_names(found: list[str], expected: list[str], what: str) -> NoReturn:

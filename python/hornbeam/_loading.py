@@ -9,7 +9,9 @@ _KINDS: list[type[Classifier | Ranker | Regressor]] = [Classifier, Ranker, Regre
 
 
 def load_model(path: FilePath) -> Classifier | Ranker | Regressor:
-    """Read a file that save_model wrote, or a checkpoint. It runs no code from the file.
+    """Read a file that save_model wrote, a checkpoint, or a model of XGBoost or LightGBM.
+
+    The content decides which it is. No code from the file is run.
 
     The estimator has the saved parameters, labels and columns. Parameters that cannot change the
     model, such as the device, start from their defaults.

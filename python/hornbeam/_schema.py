@@ -10,11 +10,13 @@ import numpy as np
 
 from hornbeam._arrays import Array
 from hornbeam._kinds import BLANK, CATEGORY, NUMBER, STRING, TEMPORAL
+from hornbeam._origin import Origin
 from hornbeam._vocabulary import Vocabulary
 
 _NAMES = "feature_names"
 _KINDS = "feature_kinds"
 _VOCABULARIES = "feature_categories"
+_ORIGIN = "origin"
 
 _NONE: frozenset[type] = frozenset({type(None)})
 _TYPES_OF_KIND: dict[str, frozenset[type]] = {
@@ -31,6 +33,7 @@ class Schema:
     special: Mapping[int, str] = field(default_factory=dict)
     # A categorical column without one holds category numbers already.
     vocabularies: Mapping[int, Vocabulary] = field(default_factory=dict)
+    origin: Origin | None = None  # If another library trained the model.
 
     @property
     def categorical(self) -> list[int]:
@@ -44,6 +47,9 @@ class Schema:
 
     def categories(self, column: int) -> Array | None:
         """The column's categories as objects, each at the position of its number."""
+        if self.origin and column in self.origin.levels:
+            known = self.origin.categories.get(column, range(self.origin.levels[column]))
+            return np.array(known, dtype=object)
         vocabulary = self.vocabularies.get(column)
         return None if vocabulary is None else np.array(vocabulary.values, dtype=object)
 
@@ -88,11 +94,13 @@ class Schema:
     @functools.cached_property
     def converted(self) -> frozenset[int]:
         """The columns whose plain numbers a model cannot be given as they are."""
+        if self.origin:
+            return frozenset()
         counted = (column for column, known in self.vocabularies.items() if known.counts_from_zero)
         return frozenset(self.special).difference(counted)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
-        return type(self), (self.columns, self.names, self.special, self.vocabularies)
+        return type(self), (self.columns, self.names, self.special, self.vocabularies, self.origin)
 
     @functools.cached_property
     def _positions(self) -> dict[str, int]:
@@ -106,6 +114,7 @@ class Schema:
                 (column, self.vocabularies[column].to_json())
                 for column in sorted(self.vocabularies)
             ],
+            _ORIGIN: self.origin and self.origin.to_json(),
         }
         return {name: json.dumps(value) for name, value in saved.items() if value}
 
@@ -120,6 +129,7 @@ class Schema:
                 column: Vocabulary.from_json(saved)
                 for column, saved in _by_column(attributes.get(_VOCABULARIES, "[]")).items()
             }
+            origin = Origin.from_json(attributes[_ORIGIN]) if _ORIGIN in attributes else None
             if any(kind not in (BLANK, *TEMPORAL) for kind in kinds.values()):
                 raise ValueError("a column of an unknown kind")
             if kinds.keys() & categorical or vocabularies.keys() - categorical:
@@ -133,7 +143,7 @@ class Schema:
             raise ValueError(
                 f"the model's description of its columns is damaged: {error}"
             ) from None
-        return cls(columns, names, special, vocabularies)
+        return cls(columns, names, special, vocabularies, origin)
 
 
 def _by_column(text: str) -> dict[int, Any]:

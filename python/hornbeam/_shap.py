@@ -11,6 +11,7 @@ from hornbeam._features import read_features
 from hornbeam._fitted import FittedModel
 from hornbeam._kinds import BLANK, TEMPORAL
 from hornbeam._on_card import CardInput
+from hornbeam._origin import XGBOOST
 from hornbeam._prediction import read_in_chunks, read_margins, score_shape
 from hornbeam._subjects import Subjects, WholeTable, as_known
 
@@ -31,7 +32,7 @@ def values_on_card(
     if not given.is_readable(fitted.schema):
         subjects = Subjects(fitted, params, given.X, base_margin)
         return given.as_own_kind(dense_values(subjects, None, cover))
-    ensemble, rows, kind = fitted.ensemble, given.X.shape[0], _read_cover(cover)
+    ensemble, rows, kind = fitted.ensemble, given.X.shape[0], _read_cover(cover, fitted)
     out = given.compute(
         lambda matrix, margins, out: _core.explain_on_card(
             ensemble, matrix, margins, kind, params, out
@@ -74,7 +75,11 @@ def _extend(array: Array, more: Array) -> None:
 
 
 def interaction_values(subjects: Subjects, cover: str | None) -> Floats:
-    ensemble, kind, params = subjects.fitted.ensemble, _read_cover(cover), subjects.params
+    ensemble, kind, params = (
+        subjects.fitted.ensemble,
+        _read_cover(cover, subjects.fitted),
+        subjects.params,
+    )
     return _filled(
         subjects,
         lambda table, margins, out: _core.interaction_values(
@@ -148,10 +153,15 @@ def _as_text(values: Array) -> list[str]:
     return ["missing" if value is None else str(value) for value in values.tolist()]
 
 
-def _read_cover(cover: str | None) -> _core.Cover:
+def _read_cover(cover: str | None, fitted: FittedModel) -> _core.Cover:
     if not isinstance(cover, str | None) or cover not in _COVERS:
         raise ValueError(f'cover must be "rows" or "hessian"; got {cover!r}')
-    return _COVERS[cover]
+    origin = fitted.schema.origin
+    if origin is None or origin.library != XGBOOST:
+        return _COVERS[cover]
+    if cover == "rows":
+        raise ValueError('cover must be "hessian": an XGBoost model has no counts of rows')
+    return _core.Cover.HESSIAN
 
 
 def _filler(
@@ -159,7 +169,7 @@ def _filler(
 ) -> _Fill:
     ensemble, params = subjects.fitted.ensemble, subjects.params
     if background is None:
-        kind = _read_cover(cover)
+        kind = _read_cover(cover, subjects.fitted)
         return lambda table, margins, out: _core.shap_values(
             ensemble, table, margins, kind, columns, params, out
         )

@@ -11,13 +11,14 @@ from hornbeam._columns import Categories, Column, Part, Source
 
 
 class SparseMatrix(Source):
-    def __init__(self, X: Any, what: str) -> None:
+    def __init__(self, X: Any, what: str, absent_is_missing: bool) -> None:
+        self._absent_is_missing = absent_is_missing
         matrix = as_tidy_csc(X, what)
         self.rows, self.columns = map(int, matrix.shape)
         self._values, self._rows, self._starts = stored_columns(matrix)
 
     def block(self, first: int, end: int) -> Part:
-        return self._stored(first, end)
+        return (*self._stored(first, end), self._absent_is_missing)
 
     def _stored(self, first: int, end: int) -> tuple[Array, Array, Array]:
         starts = self._starts[first : end + 1]

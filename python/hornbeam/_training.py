@@ -47,6 +47,9 @@ class Run:
         self._callbacks = read_callbacks(callbacks)
         _check_switches(estimator)
         self._start = _starting_model(estimator, init_model)
+        if self._start and (origin := self._start.schema.origin):
+            peer = origin.library
+            raise ValueError(f"a model from {peer} is continued with hornbeam.{peer.lower()}.train")
         self._read_parameters(adds_rounds=init_model is not None)
         if isinstance(given, Dataset):
             self.sets = given._read(estimator, self._start)

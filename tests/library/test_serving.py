@@ -236,3 +236,20 @@ def test_statuses(tmp_path, serve, classifier):
 
 def test_the_version_is_the_packages():
     assert c.library.hornbeam_version().decode() == hornbeam.__version__
+
+
+def test_a_model_from_lightgbm_keeps_its_ways_of_reading_values(serve, tmp_path):
+    lightgbm = pytest.importorskip("lightgbm")
+    rng = np.random.default_rng(0)
+    X = rng.integers(-2, 6, (ROWS, 2)).astype(float)
+    data = lightgbm.Dataset(
+        abs(X) * [1, -1], (X[:, 0] % 2) + (X[:, 1] == 0), categorical_feature=[0]
+    )
+    params = {"zero_as_missing": True, "min_data_per_group": 1, "num_threads": 1, "verbose": -1}
+    peer = lightgbm.train(params, data, 3)
+    peer.save_model(tmp_path / "peer")
+    served = serve(hornbeam.load_model(tmp_path / "peer"))
+    X[:, 0] += rng.random(ROWS)
+    assert_same_bits(served.predict(X), peer.predict(X))
+    with pytest.raises(c.Failure, match="not a hornbeam model"):
+        c.Model(tmp_path / "peer")

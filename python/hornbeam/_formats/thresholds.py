@@ -15,7 +15,7 @@ def from_float32_bounds(bounds: Array) -> Floats:
         below = np.nextafter(bounds, np.float32(-np.inf))
         # Values round to infinity as if it were the next power of two.
         ends = np.clip(np.array([below, bounds], np.float64), -(2.0**128), 2.0**128)
-        middle = (ends[0] + ends[1]) / 2
+        middle: Floats = (ends[0] + ends[1]) / 2
         return np.where(middle.astype(np.float32) < bounds, middle, np.nextafter(middle, -np.inf))
 
 
@@ -23,7 +23,8 @@ def to_float32_bounds(thresholds: Floats) -> Array:
     """The smallest float32 above each threshold."""
     with np.errstate(over="ignore"):
         nearest = thresholds.astype(np.float32)
-        return np.where(nearest > thresholds, nearest, np.nextafter(nearest, np.float32(np.inf)))
+        above = np.where(nearest > thresholds, nearest, np.nextafter(nearest, np.float32(np.inf)))
+    return above + np.float32(0)  # Zero loses its sign.
 
 
 def from_lightgbm(thresholds: Floats) -> Floats:

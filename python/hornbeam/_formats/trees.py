@@ -1,4 +1,4 @@
-"""Trees in a form that belongs to no library. Every reader makes one, and every writer takes one."""
+"""Trees in a form that belongs to no library. Readers make it, and writers take it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -67,6 +67,17 @@ class Trees:
     def categories(self, node: int) -> list[int]:
         return list(self.listed[self.list_starts[node] : self.list_starts[node + 1]].tolist())
 
+    def listers(self) -> Array:
+        """The node of each entry of `listed`."""
+        return np.repeat(np.arange(len(self.left)), np.diff(self.list_starts))
+
+    def listed_by_column(self) -> dict[int, Array]:
+        """For each column that has a list, the categories in any, in ascending order."""
+        pairs = np.unique(self.feature[self.listers()].astype(np.int64) << 32 | self.listed)
+        columns = np.unique(self.feature[self.has_list]).astype(np.int64)
+        parts = np.split(pairs & 0xFFFFFFFF, np.searchsorted(pairs, columns << 32))
+        return dict(zip(columns.tolist(), parts[1:], strict=True))
+
     def listing(self, test: int) -> Self:
         """The same, with children swapped so that every list of categories has this test."""
         swaps = self.has_list & (self.test != test)
@@ -98,7 +109,7 @@ class Trees:
 
     def with_codes(self, codes: Mapping[int, Array]) -> Self:
         """The categories of these columns get new codes, which are given by their old ones."""
-        listed, columns = self.listed.copy(), np.repeat(self.feature, np.diff(self.list_starts))
+        listed, columns = self.listed.copy(), self.feature[self.listers()]
         for column, new in codes.items():
             listed[columns == column] = new[listed[columns == column]]
         return replace(self, listed=listed)

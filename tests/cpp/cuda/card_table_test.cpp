@@ -4,6 +4,7 @@
 #include "cuda/emulated_card.h"
 #include "cuda/tuned.h"
 #include "support/draws.h"
+#include "support/random_forest.h"
 
 namespace hornbeam::testing {
 namespace {
@@ -88,6 +89,21 @@ TEST_F(CardTables, GiveTheCpusPredictionsAndShapValuesWithoutCrossingTheBus) {
     EXPECT_EQ(emulator::counters().bytes_to_host, 0U);
     EXPECT_EQ(read(1, card_scores, scores.size()), scores);
     EXPECT_EQ(read(1, card_values, values.size()), values);
+  }
+}
+
+TEST_F(CardTables, AreLookedUpAsOtherLibrariesDo) {
+  Draws draws(3);
+  const Twin twin(ElementType::kFloat32, true, 0, draws);
+  Model model = random_forest({.features = kColumns}, 1);
+  const std::vector<double> exact = predictions(model, twin.on_host, Scale::kRaw);
+  for (const Lookup lookup : {Lookup::kFloat32Floor, Lookup::kTruncated, Lookup::kZeroIsMissing}) {
+    model.encodings[1].lookup = lookup;
+    const std::vector<double> expected = predictions(model, twin.on_host, Scale::kRaw);
+    EXPECT_NE(expected, exact);
+    const auto scores = make_card_array(0, kRows, {});
+    Ensemble(model).predict(twin.on_card, Scale::kRaw, {}, {scores.get(), kRows});
+    EXPECT_EQ(read(0, scores, kRows), expected);
   }
 }
 

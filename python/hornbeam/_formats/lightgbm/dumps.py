@@ -12,7 +12,7 @@ _STANDS_FOR_INFINITY = 1e300
 
 
 def dump(model: LightGBMModel, importance_type: str = "split") -> dict[str, Any]:
-    trees, names = layout.file_trees(model), header.feature_names(model)
+    trees, names = layout.file_trees(model, Trees.of(model.ensemble)), header.feature_names(model)
     infos = zip(names, header.feature_infos(model, trees), strict=True)
     nodes = _nodes(model, trees)
     facts = zip(

@@ -44,10 +44,8 @@ def feature_infos(model: LightGBMModel, trees: Trees) -> list[str]:
         f"[{low:.17g}:{high:.17g}]" if low <= high else "none"
         for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
     ]
-    listed_columns = np.repeat(trees.feature, np.diff(trees.list_starts))
-    for column in np.unique(trees.feature[trees.has_list]).tolist():
-        codes = np.unique(trees.listed[listed_columns == column]).tolist()
-        infos[column] = ":".join(map(str, [-1, *codes]))
+    for column, codes in trees.listed_by_column().items():
+        infos[column] = ":".join(map(str, [-1, *codes.tolist()]))
     return infos
 
 

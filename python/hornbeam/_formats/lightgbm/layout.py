@@ -19,12 +19,12 @@ NO_MISSING, ZERO_MISSING, NAN_MISSING = range(3)
 
 def leaf_ordinals(model: LightGBMModel, leaves: Array) -> NDArray[np.int32]:
     """For the engine's leaves, which are by row and then by tree."""
-    return numbers_of_leaves(_numbered(model), leaves)
+    return numbers_of_leaves(_numbered(Trees.of(model.ensemble)), leaves)
 
 
 def leaf_node(model: LightGBMModel, tree: int, leaf: int) -> int:
     """Its position among all of the ensemble's nodes."""
-    trees = _numbered(model)
+    trees = _numbered(Trees.of(model.ensemble))
     if not 0 <= tree < trees.count:
         raise ValueError(f"the model has {trees.count} trees, and so no tree {tree}")
     own = slice(trees.starts[tree], trees.starts[tree + 1])
@@ -34,13 +34,13 @@ def leaf_node(model: LightGBMModel, tree: int, leaf: int) -> int:
     return int(own.start + found[0])
 
 
-def _numbered(model: LightGBMModel) -> Trees:
-    return Trees.of(model.ensemble).listing(LISTED_GO_LEFT).numbered(_core.Numbering.LEAVES_APART)
+def _numbered(trees: Trees) -> Trees:
+    return trees.listing(LISTED_GO_LEFT).numbered(_core.Numbering.LEAVES_APART)
 
 
-def file_trees(model: LightGBMModel) -> Trees:
+def file_trees(model: LightGBMModel, trees: Trees) -> Trees:
     """Nodes keep their places. Their `number` counts the tree's splits, or its leaves."""
-    trees, ensemble = _numbered(model), model.ensemble
+    trees, ensemble = _numbered(trees), model.ensemble
     shares = ensemble.rounds if model.average_output else 1
     trees = replace(
         trees, value=trees.value * shares, threshold=thresholds.to_lightgbm(trees.threshold)

@@ -14,8 +14,9 @@ from hornbeam._formats.trees import Trees, positions_within, starts_of
 _EXACT, _BRIEF = 17, 6  # Digits.
 
 
-def write(model: LightGBMModel, importance_type: str = "split") -> str:
-    trees = layout.file_trees(model)
+def write(model: LightGBMModel, importance_type: str = "split", trees: Trees | None = None) -> str:
+    """`trees` stand in for those of the ensemble."""
+    trees = layout.file_trees(model, trees or Trees.of(model.ensemble))
     blocks = _tree_blocks(model, trees)
     lines = ["tree"]
     lines += [f"{name}={value}" for name, value in header.shape_and_objective(model).items()]
@@ -94,7 +95,7 @@ def _bit_sets(trees: Trees, nodes: Array, starts: Array) -> list[str]:
     """Each tree's lines for its lists of categories, which are those of the nodes."""
     if not len(nodes):
         return [""] * trees.count
-    owners = np.repeat(np.arange(len(trees.left)), np.diff(trees.list_starts))
+    owners = trees.listers()
     sizes = np.ones(len(trees.left), np.int64)
     np.maximum.at(sizes, owners, trees.listed.astype(np.int64) // 32 + 1)
     ends = starts_of(sizes[nodes])

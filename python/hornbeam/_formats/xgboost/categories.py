@@ -39,7 +39,7 @@ def _read_column(saved: Any) -> list[Any]:
 def categories_document(categories: Mapping[int, list[Any]], features: int) -> dict[str, Any]:
     columns = [categories.get(column, []) for column in range(features if categories else 0)]
     described = [_column_document(values, column) for column, values in enumerate(columns)]
-    segments = starts_of(list(map(len, columns))) if columns else []
+    segments: Any = starts_of(list(map(len, columns))) if columns else []
     return {
         "enc": [document for document, _ in described],
         "feature_segments": np.array(segments, np.int32),

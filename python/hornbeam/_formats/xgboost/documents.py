@@ -1,4 +1,4 @@
-"""JSON and UBJSON, as XGBoost writes them. To the writers, bytes are a value that is already encoded."""
+"""JSON and UBJSON, as XGBoost writes them. To the writers, bytes are already encoded."""
 
 import itertools
 import json
@@ -12,87 +12,17 @@ from hornbeam import _core
 from hornbeam._arrays import Array
 
 _CODES = {"i": "b", "U": "B", "I": "h", "l": "i", "L": "q", "d": "f", "D": "d"}
-_SCALARS = {ord(marker): struct.Struct(f">{code}") for marker, code in _CODES.items()}
 _DTYPES = {ord(marker): np.dtype(f">{code}") for marker, code in _CODES.items()}
 _MARKERS = {dtype: marker for marker, dtype in _DTYPES.items()}
-_CONSTANTS = {ord("T"): True, ord("F"): False, ord("Z"): None}
-_OBJECT, _END_OF_OBJECT, _ARRAY, _END_OF_ARRAY, _STRING, _TYPED, _COUNTED = b"{}[]S$#"
-_INTEGERS = b"iUIlL"
 
 _START_OF_UBJSON = re.compile(rb"\{[iUIlL]")
 START = re.compile(rb'\{[iUIlL]|(\xef\xbb\xbf)?\s*\{\s*"')
 
 
 def parse(data: bytes) -> Any:
-    if not _START_OF_UBJSON.match(data):
-        return json.loads(data.decode("utf-8-sig"), strict=False)
-    try:
-        return _Ubjson(data).value()
-    except (IndexError, struct.error):
-        raise ValueError("it is truncated") from None
-
-
-class _Ubjson:
-    def __init__(self, data: bytes) -> None:
-        self._data = data
-        self._at = 0
-
-    def value(self) -> Any:
-        data, marker = self._data, self._data[self._at]
-        self._at += 1
-        if marker == _ARRAY:
-            return self._array()
-        if marker == _STRING:
-            return self._string()
-        if marker == _OBJECT:
-            members = {}
-            while data[self._at] != _END_OF_OBJECT:
-                name = self._string()
-                members[name] = self.value()
-            self._at += 1
-            return members
-        if scalar := _SCALARS.get(marker):
-            self._at += scalar.size
-            return scalar.unpack_from(data, self._at - scalar.size)[0]
-        if marker in _CONSTANTS:
-            return _CONSTANTS[marker]
-        raise ValueError(f"byte {self._at - 1} does not start a value")
-
-    def _length(self, item_bytes: int) -> int:
-        data, at = self._data, self._at
-        if data[at] not in _INTEGERS:
-            raise ValueError(f"byte {at} does not start a length")
-        scalar = _SCALARS[data[at]]
-        length: int = scalar.unpack_from(data, at + 1)[0]
-        self._at = at + 1 + scalar.size
-        if not 0 <= length * item_bytes <= len(data) - self._at:
-            raise ValueError(f"it is truncated, or the length at byte {at} is wrong")
-        return length
-
-    def _string(self) -> str:
-        length = self._length(1)
-        self._at += length
-        return self._data[self._at - length : self._at].decode()
-
-    def _array(self) -> Any:
-        data, at = self._data, self._at
-        if data[at] == _TYPED:
-            dtype = _DTYPES.get(data[at + 1])
-            if dtype is None or data[at + 2] != _COUNTED:
-                raise ValueError(f"the array at byte {at} has an unknown type")
-            self._at += 3
-            length = self._length(dtype.itemsize)
-            array = np.frombuffer(data, dtype, length, self._at)
-            self._at += array.nbytes
-            return array
-        if data[at] == _COUNTED:
-            self._at += 1
-            return [self.value() for _ in range(self._length(1))]
-        items = []
-        while data[self._at] != _END_OF_ARRAY:
-            items.append(self.value())
-        self._at += 1
-        return items
+    if _START_OF_UBJSON.match(data):
+        return _core.parse_ubjson(data, _DTYPES)
+    return json.loads(data.decode("utf-8-sig"), strict=False)
 
 
 def encode(value: Any, as_json: bool) -> bytes:

@@ -118,7 +118,9 @@ def _depth_first(tree: _Tree) -> Iterator[tuple[_Node, int]]:
             waiting += (tree[node.split.right], depth + 1), (tree[node.split.left], depth + 1)
 
 
-def _statistics(node: _Node, template: str) -> str:
+def _statistics(node: _Node, template: str, are_wanted: bool) -> str:
+    if not are_wanted:
+        return ""
     gain = template.format("gain", _number(node.split.gain)) if node.split else ""
     return gain + template.format("cover", _number(node.cover))
 
@@ -132,12 +134,13 @@ def _as_text(tree: _Tree, with_stats: bool) -> str:
             text = "[{}] yes={},no={}".format(split.question(), *split.answers)
             text += "" if split.condition is None else f",missing={split.missing}"
         indent = "" if split and split.condition is None else "\t" * depth
-        lines.append(f"{indent}{node.id}:{text}{_statistics(node, ',{}={}') * with_stats}\n")
+        lines.append(f"{indent}{node.id}:{text}{_statistics(node, ',{}={}', with_stats)}\n")
     return "".join(lines)
 
 
 def _as_json(tree: _Tree, with_stats: bool) -> str:
-    pieces, last_depth = [], -1
+    pieces: list[str] = []
+    last_depth = -1
 
     def close_down_to(depth: int) -> None:
         pieces.extend(f"\n{'  ' * level}]}}" for level in range(last_depth, depth, -1))
@@ -146,7 +149,7 @@ def _as_json(tree: _Tree, with_stats: bool) -> str:
         close_down_to(depth)
         pieces.append(", " * (depth <= last_depth) + "\n" * (depth > 0) + "  " * (depth + 1))
         last_depth = depth
-        stats = _statistics(node, ', "{}": {}') * with_stats
+        stats = _statistics(node, ', "{}": {}', with_stats)
         if (split := node.split) is None:
             stats += " " * with_stats
             pieces.append(f'{{ "nodeid": {node.id}, "leaf": {_number(node.value)} {stats}}}')
@@ -179,7 +182,7 @@ def _dot_writer(options: dict[str, dict[str, str]]) -> Callable[[_Tree, bool], s
         for node, _ in _depth_first(tree):
             split = node.split
             label = split.question() if split else f"leaf={_number(node.value)}"
-            label = label.replace('"', '\\"') + _statistics(node, "\n{}={}") * with_stats
+            label = label.replace('"', '\\"') + _statistics(node, "\n{}={}", with_stats)
             lines.append(f'\n    {node.id} [ label="{label}" {of_split if split else of_leaf}]\n')
             if split is None:
                 continue

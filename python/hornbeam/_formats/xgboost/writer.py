@@ -23,8 +23,10 @@ def base_scores(model: XGBoostModel) -> list[float]:
     return list(objectives.base_scores_of(model.objective, margins).tolist())
 
 
-def write(model: XGBoostModel, as_json: bool, one_base_score: bool = False) -> bytes:
-    """XGBoost before version 3.1 reads only a file with `one_base_score`."""
+def write(
+    model: XGBoostModel, as_json: bool, trees: Trees | None = None, one_base_score: bool = False
+) -> bytes:
+    """`trees` stand in for those of the ensemble. XGBoost before 3.1 needs `one_base_score`."""
     ensemble = model.ensemble
     scores, intercepts = np.array(base_scores(model)), np.array(ensemble.intercepts)
     one_base_score &= ensemble.rounds > 0
@@ -32,7 +34,7 @@ def write(model: XGBoostModel, as_json: bool, one_base_score: bool = False) -> b
         scores[:] = scores[0]
     missed = intercepts - objectives.margins_of(model.objective, scores)
     missed[np.abs(missed) <= _ROUNDING * (1 + np.abs(intercepts))] = 0
-    trees = file_trees(model, Trees.of(ensemble).with_offsets(missed))
+    trees = file_trees(model, (trees or Trees.of(ensemble)).with_offsets(missed))
     per_round = model.parallel_trees * ensemble.outputs
     forest = {
         "cats": categories_document(model.categories, ensemble.features),

@@ -1,0 +1,79 @@
+"""How a model that XGBoost or LightGBM trained reads its input: as that library does."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from hornbeam import _frames
+from hornbeam._arrays import Array
+from hornbeam._columns import NamedSource
+
+XGBOOST, LIGHTGBM = "XGBoost", "LightGBM"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Its trees take category codes, which an array holds as they are."""
+
+    library: str
+    levels: Mapping[int, int]  # By categorical column: the codes below this are known.
+    categories: Mapping[int, list[Any]]  # By column, where the file shows what the codes stand for.
+    # LightGBM's has a list for each column of a frame that has the dtype, without saying which.
+    in_frame_order: list[list[Any]] | None = None
+
+    def named(self, frame: NamedSource) -> NamedSource:
+        frame.names = self._as_in_the_file(frame.names)
+        return frame
+
+    def _as_in_the_file(self, names: list[str]) -> list[str]:
+        return [name.replace(" ", "_") for name in names] if self.library == LIGHTGBM else names
+
+    def frame_as_codes(self, X: Any, what: str, names: list[str] | None) -> Array:
+        from hornbeam.compat._matrix import Matrix
+
+        matrix = Matrix.read(X, what, as_float32=False, absent_is_missing=False, copy=False)
+        found = self._as_in_the_file(matrix.names or [])
+        if names is not None:
+            _frames.require_names(found, names, what)
+            matrix = replace(matrix, names=found).in_order_of(names)
+        given, known = sorted(matrix.categories), self.categories
+        if self.in_frame_order is not None:
+            if len(given) != len(self.in_frame_order):
+                raise ValueError(
+                    f"{what} has {len(given)} columns with a dtype of categories, "
+                    f"but LightGBM trained on a frame with {len(self.in_frame_order)}"
+                )
+            known = dict(zip(given, self.in_frame_order, strict=True))
+        elif plain := known.keys() - given:
+            raise ValueError(f"column {min(plain)} of {what} must have a dtype of categories")
+        container: type = type(X)
+        if given - known.keys() and "pandas" not in _frames.libraries_of(container):
+            raise ValueError(
+                f"the {self.library} file does not list its categories, so {what} must hold codes"
+            )
+        codes: Array = matrix.recoded(known)[0].values
+        return codes
+
+    def to_json(self) -> dict[str, Any]:
+        by_column = {name: sorted(getattr(self, name).items()) for name in ("levels", "categories")}
+        return {"library": self.library, **by_column, "in_frame_order": self.in_frame_order}
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        saved = json.loads(text)
+        origin = cls(
+            saved["library"],
+            dict(saved["levels"]),
+            dict(saved["categories"]),
+            saved["in_frame_order"],
+        )
+        lists = [*origin.categories.values(), *(origin.in_frame_order or ())]
+        numbers = [*origin.levels, *origin.levels.values(), *origin.categories]
+        if (
+            origin.library not in (XGBOOST, LIGHTGBM)
+            or not set(map(type, lists)) <= {list}
+            or not set(map(type, numbers)) <= {int}
+        ):
+            raise ValueError("an origin that makes no sense")
+        return origin
