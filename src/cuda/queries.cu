@@ -187,7 +187,7 @@ void launch_ranking(const Launcher& launcher) {
                     order_end(shared_rows) + shared_rows * sizeof(Ranked<float>)};
   const auto kernel = with_pairs(
       kind.objective, kind.shares_out_pairs,
-      []<Objective kObjective, bool kShares>() { return &ranking_kernel<kObjective, kShares>; });
+      [&]<Objective kObjective, bool kShares>() { return &ranking_kernel<kObjective, kShares>; });
   launch(launcher, shape, kernel);
 }
 

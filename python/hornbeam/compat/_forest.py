@@ -155,10 +155,8 @@ class Forest:
 
     def derivatives_at(self, scores: Floats) -> tuple[Floats, Floats]:
         """The objective's weighted gradients and hessians for the training set."""
-        run = self._running()
-        factor = run.aim.plan.learning.score_factor
-        gradients, hessians = run.stepper.derivatives(by_output(scores) / factor)
-        return by_row(gradients) * factor, by_row(hessians)
+        gradients, hessians = self._running().stepper.derivatives(by_output(scores))
+        return by_row(gradients), by_row(hessians)
 
     def scores_to_learn_from(self) -> Floats:
         return by_row(self._running().stepper.scores_to_learn_from())
