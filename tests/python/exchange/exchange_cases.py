@@ -5,9 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from hornbeam import _core
 from hornbeam._formats.trees import Trees
+
+xgboost = pytest.importorskip("xgboost")
+lightgbm = pytest.importorskip("lightgbm")
+IS_RECENT = tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4)
+ACCENTED = "é" if IS_RECENT else "e"  # Older versions of XGBoost garble it.
 
 ROWS = 1500
 FEW, MANY = 3, 4  # The categorical columns.
@@ -53,7 +59,7 @@ def problem() -> Problem:
 def as_frame(X, reverse=False):
     """Strings and integers as categories, in an order that is not that of their codes."""
     frame = pd.DataFrame(X, columns=["a", "b", "c", "few", "many"])
-    values = {FEW: ["z", "é", "a", "", "mm", "m", "B"], MANY: list(range(1000, 200, -2))}
+    values = {FEW: ["z", ACCENTED, "a", "", "mm", "m", "B"], MANY: list(range(1000, 200, -2))}
     for column, categories in values.items():
         codes = np.nan_to_num(X[:, column], nan=-1).astype(int)
         own = pd.Categorical.from_codes(codes, categories)
@@ -103,15 +109,11 @@ XGBOOST_TYPES = ["q", "q", "q", "c", "c"]
 
 
 def xgboost_matrix(X, **more):
-    import xgboost
-
     types = None if hasattr(X, "columns") else more.pop("feature_types", XGBOOST_TYPES)
     return xgboost.DMatrix(X, feature_types=types, enable_categorical=True, nthread=1, **more)
 
 
 def train_xgboost(labels="real", X=None, rounds=4, types=XGBOOST_TYPES, **params):
-    import xgboost
-
     X = problem().X if X is None else X
     more = {} if hasattr(X, "columns") else {"feature_types": types}
     data = xgboost_matrix(X, label=problem().labels(labels), **more)
@@ -119,8 +121,6 @@ def train_xgboost(labels="real", X=None, rounds=4, types=XGBOOST_TYPES, **params
 
 
 def train_lightgbm(labels="real", X=None, rounds=4, categorical=(FEW, MANY), **params):
-    import lightgbm
-
     X = problem().X if X is None else X
     marked = "auto" if hasattr(X, "columns") else list(categorical)
     group = [50] * (ROWS // 50) if "rank" in params.get("objective", "") else None

@@ -13,9 +13,6 @@ from exchange_cases import as_frame, problem, train_lightgbm, train_xgboost
 import hornbeam
 from hornbeam._formats import lightgbm, xgboost
 
-pytest.importorskip("xgboost")
-pytest.importorskip("lightgbm")
-
 ODD_NUMBERS = [
     *map(str, [-1, 0, 1, 2, 3, 7, 0.5, -0.0, 1e39, 2**16, 2**24, 2**31, 10**30]),
     "1e999",
@@ -55,6 +52,7 @@ def with_other_bytes(data, draws):
     )
 
 
+@pytest.mark.filterwarnings("ignore:XGBoost before 3.4")
 @pytest.mark.parametrize("form", ["json", "ubj", "text"])
 def test_mutated_files(form, in_xgboost, in_lightgbm, tmp_path):
     original = in_lightgbm.encode() if form == "text" else bytes(in_xgboost.save_raw(form))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from exchange_cases import (
+    IS_RECENT,
     MANY,
     as_frame,
     edge_rows,
@@ -24,7 +25,6 @@ from hornbeam._formats import thresholds
 from hornbeam._formats import xgboost as files
 
 xgboost = pytest.importorskip("xgboost")
-IS_RECENT = tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4)
 recent = pytest.mark.skipif(not IS_RECENT, reason="older versions of XGBoost differ")
 
 NUMBERS = ["q"] * 5
@@ -118,6 +118,14 @@ def test_a_file_is_written_back_whole(form):
         for booster in (peer, loaded(files.write(model, form == "json")))
     )
     assert found == expected
+
+
+def test_categories_that_an_older_xgboost_garbled_are_not_trusted():
+    model = replace(files.read(train_xgboost().save_raw()), categories={3: ["Bern", "Züric"]})
+    data = files.write(model, True)
+    assert files.read(data).categories == model.categories
+    with pytest.warns(UserWarning, match="not ASCII"):
+        assert not files.read(data.replace(b'"version":[3,4,1]', b'"version":[3,2,0]')).categories
 
 
 def as_version_1(document):

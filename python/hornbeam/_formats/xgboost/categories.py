@@ -1,6 +1,7 @@
 """The "cats" of a file: each column's categories, by which XGBoost recodes a data frame."""
 
 import itertools
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,13 +12,24 @@ from hornbeam._formats.trees import starts_of
 from hornbeam._formats.xgboost.documents import member, numbers
 
 _INT64_TYPE = 15
+# Earlier versions measure a pandas string in characters, and then cut it in bytes.
+_FIRST_SOUND_VERSION = [3, 4]
 
 
-def read_categories(cats: Any, features: int) -> dict[int, list[Any]]:
+def read_categories(cats: Any, features: int, version: list[float]) -> dict[int, list[Any]]:
     columns = member(cats, "enc", list, [])
     if columns and len(columns) != features:
         raise ValueError(f"it lists categories for {len(columns)} of its {features} columns")
     found = {column: _read_column(saved) for column, saved in enumerate(columns)}
+    if version < _FIRST_SOUND_VERSION and not all(
+        str(value).isascii() for values in found.values() for value in values
+    ):
+        warnings.warn(
+            "XGBoost before 3.4 garbles categories that are not ASCII, so this file's are ignored: "
+            "a data frame must have just the categories of training, in the same order",
+            stacklevel=2,
+        )
+        return {}
     return {column: values for column, values in found.items() if values}
 
 

@@ -28,10 +28,12 @@ def read(data: bytes) -> XGBoostModel:
             )
         document = documents.parse(bytes(data))
         # A pickled booster has its parameters beside the model.
-        return _read_learner(member(member(document, "Model", dict, document), "learner", dict))
+        saved = member(document, "Model", dict, document)
+        version, _ = numbers([saved], "version", [])
+        return _read_learner(member(saved, "learner", dict), version.tolist())
 
 
-def _read_learner(learner: dict[str, Any]) -> XGBoostModel:
+def _read_learner(learner: dict[str, Any], version: list[float]) -> XGBoostModel:
     forest, weighted = _forest_of(member(learner, "gradient_booster", dict))
     objective, settings = objectives.read_objective(member(learner, "objective", dict))
     shape = member(learner, "learner_model_param", dict)
@@ -61,7 +63,7 @@ def _read_learner(learner: dict[str, Any]) -> XGBoostModel:
         _parallel_trees(forest, tree_outputs, outputs),
         _for_each_column(learner, "feature_names", features),
         _for_each_column(learner, "feature_types", features),
-        read_categories(member(forest, "cats", dict, {}), features),
+        read_categories(member(forest, "cats", dict, {}), features, version),
         {name: member(attributes, name, str) for name in attributes},
         boost_from_average=shape.get("boost_from_average") != "0",
     )
