@@ -178,6 +178,37 @@ def test_pictures(run, model, line, title):
     assert title in Path("p.svg").read_text()
 
 
+@pytest.mark.parametrize("name", ["m.json", "m.ubj", "m.txt", "m --to lightgbm"])
+def test_a_converted_model_predicts_the_same(run, name):
+    run.train("data.csv -t price --ignore sold")
+    run(f"convert model {name}")
+    run(f"convert {name.split()[0]} back.hornbeam")
+    expected = predictions(run, "data.csv")
+    for path in (name.split()[0], "back.hornbeam"):
+        assert run.rows(f"predict {path} data.csv").prediction.tolist() == pytest.approx(expected)
+
+
+def test_the_peers_read_what_convert_writes(run):
+    import lightgbm
+    import xgboost
+
+    X = sparse.random(200, 6, density=0.5, random_state=0, format="csr", dtype=np.float32)
+    dump_svmlight_file(X, X @ np.arange(6), "t.svm")
+    run.train("t.svm")
+    expected = pytest.approx(predictions(run, "t.svm"), rel=1e-5)
+    for name in ("m.json", "m.ubj", "m.txt"):
+        run(f"convert model {name}")
+    assert json.loads(Path("m.json").read_text())["learner"]
+    assert xgboost.Booster(model_file="m.ubj").predict(xgboost.DMatrix(X)) == expected
+    assert lightgbm.Booster(model_file="m.txt").predict(X) == expected
+    run.refuses("convert model m.bin", "pass --to")
+    run.refuses("convert model m.txt --float32", "only for ONNX")
+    run.refuses("convert m.txt m.txt", "it is an input")
+    runtime = pytest.importorskip("onnxruntime")
+    run("convert model m.onnx --float32")
+    assert runtime.InferenceSession("m.onnx").run(None, {"X": X.toarray()})[0].ravel() == expected
+
+
 def test_info(run, model, device):
     machine = run.json("info")
     assert machine["instruction_set"] == hornbeam.instruction_set()

@@ -91,6 +91,7 @@ VARIANTS = {
     "xz": lzma.compress(CLEAN.encode()),
     "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "zip": zipped(table=CLEAN),
+    "accents apart from their letters": CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}", 1),
     "old Mac line endings": CLEAN.replace("\n", "\r"),
     "JSON Lines": JSON_LINES,
     "JSON Lines from Windows": "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"),
@@ -238,6 +239,7 @@ def dated(*cells):
     [
         (["2024-02-01", "2024-01-31 15:30"], {}),
         (["01/02/2024", "31/01/2024 15:30"], {}),
+        (["01.02.2024 00:00:00.000", "31.01.2024 15:30:00.000"], {}),
         (["2/1/24", "1/31/24 3:30 PM"], {}),
         (["1.2.2024", "31. 1. 2024, 15:30:00"], {}),
         (["1 February 2024", "31-JAN-24 15:30"], {}),

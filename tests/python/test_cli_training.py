@@ -133,14 +133,16 @@ def test_ranking_keeps_queries_whole(run):
 
 def test_what_was_skipped_or_looks_wrong_is_said(run):
     frame = HOUSES.assign(row=range(200), key=[f"k{i}" for i in range(200)], blank=None)
+    frame["load"] = [f"{kilos}kg" for kilos in WEIGHTS]
     frame = frame.assign(tax=frame.price / 5, price=frame.price.where(frame.row != 3))
-    write("odd.csv", f"House prices\n{frame.to_csv(index=False)}{',' * 8}\n")
+    write("odd.csv", f"House prices\n{frame.to_csv(index=False)}{',' * 9}\n")
     notes = " ".join(run.train("odd.csv -t price --n-estimators 60")["notes"])
     for words in (
         "Skipped line 1 as a title",
         "Empty rows skipped: 1",
         "target is missing: 1",
         "'row' looks like a row id",
+        "'load' is read as categories, as it holds '1kg'",
         "Left out 'key'",
         "Left out 'blank'",
         "'tax' all but gives the target away",

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from hornbeam._data_files import spellings
 from hornbeam._data_files.database import literal, literals
 from hornbeam._data_files.sources import Source
-from hornbeam._data_files.table import Column, Hints, Kind, Request
+from hornbeam._data_files.table import Column, Hints, Kind, Request, tidy
 
 _SAMPLED_ROWS = 2048
 _CELLS_PER_FETCH = 1 << 22
@@ -145,7 +145,7 @@ class Cells:
         if not len(codes):
             return np.empty(0), ()
         ((cells,),) = self._database.execute(f"SELECT enum_range(NULL::e{column})").fetchall()
-        words = [cell.strip() for cell in cells]
+        words = list(map(tidy, cells))
         categories = sorted({word for word in words if word.lower() not in self._declared_missing})
         places = dict(zip(categories, itertools.count()))
         numbers = np.array([places.get(word, np.nan) for word in words], np.float64)

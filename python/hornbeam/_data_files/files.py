@@ -108,7 +108,8 @@ def _read_cells(cells: Cells, hints: Hints, step: int | None) -> Iterator[Table]
 
 def _is_json(lines: Sequence[str]) -> bool:
     start = "".join("".join(line[:20] for line in lines[:20]).split())
-    return start.startswith(('{"', '[{"'))
+    objects = sum(line.startswith('{"') for line in lines)
+    return start.startswith(('{"', '[{"')) or 2 * objects > len(lines)
 
 
 def _without_padding(columns: list[Column]) -> list[Column]:

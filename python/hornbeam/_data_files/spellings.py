@@ -28,7 +28,7 @@ _DAY_AND_MONTH = (
     f"[0-9]{{1,2}}[-/][0-9]{{1,2}}[-/]|[0-9]{{1,2}}[-. ]+{_MONTH}[-, ]+|{_MONTH} [0-9]{{1,2}},? "
 )
 _DOTTED_DATE = "[0-9]{1,2}[.] ?[0-9]{1,2}[.] ?[0-9]{4}"
-_TIME = ",? [0-9]{1,2}:[0-9]{2}(:[0-9]{2})?( [ap]m)?"
+_TIME = ",? [0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6})?)?( [ap]m)?"
 LOCAL_DATE = f"(?i)(({_DAY_AND_MONTH})([0-9]{{2}}|[0-9]{{4}})|{_DOTTED_DATE})({_TIME})?"
 TIME_OF_DAY = "(?i)([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?( [ap]m)?"
 TIME_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
@@ -40,7 +40,7 @@ DATE_FORMATS = {
         f"{date} {year}{time}"
         for date in (digits, "%d %b", "%d %B", "%b %d", "%B %d")
         for year in ("%y", "%Y")
-        for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+        for time in ("", " %H:%M", " %H:%M:%S", " %H:%M:%S %f", " %I:%M %p", " %I:%M:%S %p")
     ]
     for order, digits in {"day-first": "%d %m", "month-first": "%m %d"}.items()
 }

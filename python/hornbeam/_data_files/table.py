@@ -91,6 +91,11 @@ def name_by_position(index: int) -> str:
     return f"column{index + 1}"
 
 
+def tidy(cell: str) -> str:
+    """Text that looks the same becomes the same."""
+    return unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
 def loose_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 

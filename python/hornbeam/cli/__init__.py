@@ -87,7 +87,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         tell("out of memory")
     except OSError as error:
         tell(f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else error)
-    except (ValueError, hornbeam.DeviceError) as error:
+    except (ValueError, ImportError, hornbeam.DeviceError) as error:
         tell(error)
     else:
         return 0

@@ -23,6 +23,7 @@ from hornbeam._data_files.table import (
     list_names,
     loose_name,
     name_by_position,
+    tidy,
 )
 from hornbeam.cli.arguments import refuse_flags
 from hornbeam.cli.errors import CommandError
@@ -235,7 +236,7 @@ class _Lookup:
         known = list(known)
         texts = [value for value in known if isinstance(value, str)]
         self._numbers = {value: value for value in known if not isinstance(value, str)}
-        self._texts = {_respelled(value.strip()): value for value in texts}
+        self._texts = {_respelled(tidy(value)): value for value in texts}
         self._texts |= {value: value for value in texts}
 
     def find(self, cell: str | float) -> Any:

@@ -34,6 +34,7 @@ MOST_CLASSES = 1000
 _LEAST_ROWS_TO_TELL_IDS = 50
 _TARGET_NAMES = {"target", "label"}
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|index|key|row|unnamed)($|[^a-z]))|[a-z]I[Dd]$")
+_AMOUNT = re.compile(r"(\W*|[A-Z]{3} )\d[\d.,]* ?[^\d\s]{0,10}")
 _FLAGS_OF_NAMES = {"qid": "--query", "query_id": "--query", "sample_weight": "--weight"}
 _MISSING_LABELS = {"na", "n/a", "nan", "null", "?", "#n/a"}
 
@@ -142,6 +143,12 @@ def _choose_features(columns: Sequence[Column], named: set[str]) -> tuple[list[C
         if np.isnan(column.values).all():
             if not re.fullmatch("column[0-9]+", name):  # Separators at the end of every line.
                 notes.append(f"Left out {name!r}, which is empty.")
+        elif name not in named and _has_units(column):
+            features.append(column)
+            notes.append(
+                f"{name!r} is read as categories, as it holds {column.categories[0]!r}: "
+                "if those are amounts, remove their units."
+            )
         elif is_telling and len(column.categories) == rows:
             notes.append(f"Left out {name!r}, whose text differs in every row, as an id's does.")
         else:
@@ -153,6 +160,12 @@ def _choose_features(columns: Sequence[Column], named: set[str]) -> tuple[list[C
     if not features:
         raise CommandError(" ".join(["the file has no column to learn from.", *notes]))
     return features, notes
+
+
+def _has_units(column: Column) -> bool:
+    """12kg may be an amount, and 12A a seat, so the reader cannot refuse either."""
+    some = column.categories[:: 1 + len(column.categories) // 100]
+    return 2 * sum(bool(_AMOUNT.fullmatch(str(text))) for text in some) > len(some)
 
 
 def _is_row_id(column: Column) -> bool:
