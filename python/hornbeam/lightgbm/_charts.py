@@ -81,6 +81,8 @@ def plot_split_value_histogram(
     **kwargs: Any,
 ) -> "Axes":
     """A histogram of a feature's thresholds. Other keywords go to Axes.bar."""
+    from matplotlib.ticker import MaxNLocator
+
     check_pairs(TypeError, figsize=figsize, xlim=xlim, ylim=ylim)
     counts, edges = booster_of(booster).get_split_value_histogram(feature, bins)
     if not counts.any():
@@ -90,7 +92,7 @@ def plot_split_value_histogram(
         )
     ax = axes(ax, figsize, dpi)
     ax.bar((edges[:-1] + edges[1:]) / 2, counts, width_coef * (edges[1] - edges[0]), **kwargs)
-    ax.locator_params(axis="y", integer=True)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     kind = "name" if isinstance(feature, str) else "index"
     title = title and title.replace("@index/name@", kind).replace("@feature@", str(feature))
     frame = Frame(title, xlabel, ylabel, xlim, ylim, grid)

@@ -41,7 +41,7 @@ def load(path: str | Path, params: Mapping[str, Any], columns: int | None) -> Co
         contents = _from_columns(table, params) if table.labels is None else _from_libsvm(table)
         for field, suffix in _SIDE_FILES.items():
             if (side := Path(f"{path}.{suffix}")).exists():
-                contents.fields[field] = np.squeeze(read_data_file(side, header=False).values.T).T
+                contents.fields[field] = np.loadtxt(side, ndmin=1)
         if columns is not None and contents.matrix.is_sparse:
             return contents._replace(matrix=with_columns(contents.matrix, columns))
         return contents

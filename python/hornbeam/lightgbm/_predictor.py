@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array, Floats
+from hornbeam._arrays import Array, Floats, float_type
 from hornbeam._formats import lightgbm as formats
 from hornbeam._prediction import score_shape
 from hornbeam.compat import _answers
@@ -124,7 +124,8 @@ class Predictor:
                 narrow = sparse.csr_matrix(self._summed(values[:, output]))
                 stored = (narrow.data, used[narrow.indices], narrow.indptr)
                 own.append(sparse.csr_matrix(stored, (part.rows, self._columns + 1)))
-        joined = [sparse.vstack(own, format="csc" if form == "csc" else "csr") for own in blocks]
+        dtype = float_type(matrix.values.dtype)
+        joined = [sparse.vstack(own, "csc" if form == "csc" else "csr", dtype) for own in blocks]
         return joined if len(joined) > 1 else joined[0]
 
     def _summed(self, values: Floats) -> Floats:

@@ -99,7 +99,8 @@ class Session:
         if objective is None and self.objective is None:
             raise LightGBMError("Cannot update due to null objective function.")
         if objective is not None and self.objective is not None:
-            self.change({"objective": "custom"})
+            metrics = self.params.get("metric") or self.objective
+            self.change({"objective": "custom", "metric": metrics})
         forest = self.aimed()
         shrinkages = self._next_shrinkages()
         self._model = None
