@@ -1,6 +1,6 @@
 """LightGBM's Python API on hornbeam's engine: `from hornbeam import lightgbm as lgb`."""
 
-from hornbeam.lightgbm import compat
+from hornbeam.lightgbm import compat as compat
 from hornbeam.lightgbm.basic import Booster, Dataset, EvalResult, Sequence, register_logger
 from hornbeam.lightgbm.callback import (
     EarlyStopException,
@@ -36,7 +36,6 @@ __all__ = [
     "LGBMRanker",
     "LGBMRegressor",
     "Sequence",
-    "compat",
     "create_tree_digraph",
     "cv",
     "early_stopping",

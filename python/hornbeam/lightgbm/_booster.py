@@ -27,6 +27,8 @@ class Booster(TrainedModel):
         train_set: Dataset | None = None,
         model_file: str | Path | None = None,
         model_str: str | None = None,
+        *,
+        silent: bool | None = None,  # LightGBM 3's. Loading prints nothing.
     ) -> None:
         self.best_iteration = -1
         self.best_score: dict[str, dict[str, float]] = {}
@@ -182,7 +184,9 @@ class Booster(TrainedModel):
         if predictor.model.average_output:
             raise LightGBMError("refit is not supported for a random forest")
         matrix = predictor.read(data, self.pandas_categorical, validates=validate_features)
-        leaves = _answers.leaves(predictor.ensemble, matrix, _predictor.engine_params(kwargs))
+        leaves = _answers.leaves(
+            predictor.ensemble, matrix, _predictor.engine_params(kwargs, self.params)
+        )
         changes = {**(dataset_params or {}), "refit_decay_rate": decay_rate}
         params = _spellings.overridden(self.params, changes)
         names = self.feature_name() if is_auto(feature_name) else feature_name

@@ -87,35 +87,32 @@ def cv(
     categorical_feature: Any = "auto",
     early_stopping_rounds: int | None = None,
     verbose_eval: bool | int | None = None,
-    show_stdv: bool = True,
+    show_stdv: bool | None = None,
 ) -> dict[str, Any]:
     """Cross-validate, as lightgbm.cv does. The keyword-only arguments are LightGBM 3's.
 
     Returns a list by round under keys such as "valid l2-mean" and "valid l2-stdv".
     """
     _rounds.check_dataset("cv", train_set)
+    is_older = _older_arguments.any_given(
+        fobj, feature_name, categorical_feature, early_stopping_rounds, verbose_eval, show_stdv
+    )
     params, fobj = _rounds.settle(params, num_boost_round, fobj)
+    if is_older:
+        fobj, feval = _older_arguments.fed_flat_scores([fobj, feval])
     if metrics is not None:
         params = {**_spellings.without("metric", params), "metric": metrics}
     older = _older_arguments.callbacks_for(
-        params, verbose_eval or False, early_stopping_rounds, show_stdv=show_stdv
+        params, verbose_eval or False, early_stopping_rounds, show_stdv=show_stdv is not False
     )
-    _older_arguments.name_columns(train_set, feature_name, categorical_feature)
+    train_set.set_feature_name(feature_name).set_categorical_feature(categorical_feature)
     train_set._update_params(params).construct()
 
+    splits = _splits(train_set, params, folds, nfold, stratified, shuffle, seed)
     model = CVBooster()
-    for rows in _splits(train_set, params, folds, nfold, stratified, shuffle, seed):
-        training, valid = map(train_set.subset, rows)
-        own = params
-        if fpreproc is not None:
-            training, valid, own = fpreproc(training, valid, params.copy())
-        booster = Booster(own, training)
-        booster._continue_from(init_model)
-        if eval_train_metric:
-            booster.add_valid(training, "train")
-        model.boosters.append(booster.add_valid(valid, "valid"))
-
-    is_older = early_stopping_rounds is not None or verbose_eval is not None
+    model.boosters = [
+        _fold(train_set, rows, params, fpreproc, init_model, eval_train_metric) for rows in splits
+    ]
     curves: dict[str, Any] = _older_arguments.OlderResults() if is_older else {}
 
     def advance(rounds_left: int) -> list[EvalResult]:
@@ -133,6 +130,24 @@ def cv(
     if return_cvbooster:
         curves["cvbooster"] = model
     return curves
+
+
+def _fold(
+    data: Dataset,
+    rows: _folds.Split,
+    params: dict[str, Any],
+    preprocess: Preprocessor | None,
+    init_model: str | Path | Booster | None,
+    measures_training: bool,
+) -> Booster:
+    training, valid = map(data.subset, rows)
+    if preprocess is not None:
+        training, valid, params = preprocess(training, valid, params.copy())
+    booster = Booster(params, training)
+    booster._continue_from(init_model)
+    if measures_training:
+        booster.add_valid(training, "train")
+    return booster.add_valid(valid, "valid")
 
 
 def _advance_all(

@@ -53,6 +53,8 @@ class Dataset:
         params: dict[str, Any] | None = None,
         free_raw_data: bool = True,
         position: Any = None,
+        *,
+        silent: bool | None = None,  # LightGBM 3's. A Dataset prints nothing.
     ) -> None:
         self.data = data
         self.label = label

@@ -138,6 +138,10 @@ class LGBMModel(FittedAttributes, BaseEstimator):  # type: ignore[misc]
         labels = self._learn_labels(targets)
         params = self._booster_params()
         functions = self._add_metrics(params, eval_metric)
+        if _older_arguments.any_given(verbose, early_stopping_rounds):
+            functions = _older_arguments.fed_flat_scores(functions)
+            if callable(self._objective):
+                params["objective"] = _older_arguments.fed_flat_scores(params["objective"])
 
         weight = _fit_inputs.weights(targets, sample_weight, self.class_weight)
         columns = {"feature_name": feature_name, "categorical_feature": categorical_feature}

@@ -10,7 +10,7 @@ from hornbeam.lightgbm._callbacks import (
     record_evaluation,
     reset_parameter,
 )
-from hornbeam.lightgbm._dataset import Dataset
+from hornbeam.lightgbm._dataset import Dataset, is_auto
 from hornbeam.lightgbm._early_stopping import early_stopping
 from hornbeam.lightgbm._spellings import value_of
 
@@ -39,10 +39,16 @@ def callbacks_for(
     return callbacks
 
 
-def name_columns(dataset: Dataset, feature_name: Any, categorical_feature: Any) -> None:
-    dataset.set_feature_name(feature_name)
-    if not isinstance(categorical_feature, str) or categorical_feature != "auto":
-        dataset.set_categorical_feature(categorical_feature)
+def any_given(*arguments: Any) -> bool:
+    return any(argument is not None and not is_auto(argument) for argument in arguments)
+
+
+def fed_flat_scores(functions: Any) -> Any:
+    """One or several objectives or metrics, called as LightGBM 3 called them: with the scores of
+    several classes in one dimension, class after class."""
+    if callable(functions):
+        return lambda scores, dataset: functions(scores.ravel("F"), dataset)
+    return functions and [fed_flat_scores(function) for function in functions]
 
 
 class OlderResults(dict[str, Any]):

@@ -18,21 +18,19 @@ from hornbeam.lightgbm._features import Categories
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-_SPEED = ("num_threads", "device_type")
 _MOST_DENSE_CELLS = 1 << 22
 
 
-def engine_params(options: dict[str, Any]) -> _core.Params:
+def engine_params(options: dict[str, Any], training_params: dict[str, Any]) -> _core.Params:
     """From predict's keywords. The result is shared."""
-    if not options:
-        return _remembered_params(None, None)
-    return _remembered_params(*(_spellings.value_of(name, options) for name in _SPEED))
+    threads = _spellings.value_of("num_threads", options) if options else None
+    return _remembered_params(threads, _spellings.value_of("device_type", training_params))
 
 
 @functools.lru_cache
-def _remembered_params(*values: Any) -> _core.Params:
+def _remembered_params(threads: Any, device: Any) -> _core.Params:
     with engine_errors:
-        typed = _parameters.canonical(dict(zip(_SPEED, values, strict=True)))
+        typed = _parameters.canonical({"num_threads": threads, "device_type": device})
         return _parameters.prediction_params(typed)
 
 

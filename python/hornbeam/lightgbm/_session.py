@@ -26,8 +26,8 @@ _SHAPE_LEARNING = _objectives.NAMES | {"interaction_constraints", "use_missing",
 
 
 class Session:
-    """LightGBM discards a round that finds no split, unless it is the first. The engine keeps such
-    a round, whose leaves are zero, so that the next draws other samples; the model leaves it out."""
+    """LightGBM discards a round that finds no split, unless it is the first. The engine keeps it,
+    with leaves of zero, so that the next draws other samples. The model leaves it out."""
 
     def __init__(self, params: dict[str, Any], training: Dataset) -> None:
         with engine_errors:

@@ -38,11 +38,13 @@ def train(
     """
     _rounds.check_dataset("train", train_set)
     named_sets = _named(valid_sets, valid_names, train_set)
+    reporting = (verbose_eval, early_stopping_rounds, evals_result, learning_rates)
+    is_older = _older_arguments.any_given(fobj, feature_name, categorical_feature, *reporting)
     params, fobj = _rounds.settle(params, num_boost_round, fobj)
-    older = _older_arguments.callbacks_for(
-        params, verbose_eval, early_stopping_rounds, evals_result, learning_rates
-    )
-    _older_arguments.name_columns(train_set, feature_name, categorical_feature)
+    if is_older:
+        fobj, feval = _older_arguments.fed_flat_scores([fobj, feval])
+    older = _older_arguments.callbacks_for(params, *reporting)
+    train_set.set_feature_name(feature_name).set_categorical_feature(categorical_feature)
 
     booster = Booster(params, train_set._update_params(params))
     booster._continue_from(init_model)

@@ -22,6 +22,7 @@ from hornbeam.lightgbm._predictor import Predictor
 class TrainedModel(abc.ABC):
     """A `num_iteration` of None means up to the best iteration, and zero or less means all."""
 
+    params: dict[str, Any]
     best_iteration: int
     pandas_categorical: Categories | None
     # The last one is kept, with the model and the rounds that it is for.
@@ -52,7 +53,7 @@ class TrainedModel(abc.ABC):
         if num_iteration is None:
             num_iteration = self.best_iteration if start_iteration <= 0 else -1
         predictor = self._predictor(start_iteration, num_iteration)
-        params = _predictor.engine_params(kwargs)
+        params = _predictor.engine_params(kwargs, self.params)
         if not (pred_leaf or pred_contrib):
             scores = predictor.plain_scores(data, params)
             if scores is not None:

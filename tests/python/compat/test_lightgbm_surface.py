@@ -8,7 +8,7 @@ from lightgbm_sides import ours, peer
 
 OLDER = {
     *("fobj", "feature_name", "categorical_feature", "early_stopping_rounds", "evals_result"),
-    *("verbose_eval", "learning_rates", "show_stdv", "verbose"),
+    *("verbose_eval", "learning_rates", "show_stdv", "verbose", "silent"),
 }
 
 

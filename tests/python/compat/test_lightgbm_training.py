@@ -235,6 +235,21 @@ def test_older_arguments_are_todays_callbacks(capsys):
     assert older.model_to_string() == newer.model_to_string()
 
 
+def test_functions_get_flat_scores_beside_older_arguments():
+    def flat(preds, dataset):
+        return [own.ravel("F") for own in multinomial(preds.reshape(3, -1).T, dataset)]
+
+    def first_class(preds, dataset):
+        return "first", preds[: dataset.num_data()].mean(), False
+
+    features, labels = peer_problems.classification(3)
+    training = ours.Dataset(features, labels)
+    params = PARAMS | {"num_class": 3}
+    older = ours.train(params, training, 2, [training], fobj=flat, feval=[first_class])
+    scores = ours.train(params | {"objective": multinomial}, training, 2).predict(features)
+    assert older.best_score["training"]["first"] == pytest.approx(scores[:, 0].mean())
+
+
 def halved(training, valid, params):
     return (
         training.construct().set_label(training.get_label() / 2),
