@@ -106,13 +106,11 @@ def cv(
         params, verbose_eval or False, early_stopping_rounds, show_stdv=show_stdv is not False
     )
     train_set.set_feature_name(feature_name).set_categorical_feature(categorical_feature)
-    train_set._update_params(params).construct()
-
-    splits = _splits(train_set, params, folds, nfold, stratified, shuffle, seed)
     model = CVBooster()
-    model.boosters = [
-        _fold(train_set, rows, params, fpreproc, init_model, eval_train_metric) for rows in splits
-    ]
+    with train_set._trying_params(params):
+        for rows in _splits(train_set.construct(), params, folds, nfold, stratified, shuffle, seed):
+            fold = _fold(train_set, rows, params, fpreproc, init_model, eval_train_metric)
+            model.boosters.append(fold)
     curves: dict[str, Any] = _older_arguments.OlderResults() if is_older else {}
 
     def advance(rounds_left: int) -> list[EvalResult]:

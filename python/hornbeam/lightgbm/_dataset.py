@@ -1,6 +1,8 @@
 """Dataset."""
 
+import contextlib
 import copy
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -215,7 +217,7 @@ class Dataset:
         if old is not None and not is_auto(old):
             log_warning(
                 "categorical_feature in Dataset is overridden.\n"
-                f"New categorical_feature is {list(new or ())}"
+                f"New categorical_feature is {new}"
             )
         self.categorical_feature = new
         self.version += 1
@@ -288,7 +290,8 @@ class Dataset:
         if isinstance(self.data, str | Path):
             with engine_errors:
                 params = _parameters.canonical(self.params)
-            return _data_files.load(self.data, params, reference and reference.num_feature())
+            columns = None if reference is None else reference.num_feature()
+            return _data_files.load(self.data, params, columns)
         if self.data is None:
             raise TypeError("Cannot initialize Dataset from NoneType")
         matrix = _features.read_matrix(self.data, copy=not self._is_borrowed)
@@ -346,6 +349,17 @@ class Dataset:
         own = {name: value for name, value in params.items() if name in _DATASET_PARAMETERS}
         self.params = _spellings.overridden(self.params or {}, copy.deepcopy(own))
         return self
+
+    @contextlib.contextmanager
+    def _trying_params(self, params: dict[str, Any]) -> Iterator[None]:
+        """Parameters that are refused must not stay behind for the next attempt."""
+        before = self.params
+        self._update_params(params)
+        try:
+            yield
+        except BaseException:
+            self.params = before
+            raise
 
     def _constructed(self, wanted: str) -> Matrix:
         if self._matrix is None:

@@ -26,9 +26,9 @@ class EarlyStopping:
             got = type(stopping_rounds).__name__
             raise TypeError(f"early_stopping_round should be an integer. Got '{got}'")
         self.stopping_rounds: int = stopping_rounds
-        self.first_metric_only = first_metric_only
-        self.verbose = verbose
-        self.min_delta = min_delta
+        self.first_metric_only: bool = first_metric_only
+        self.verbose: bool = verbose
+        self.min_delta: float | list[float] = min_delta
         self.enabled: bool = stopping_rounds > 0
         self.best_score: list[float] = []
         self.best_iter: list[int] = []

@@ -61,7 +61,7 @@ def joined_rows(data: Sequence | list[Any]) -> Array:
         step = getattr(part, "batch_size", None) or Sequence.batch_size
         rows = len(part)
         # Copies, because a Sequence may fill one buffer again and again.
-        read = np.array if isinstance(part, Sequence) else np.asarray
+        read: Any = np.array if isinstance(part, Sequence) else np.asarray
         blocks += [read(part[first : min(first + step, rows)]) for first in range(0, rows, step)]
     if len({block.shape[1:] for block in blocks}) > 1:
         raise ValueError("Input arrays must have same number of columns")
@@ -97,7 +97,7 @@ def find_columns(wanted: Any, names: list[str]) -> tuple[int, ...]:
         is_named = wanted.startswith("name:")
         wanted = [int(word) if word.strip().isdigit() and not is_named else word for word in words]
     position = {name: column for column, name in enumerate(names)}
-    columns = set()
+    columns: set[Any] = set()
     for item in [wanted] if isinstance(wanted, Integral) else wanted:
         column = int(item) if isinstance(item, Integral) else position.get(*spelled([item]))
         if column is None:

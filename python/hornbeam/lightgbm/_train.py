@@ -46,7 +46,8 @@ def train(
     older = _older_arguments.callbacks_for(params, *reporting)
     train_set.set_feature_name(feature_name).set_categorical_feature(categorical_feature)
 
-    booster = Booster(params, train_set._update_params(params))
+    with train_set._trying_params(params):
+        booster = Booster(params, train_set)
     booster._continue_from(init_model)
     booster.best_iteration = 0
     measures_training = False

@@ -279,6 +279,8 @@ def test_lightgbms_own_binary_file_is_refused(tmp_path):
 
 def test_binning_parameters_may_change_after_the_raw_data_is_freed():
     dataset = ours.Dataset(X, y)
+    with pytest.raises(LightGBMError, match="linear_tree"):
+        predictions(ours, dataset, linear_tree=True)
     fine, coarse = (predictions(ours, dataset, max_bin=bins) for bins in (255, 3))
     assert not np.array_equal(fine, coarse)
     assert np.array_equal(coarse, predictions(ours, ours.Dataset(X, y, params={"max_bins": 3})))
