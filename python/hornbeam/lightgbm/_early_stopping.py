@@ -38,7 +38,7 @@ class EarlyStopping:
 
     def __call__(self, env: CallbackEnv) -> None:
         results = env.evaluation_result_list or []
-        if env.iteration == env.begin_iteration and self.stopping_rounds > 0:
+        if env.iteration == env.begin_iteration:
             self._begin(env, results)
         if not self.enabled:
             return
@@ -67,7 +67,7 @@ class EarlyStopping:
             return log_warning("Early stopping is not available in dart mode")
         if not is_cv and [each.dataset_name for each in results] == [training_name]:
             return log_warning("Only training set found, disabling early stopping.")
-        self.enabled = True
+        self.enabled = self.stopping_rounds > 0
         self._say(
             f"Training until validation scores don't improve for {self.stopping_rounds} rounds"
         )

@@ -135,6 +135,8 @@ class LGBMModel(FittedAttributes, BaseEstimator):  # type: ignore[misc]
         features, targets = X, y
         if not hasattr(type(X), "columns"):
             features, targets = check_X_y(X, y, ensure_min_samples=2, estimator=self, **_ANY_MATRIX)
+            if sample_weight is not None:
+                sample_weight = _fit_inputs.checked_weights(sample_weight, len(targets))
         labels = self._learn_labels(targets)
         params = self._booster_params()
         functions = self._add_metrics(params, eval_metric)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,15 @@ class LabelsFirst:
     def __call__(self, preds: Floats, dataset: Dataset) -> Any:
         offered = (dataset.get_label(), preds, dataset.get_weight(), dataset.get_group())
         return self.func(*offered[: self._count])
+
+
+def checked_weights(sample_weight: Any, rows: int) -> Any:
+    """As scikit-learn takes them: one for each row, or one number for all."""
+    if isinstance(sample_weight, Real):
+        return np.full(rows, sample_weight)
+    if (shape := np.asarray(sample_weight).shape) != (rows,):
+        raise ValueError(f"sample_weight.shape == {shape}, expected {(rows,)}!")
+    return sample_weight
 
 
 def weights(y: Any, sample_weight: Any, class_weight: Any) -> Any:

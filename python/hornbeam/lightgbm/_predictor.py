@@ -110,7 +110,7 @@ class Predictor:
         """A matrix, or one for each class. Only the columns that trees use are ever dense."""
         from scipy import sparse  # type: ignore[import-untyped]
 
-        used = np.append(_core.used_features(self.ensemble), self._columns)
+        used = np.concatenate([_core.used_features(self.ensemble), [self._columns]])
         step = max(_MOST_DENSE_CELLS // (len(used) * self._outputs), 1)
         blocks: list[list[Any]] = [[] for _ in range(self._outputs)]
         for first in range(0, max(matrix.rows, 1), step):

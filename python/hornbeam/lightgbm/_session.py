@@ -22,6 +22,7 @@ Metric = Callable[[Floats, Dataset], Any]
 Metrics = Metric | Iterable[Metric | None] | None
 
 _FIXED = ("num_class", "boosting")
+_SHARES = ("subsample", "colsample_bytree", "colsample_bynode")
 _SHAPE_LEARNING = _objectives.NAMES | {"interaction_constraints", "use_missing", "zero_as_missing"}
 
 
@@ -42,6 +43,7 @@ class Session:
         self._empty_rounds: set[int] = set()
         self._model: LightGBMModel | None = None
         self._plan: Plan | None = None
+        self._stalled_plan: Plan | None = None  # Every further round of it would find no split.
         self._planned_rows: Rows | None = None
         self._rows: dict[Dataset, tuple[int, Layout, Rows]] = {}
         self._versions: list[int] | None = None  # Of the sets when it was last aimed.
@@ -67,6 +69,7 @@ class Session:
         self._shrinkages = [*model.shrinkages, *[1.0] * (trees - len(model.shrinkages))]
         self._forest.replace_trees(model.ensemble)
         self._empty_rounds, self._model, self._versions = set(), None, None
+        self._stalled_plan = None
 
     def replace_training(self, training: Dataset) -> None:
         if training is not self.training:
@@ -102,6 +105,8 @@ class Session:
             metrics = self.params.get("metric") or self.objective
             self.change({"objective": "custom", "metric": metrics})
         forest = self.aimed()
+        if objective is None and self._stalled_plan is self._plan:
+            return False
         shrinkages = self._next_shrinkages()
         self._model = None
         if objective is None:
@@ -116,9 +121,7 @@ class Session:
         if splits or self.rounds == 1 or self.params.get("boosting") == "rf":
             self._shrinkages += shrinkages
             return splits
-        if not self._empty_rounds:
-            self._note("No more leaves meet the split requirements, so the round added no tree")
-        self._empty_rounds.add(forest.rounds - 1)
+        self._discard_round()
         return False
 
     def evaluate(self, dataset: Dataset, name: str, functions: Metrics) -> list[EvalResult]:
@@ -210,6 +213,20 @@ class Session:
             rows = replace(rows, margins=None) if self._has_init_model else rows
             known = self._rows[dataset] = dataset.version, self.layout, rows
         return known[2]
+
+    def _discard_round(self) -> None:
+        if not self._empty_rounds:
+            self._note("No more leaves meet the split requirements, so the round added no tree")
+        ensemble, plan = self._forest.ensemble, self._plan
+        assert ensemble is not None
+        assert plan is not None
+        self._empty_rounds.add(ensemble.rounds - 1)
+        values = ensemble.node_values()
+        values[-ensemble.outputs :] = 0
+        self._forest.replace_trees(ensemble.with_values(values, ensemble.intercepts))
+        self._versions = None
+        if not plan.values.get("drop_rate") and all(plan.values[name] == 1 for name in _SHARES):
+            self._stalled_plan = plan
 
     def _next_shrinkages(self) -> list[float]:
         """LightGBM records 1 for a tree that holds the intercept, and refit relies on that."""

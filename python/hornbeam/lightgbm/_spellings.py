@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from hornbeam.lightgbm._messages import engine_errors
+from hornbeam.lightgbm._objectives import canonical_name
 from hornbeam.lightgbm._parameters import SPELLINGS
 
 
@@ -40,8 +42,9 @@ def overridden(params: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
 
 def objective_name(params: Mapping[str, Any]) -> str | None:
     """None for a custom one."""
-    name = str(value_of("objective", params) or "regression").lower()
-    return None if name in ("none", "null", "custom", "na") else name
+    with engine_errors:
+        name = canonical_name(value_of("objective", params) or "regression")
+    return None if name == "custom" else name
 
 
 def ranks(params: Mapping[str, Any]) -> bool:

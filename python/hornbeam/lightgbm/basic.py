@@ -15,3 +15,7 @@ __all__ = [
     "Sequence",
     "register_logger",
 ]
+
+# Pickles then name no private module, and tools that read a type's name find the ending they know.
+for _kind in Booster, Dataset, EvalResult, LightGBMError, Sequence:
+    _kind.__module__ = __name__

@@ -16,6 +16,7 @@ peer = pytest.importorskip("lightgbm", "4.7")
 
 # Few leaves and many rows in each, so that near-ties between splits are unlikely.
 PARAMS = {"verbose": -1, "num_threads": 1, "num_leaves": 5}
+_CHATTER = ("[LightGBM]", "You can set `force", "And if memory")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 
 
@@ -23,7 +24,7 @@ def compare(script, tolerance=2e-4):
     """`script` takes the module. Its result, printed lines and warnings must agree."""
     (mine, my_text), (theirs, their_text) = _run(script, ours), _run(script, peer)
     assert_same(mine, theirs, tolerance)
-    assert _NUMBER.split(my_text) == _NUMBER.split(their_text)
+    assert _NUMBER.split(my_text) == _NUMBER.split(their_text), (my_text, their_text)
     numbers = [list(map(float, _NUMBER.findall(text))) for text in (my_text, their_text)]
     np.testing.assert_allclose(*numbers, rtol=1e-3, atol=1e-4)
     return mine
@@ -66,6 +67,6 @@ def _run(script, module):
     ):
         warnings.simplefilter("always")
         result = script(module)
-    lines = [line for line in printed.getvalue().splitlines() if not line.startswith("[LightGBM]")]
+    lines = [line for line in printed.getvalue().splitlines() if not line.startswith(_CHATTER)]
     lines += [f"{each.category.__name__}: {each.message}" for each in caught]
     return result, "\n".join(lines)

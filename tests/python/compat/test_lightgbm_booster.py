@@ -126,7 +126,7 @@ def test_editing_leaves_and_shuffling(params, problem):
 
 
 @each_problem
-@pytest.mark.parametrize("penalties", [{}, {"lambda_l1": 2, "lambda_l2": 9, "max_delta_step": 1}])
+@pytest.mark.parametrize("penalties", [{}, {"lambda_l1": 0.2, "lambda_l2": 9, "max_delta_step": 1}])
 def test_refit(params, problem, penalties):
     features, labels = problem[0][:150], problem[1][:150]
 

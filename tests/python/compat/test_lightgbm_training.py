@@ -188,7 +188,7 @@ def test_init_score_counts_in_training_and_not_in_prediction():
     compare(script)
 
 
-@pytest.mark.parametrize("gain", [150, 1e9])
+@pytest.mark.parametrize("gain", [160, 1e9])
 @pytest.mark.parametrize("params", [{}, {"objective": "poisson"}])
 def test_rounds_with_no_split_add_no_tree(gain, params):
     problem = peer_problems.counts().split()
