@@ -186,7 +186,9 @@ def _metric_names(learning: Learning) -> list[str]:
 
 def _params(aim: _Aim) -> _core.Params:
     learning = aim.plan.learning
-    own = {"eval_metric": _metric_names(learning), "categorical_features": aim.training.categorical}
+    # Given none, the engine takes the objective's own metric, which these sets may not suit.
+    names = _metric_names(learning) or ["error" if learning.classes else "rmse"]
+    own = {"eval_metric": names, "categorical_features": aim.training.categorical}
     return engine_params({**aim.plan.values, **learning.values, **own})
 
 

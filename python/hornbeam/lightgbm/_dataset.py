@@ -216,8 +216,7 @@ class Dataset:
             return self
         if old is not None and not is_auto(old):
             log_warning(
-                "categorical_feature in Dataset is overridden.\n"
-                f"New categorical_feature is {new}"
+                f"categorical_feature in Dataset is overridden.\nNew categorical_feature is {new}"
             )
         self.categorical_feature = new
         self.version += 1

@@ -75,6 +75,23 @@ def test_the_ranker():
     compare(script)
 
 
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("largest", [1, 3])
+def test_a_custom_metric_alone(name, largest):
+    features, grades, sizes = peer_problems.ranking()
+    grades = grades.clip(max=largest)
+
+    def script(lgb):
+        held = {"eval_X": features[:], "eval_y": grades}
+        if name == "LGBMRanker":
+            held |= {"group": sizes, "eval_group": [sizes]}
+        model = getattr(lgb, name)(**SMALL, metric="None")
+        model.fit(features, grades, eval_metric=lambda _, own: ("size", own.size, True), **held)
+        return model.evals_result_
+
+    compare(script)
+
+
 def test_a_custom_objective_and_continuing():
     def logistic(truth, scores):
         return expit(scores) - truth, expit(scores) * expit(-scores)

@@ -63,6 +63,11 @@ def test_importing_leaves_the_peer_and_the_optional_libraries_alone():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "4.7.0 set()\n"
 
 
+def test_classes_are_named_by_public_modules():
+    for name in ("Booster", "Dataset", "CVBooster", "LGBMClassifier"):
+        assert getattr(ours, name).__module__ == f"hornbeam.{getattr(peer, name).__module__}"
+
+
 def test_dask_is_refused_by_name():
     with pytest.raises(ours.basic.LightGBMError, match="DaskLGBMRanker is not supported"):
         ours.DaskLGBMRanker(n_estimators=3)

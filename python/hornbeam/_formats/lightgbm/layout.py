@@ -1,5 +1,6 @@
 """A model's trees with the numbers, values and kinds of split that LightGBM gives them."""
 
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -16,15 +17,18 @@ BY_CATEGORY, DEFAULT_LEFT, MISSING_SHIFT = 1, 2, 2
 MISSING_TYPES = ("None", "Zero", "NaN")
 NO_MISSING, ZERO_MISSING, NAN_MISSING = range(3)
 
+# Leaves are asked for a row at a time, or one by one.
+_known_numbers: weakref.WeakKeyDictionary[LightGBMModel, Trees] = weakref.WeakKeyDictionary()
+
 
 def leaf_ordinals(model: LightGBMModel, leaves: Array) -> NDArray[np.int32]:
     """For the engine's leaves, which are by row and then by tree."""
-    return numbers_of_leaves(_numbered(Trees.of(model.ensemble)), leaves)
+    return numbers_of_leaves(_numbered_trees_of(model), leaves)
 
 
 def leaf_node(model: LightGBMModel, tree: int, leaf: int) -> int:
     """Its position among all of the ensemble's nodes."""
-    trees = _numbered(Trees.of(model.ensemble))
+    trees = _numbered_trees_of(model)
     if not 0 <= tree < trees.count:
         raise ValueError(f"the model has {trees.count} trees, and so no tree {tree}")
     own = slice(trees.starts[tree], trees.starts[tree + 1])
@@ -32,6 +36,12 @@ def leaf_node(model: LightGBMModel, tree: int, leaf: int) -> int:
     if not len(found):
         raise ValueError(f"tree {tree} has no leaf {leaf}")
     return int(own.start + found[0])
+
+
+def _numbered_trees_of(model: LightGBMModel) -> Trees:
+    if (trees := _known_numbers.get(model)) is None:
+        trees = _known_numbers[model] = _numbered(Trees.of(model.ensemble))
+    return trees
 
 
 def _numbered(trees: Trees) -> Trees:
