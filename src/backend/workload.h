@@ -27,7 +27,7 @@ struct Workload {
 
   Workload with_trees(const TreeSettings& settings) const {
     Workload shaped = *this;
-    shaped.kind.best_first = settings.max_leaves != kUnlimited;
+    shaped.kind.best_first = settings.is_best_first();
     shaped.levels = std::min({static_cast<double>(settings.max_depth), std::log2(rows + 1),
                               std::log2(settings.max_leaves) + 1});
     return shaped;

@@ -59,10 +59,10 @@ GrownTree Grower::grow(const GradientPair* pairs, const RoundPlan& plan, int out
   requests_.clear();
   if (is_searchable(candidates_[0])) request(0);
   search(workers);
-  if (settings.max_leaves == kUnlimited) {
-    grow_depth_wise(workers);
-  } else {
+  if (settings.is_best_first()) {
     grow_best_first(workers);
+  } else {
+    grow_depth_wise(workers);
   }
   times_[Phase::kPartition] += watch_.lap();
   times_[Phase::kHistograms] = times_[Phase::kSplits] * meter_.histogram_share();
@@ -72,12 +72,15 @@ GrownTree Grower::grow(const GradientPair* pairs, const RoundPlan& plan, int out
 
 void Grower::grow_depth_wise(Workers& workers) {
   std::vector<int32_t> parents;
+  int64_t splits_left = settings_.max_leaves - 1;
   for (size_t next = 0; next < nodes_.size();) {
     parents.clear();
     for (; next < nodes_.size(); ++next) {
-      if (candidates_[next].split.gain > 0) parents.push_back(static_cast<int32_t>(next));
+      if (candidates_[next].split.gain > 0 && splits_left-- > 0) {
+        parents.push_back(static_cast<int32_t>(next));
+      }
     }
-    if (!parents.empty()) expand(parents, true, workers);
+    if (!parents.empty()) expand(parents, splits_left > 0, workers);
   }
 }
 
@@ -128,6 +131,8 @@ void Grower::expand(std::span<const int32_t> parents, bool search_children, Work
           child_limits(node.limits, side, node.split.feature, node.left, node.total, tree_.rules,
                        tree_.constraints);
     }
+    // Until they are counted.
+    candidates_[left].rows = candidates_[left + 1].rows = node.rows;
     candidates_[left].total = node.left;
     candidates_[left + 1].total = node.total - node.left;
     rows += node.rows;
@@ -154,7 +159,8 @@ void Grower::request_children(int32_t parent) {
   if (histogram != nullptr && is_searchable(candidates_[large])) {
     SearchRequest& pair = request(small);
     pair.parent = histogram;
-    pair.sibling = {true, candidates_[large].total, candidates_[large].limits};
+    pair.sibling = {true, candidates_[large].total, candidates_[large].limits,
+                    candidates_[large].rows};
     return;
   }
   pool_.give_back(histogram);
@@ -168,7 +174,7 @@ SearchRequest& Grower::request(int32_t node) {
   SearchRequest& added = requests_.emplace_back();
   added.node = node;
   added.rows = candidate.rows;
-  added.own = {is_searchable(candidate), candidate.total, candidate.limits};
+  added.own = {is_searchable(candidate), candidate.total, candidate.limits, candidate.rows};
   if (is_worth_keeping(candidate) && sparse_search_.may_keep_more()) added.histogram = pool_.take();
   return added;
 }
@@ -193,11 +199,13 @@ void Grower::accept(int32_t node, const Finding& found, Histogram* histogram) {
   const Split& best = found.split;
   GrownNode& split = candidate.split;
   candidate.left = best.left;
+  if (tree_.columns.retires) candidate.limits.retired = ~found.useful_columns;
   split.feature = best.feature;
   split.bin = best.bin;
-  split.missing_left = missing_goes_left(best, candidate.total);
-  split.categorical =
-      best.feature >= 0 && tree_.constraints.features[best.feature].categorical != 0;
+  const FeatureRule rule =
+      best.feature < 0 ? FeatureRule{} : tree_.constraints.features[best.feature];
+  split.missing_left = missing_goes_left(best, candidate.total, rule.missing_as);
+  split.categorical = rule.categorical != 0;
   split.left_codes = found.left_codes;
   split.gain = accepted_gain(best, node_terms(candidate.total, candidate.limits.steps, tree_.rules),
                              tree_.rules);
@@ -209,7 +217,8 @@ void Grower::accept(int32_t node, const Finding& found, Histogram* histogram) {
 }
 
 bool Grower::is_searchable(const Candidate& node) const {
-  return may_split(node.limits.depth, node.total, cells_.rules(), settings_);
+  return node.rows / 2 >= settings_.min_estimated_rows &&
+         may_split(node.limits.depth, node.total, cells_.rules(), settings_);
 }
 
 bool Grower::is_worth_keeping(const Candidate& node) const {

@@ -7,7 +7,7 @@
 #include "base/processor.h"
 #include "cpu/sliced_trees.h"
 #include "math/categories.h"
-#include "math/constraints.h"
+#include "math/category_lists.h"
 #include "math/gradient_sample.h"
 #include "math/loss_sum.h"
 #include "math/ranking.h"
@@ -88,14 +88,18 @@ struct NodeSearch {
   bool wanted = false;
   Sums total;
   NodeLimits limits;
+  int64_t rows = 0;
 };
 
 struct Finding {
   Split split;
-  SmallSet left_codes;  // If the feature is categorical.
+  SmallSet left_codes;          // If the feature is categorical.
+  uint64_t useful_columns = 0;  // The column_bit of each that exceeds the retiring_score.
 
   HB_INLINE void consider(const Finding& other) {
+    const uint64_t useful = useful_columns | other.useful_columns;
     if (is_better(other.split, split)) *this = other;
+    useful_columns = useful;
   }
 };
 

@@ -23,6 +23,9 @@ void Leaves::settle(GrownTree& tree, int output, Grower& grower, const GradientP
                     const TreeSettings& settings, std::span<double* const> scores,
                     Workers& workers) {
   number_leaves(tree);
+  for (const GrownNode& node : tree.nodes) {
+    if (node.categorical) mark_children(tree.nodes.data(), node, problem_.feature_rules.data());
+  }
   sum_leaves(tree, grower, pairs, workers);
   if (problem_.loss.has_quantile_leaves()) {
     const Dataset& set = problem_.training_set();
@@ -32,13 +35,14 @@ void Leaves::settle(GrownTree& tree, int output, Grower& grower, const GradientP
     value_quantiles(tree, output, settings, workers);
   } else {
     for (const int32_t leaf : leaves_) {
-      tree.nodes[leaf].value = leaf_value(tree.nodes[leaf].sums, tree.scale, settings);
+      GrownNode& node = tree.nodes[leaf];
+      node.value = leaf_value(node.sums, tree.scale, settings, node.below_run);
     }
   }
   if (settings.monotone) {
     spans_.resize(tree.nodes.size());
     keep_monotone(tree.nodes.data(), static_cast<int32_t>(tree.nodes.size()),
-                  problem_.feature_rules.data(), spans_.data());
+                  problem_.feature_rules.data(), tree.scale, settings, spans_.data());
   }
   values_.clear();
   for (const int32_t leaf : leaves_) values_.push_back(tree.nodes[leaf].value);

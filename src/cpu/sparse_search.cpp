@@ -19,6 +19,9 @@ constexpr int64_t kWorkWorthSharing = 4000;
 constexpr int64_t kKeptWordsPerCell = 8;
 constexpr int64_t kLeastKeptWords = 1 << 24;
 
+int64_t hessian_of(NarrowCell cell) { return unpack_narrow(cell).hessian; }
+int64_t hessian_of(WideCell cell) { return cell[1]; }
+
 bool has_rows(NarrowCell cell) { return cell != 0; }
 bool has_rows(WideCell cell) { return cell[1] != 0; }
 
@@ -214,16 +217,23 @@ void SparseSearch::search_feature(const TreeSearch& tree, const Strip& strip, co
   const Lottery lottery = tree.columns.of_tree();
   if (lottery.draw(tree.constraints.features[own.feature].position) >= lottery.kept) return;
 
+  Cell stored{};
+  for (int64_t i = first; i < end; ++i) stored += sums_of<Cell>(list)[i];
+  // One side has stored rows only, and most rare features have too few.
+  if (tree.rules.estimates_rows && !RowEstimate(node.rows, node.total, tree.rules)
+                                        .might_allow(hessian_of(stored), end - first + 1)) {
+    return;
+  }
+
   auto* histogram = reinterpret_cast<Cell*>(scratch.histogram.data());
   const int64_t padded = round_up(own.codes.value_bins, kCellGroup);
   std::fill_n(histogram, padded, Cell{});
-  Cell zeros = cell_of<Cell>(node.total);
   for (int64_t i = first; i < end; ++i) {
     const int32_t code = own.code_of(list.cells[i]);
-    zeros -= sums_of<Cell>(list)[i];
     if (code < own.codes.value_bins) histogram[code] = sums_of<Cell>(list)[i];
   }
-  if (!own.codes.lists_all_values()) histogram[own.codes.zero_code] = zeros;
+  if (!own.codes.lists_all_values())
+    histogram[own.codes.zero_code] = cell_of<Cell>(node.total) - stored;
   for (int64_t code = 1; code < padded; ++code) histogram[code] += histogram[code - 1];
   const HistogramFeature entry{own.feature, own.codes.value_bins};
   Finding unused;
@@ -238,6 +248,8 @@ void SparseSearch::sweep(const TreeSearch& tree, const Strip& strip, const CellL
                          const NodeSearch& node, Scratch& scratch, Finding& best) const {
   const auto entry = [&](int64_t step) { return kBackwards ? list.size - 1 - step : step; };
   const NodeTerms terms = node_terms(node.total, node.limits.steps, tree.rules);
+  const float enough =
+      tree.columns.retires ? retiring_score(terms, tree.rules) : std::numeric_limits<float>::max();
   const Cell* sums = sums_of<Cell>(list);
   const uint32_t* runs = strip.runs.data();
   alignas(64) std::array<Cell, kPromisingGroup> parts;
@@ -255,7 +267,8 @@ void SparseSearch::sweep(const TreeSearch& tree, const Strip& strip, const CellL
       kinds |= run;
     }
     std::fill(parts.begin() + size, parts.end(), Cell{});
-    const float least = std::max(best.split.score, std::numeric_limits<float>::denorm_min());
+    const float least =
+        std::max(std::min(best.split.score, enough), std::numeric_limits<float>::denorm_min());
     uint64_t marks = kernels_.mark_promising(reinterpret_cast<const int64_t*>(parts.data()), terms,
                                              tree.rules, least);
     constexpr auto kMissingBit = static_cast<uint32_t>(Run::kMissing);

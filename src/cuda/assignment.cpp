@@ -17,9 +17,12 @@ void add_tree_limits(Demand& demand, const TreeSettings& settings, int64_t rows)
   // The last level's children are never searched, so the level before it is the widest.
   sizes.open_branches =
       std::clamp<int64_t>(sizes.splits, 1, nodes_at_depth(settings.max_depth - 2));
-  demand.extras.best_first = settings.max_leaves < possible_leaves;
+  demand.extras.best_first = settings.is_best_first() && settings.max_leaves < possible_leaves;
   demand.extras.monotone = settings.monotone;
-  demand.extras.detailed |= settings.monotone;
+  demand.extras.lists_sets = settings.set_search != SetSearch::kBestCut;
+  demand.extras.cuts_sets = demand.extras.categorical && !demand.extras.lists_sets;
+  demand.extras.estimates_rows = settings.min_estimated_rows > 0;
+  demand.extras.detailed |= settings.monotone || demand.extras.estimates_rows;
 }
 
 bool try_to_join(Crew& crew, const Assignment& newcomer, const Tuning& tuning, int64_t free_bytes) {
@@ -51,8 +54,9 @@ Assignment::Assignment(ResidentModel& its_model, Errand& its_errand)
   (groups.vary() ? demand.varying_models : demand.constant_panels) = 1;
   for (const RoundPlan& round : errand->rounds) {
     demand.extras.samples_gradients |= !round.gradient_sample.keeps_all();
-    demand.extras.detailed |=
-        std::ranges::any_of(round.column_samples, &ColumnSample::varies_by_node);
+    demand.extras.detailed |= std::ranges::any_of(
+        round.column_samples,
+        [](const ColumnSample& sample) { return sample.varies_by_node() || sample.retires; });
   }
 }
 

@@ -6,6 +6,7 @@
 #include "cuda/warp_search.cuh"
 #include "cuda/wave.cuh"
 #include "math/categories.h"
+#include "math/category_lists.h"
 
 namespace hornbeam::cuda {
 namespace {
@@ -37,19 +38,18 @@ struct CategoryCells {
   }
 };
 
-// Returns how many codes have rows.
-HB_DEVICE int32_t sort_categories(const CategoryCells& cells, const Derivatives<float>& node,
-                                  const SplitRules& rules, Category* order) {
+// Returns how many codes are wanted(code, sums).
+template <class Wanted, class Key>
+HB_DEVICE int32_t sort_categories(const CategoryCells& cells, Wanted wanted, Key key,
+                                  Category* order) {
   int32_t present = 0;
   for (int32_t first = 0; first < cells.codes; first += kWarpThreads) {
     const int32_t code = first + lane_index();
     const Sums own = code < cells.codes ? cells[code] : Sums{};
-    const unsigned with_rows = __ballot_sync(kWholeWarp, own.hessian != 0);
-    if (own.hessian != 0) {
-      order[present + __popc(with_rows & lower_lanes())] = {
-          category_key(in_narrow_quanta(own, rules), node, rules), code};
-    }
-    present += __popc(with_rows);
+    const bool is_wanted = wanted(code, own);
+    const unsigned lanes = __ballot_sync(kWholeWarp, is_wanted);
+    if (is_wanted) order[present + __popc(lanes & lower_lanes())] = {key(own), code};
+    present += __popc(lanes);
   }
   sort_together<WarpTeam>(order, present, [](const Category& a, const Category& b) {
     return a.key != b.key ? a.key < b.key : a.code < b.code;
@@ -66,16 +66,18 @@ HB_DEVICE Split scan_categories(const CategoryCells& cells, const Category* orde
     const int32_t bin = first + lane_index();
     const Sums own = bin < present ? cells[order[bin].code] : Sums{};
     const Sums left = earlier + Sums{warp_sum_through(own.gradient), warp_sum_through(own.hessian)};
-    const Split split{score_of(left, node, 0, rules), feature, bin, false, false, left};
+    const Split split{
+        score_of(left, node, 0, rules), feature, bin, false, false, ScanOrder::kRising, left};
     if (bin < present && is_better(split, best)) best = split;
     earlier = sums_of_lane(left, kWarpThreads - 1);
   }
-  const int lane = best_lane(best);
+  const int lane = best_lane(best, ScanOrder::kRising);
   return {__shfl_sync(kWholeWarp, best.score, lane),
           __shfl_sync(kWholeWarp, best.feature, lane),
           __shfl_sync(kWholeWarp, best.bin, lane),
           false,
           false,
+          ScanOrder::kRising,
           sums_of_lane(best.left, lane)};
 }
 
@@ -95,7 +97,10 @@ HB_DEVICE Split search_feature(const CategoryCells& cells, int32_t feature, cons
                                const SplitRules& rules, SmallSet& left_codes) {
   Category* order = shared_memory<CategoryScratch>()->orders[warp_index()];
   const Derivatives<float> sizes = in_narrow_quanta(node.total, rules);
-  const int32_t present = sort_categories(cells, sizes, rules, order);
+  const int32_t present = sort_categories(
+      cells, [](int32_t /*code*/, const Sums& own) { return own.hessian != 0; },
+      [&](const Sums& own) { return category_key(in_narrow_quanta(own, rules), sizes, rules); },
+      order);
   if (present < 2) return {};
   Split best = scan_categories(cells, order, present, feature, node, rules);
   collect_left_codes(order, present, best, node.total, left_codes);
@@ -103,7 +108,27 @@ HB_DEVICE Split search_feature(const CategoryCells& cells, int32_t feature, cons
   return best;
 }
 
-HB_DEVICE void search_group(const Wave& wave, int32_t child, int32_t slot,
+// The warp sorts, and its first lane alone tries the few lists and has the result.
+HB_DEVICE Split list_feature(const CategoryCells& cells, int32_t missing_code,
+                             const CategoryLister& lister, SmallSet& left_codes) {
+  Category* order = shared_memory<CategoryScratch>()->orders[warp_index()];
+  const int32_t count = sort_categories(
+      cells, [&](int32_t code, const Sums& own) { return lister.is_listable(code, own); },
+      [&](const Sums& own) { return lister.listing_key(own); }, order);
+  __syncwarp();
+  Listing found;
+  if (lane_index() == 0) {
+    found = lister.best([&](int32_t place) { return cells[order[place].code]; }, count,
+                        missing_code < cells.codes ? cells[missing_code] : Sums{});
+    lister.collect_left_codes(
+        found, [&](int32_t place) { return order[place].code; }, left_codes);
+  }
+  __syncwarp();
+  return found.split;
+}
+
+template <bool kLists>
+HB_DEVICE void search_group(const Wave& wave, int32_t child, const Child& own,
                             const FeatureGroup& group, int32_t place) {
   CategoryScratch& scratch = *shared_memory<CategoryScratch>();
   const SplitRules& rules = own_tree(wave).rules;
@@ -115,10 +140,18 @@ HB_DEVICE void search_group(const Wave& wave, int32_t child, int32_t slot,
     Split best;
     if ((group.categorical >> column & 1) != 0 &&
         may_use(wave, child, own_problem(wave).constraints.features[feature])) {
-      const CategoryCells cells{slot_cells<WideCell>(wave, slot),
+      const CategoryCells cells{slot_cells<WideCell>(wave, own.slot),
                                 group.first_line * kGroupFeatures + column,
                                 min(group.value_bins[column] + 1, group.codes), rules.wide};
-      best = search_feature(cells, feature, node, rules, scratch.left_codes[column]);
+      if constexpr (kLists) {
+        const int32_t value_bins = group.value_bins[column];
+        const CategoryLister lister(feature, own_problem(wave).constraints.features[feature],
+                                    value_bins, node, own.rows, rules);
+        best = list_feature(cells, value_bins, lister, scratch.left_codes[column]);
+        note_score(wave, child, best.feature, best.score, node.total);
+      } else {
+        best = search_feature(cells, feature, node, rules, scratch.left_codes[column]);
+      }
     }
     if (lane_index() == 0) scratch.splits[column] = best;
   }
@@ -133,16 +166,19 @@ HB_DEVICE void search_group(const Wave& wave, int32_t child, int32_t slot,
   __syncthreads();
 }
 
-__global__ void __launch_bounds__(kSplitThreads, kSplitBlocksPerMultiprocessor)
+// Each instance serves only the trees whose SetSearch it has.
+template <bool kLists>
+__global__ void __launch_bounds__(kSplitThreads, kSplitBlocksPerMultiprocessor - (kLists ? 1 : 0))
     category_search_kernel(Wave wave) {
   const Tree& tree = own_tree(wave);
+  if (tree.expansions == 0 || kLists == (tree.rules.lists.search == SetSearch::kBestCut)) return;
   const int32_t groups = tree.plan.groups;
   for (int32_t item = block_index(); item < 2 * tree.expansions * groups; item += grid_blocks()) {
     const int32_t index = item / groups;
     const Child child = child_of(wave.expansions[tree_index()][index / 2], index % 2);
     const FeatureGroup& group = wave.batch.groups[tree.plan.first_group + item % groups];
     if (!child.open || group.categorical == 0) continue;
-    search_group(wave, index, child.slot, group, index * tree.plan.candidates + item % groups);
+    search_group<kLists>(wave, index, child, group, index * tree.plan.candidates + item % groups);
   }
 }
 
@@ -152,7 +188,8 @@ void launch_category_search(const Launcher& launcher) {
   const Capacity& capacity = launcher.capacity;
   const Shape shape{capacity.children() * launcher.sizes().groups, capacity.trees, kSplitThreads,
                     sizeof(CategoryScratch)};
-  launch(launcher, shape, category_search_kernel);
+  if (launcher.extras().cuts_sets) launch(launcher, shape, category_search_kernel<false>);
+  if (launcher.extras().lists_sets) launch(launcher, shape, category_search_kernel<true>);
 }
 
 }  // namespace hornbeam::cuda

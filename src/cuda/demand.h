@@ -24,11 +24,14 @@ struct Extras {
   bool best_first = false;  // False if the limit on leaves cannot bind.
   bool detailed = false;    // BranchDetail and ChildDetail.
   bool categorical = false;
+  bool cuts_sets = false;  // These two tell which kinds of SetSearch the categorical models have.
+  bool lists_sets = false;
   bool sparse = false;
   bool general_routing = false;  // Some feature is categorical, or not the column of its number.
   bool varying_features = false;
   bool samples_gradients = false;
   bool monotone = false;
+  bool estimates_rows = false;
   bool row_metrics = false;
   bool ordered_metrics = false;
   bool query_metrics = false;

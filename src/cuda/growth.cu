@@ -65,7 +65,11 @@ HB_DEVICE Branch accept_split(const Wave& wave, const Tree& tree, int32_t candid
   branch.first_row = child.first_row;
   branch.rows = child.rows;
   branch.slot = child.slot;
-  branch.missing_left = missing_goes_left(best.split, best.total) ? 1 : 0;
+  int32_t missing_as = kNoBin;
+  if (kDetailed && branch.feature >= 0) {
+    missing_as = own_problem(wave).constraints.features[branch.feature].missing_as;
+  }
+  branch.missing_left = missing_goes_left(best.split, best.total, missing_as) ? 1 : 0;
   branch.open_sides =
       static_cast<int16_t>(opens(best.split.left) + 2 * opens(best.total - best.split.left));
   return branch;
@@ -79,7 +83,9 @@ HB_DEVICE bool is_categorical(const Wave& wave, int32_t feature) {
 
 HB_DEVICE void detail_branch(const Wave& wave, int32_t candidate, BranchDetail& detail) {
   const Candidate& best = wave.candidates[tree_index()][candidate];
-  detail.limits = wave.child_details[tree_index()][thread_index()].limits;
+  const ChildDetail& child = wave.child_details[tree_index()][thread_index()];
+  detail.limits = child.limits;
+  if (own_tree(wave).plan.columns.retires) detail.limits.retired = ~child.useful_columns;
   detail.left = best.split.left;
   detail.total = best.total;
   detail.left_codes = {};
@@ -217,6 +223,7 @@ HB_DEVICE void finish_tree(const Wave& wave, int32_t job, const Order& order) {
     if (is_categorical<kDetailed>(wave, branch.feature)) {
       node.categorical = true;
       node.left_codes = order.details[position].left_codes;
+      mark_children(log, node, own_problem(wave).constraints.features);
     }
     forks[branch.birth] = {branch.feature, birth_of_child(position, 0),
                            test_of<kDetailed>(wave, branch)};

@@ -119,7 +119,7 @@ __global__ void __launch_bounds__(kRowThreads) sum_leaves_kernel(Wave wave, int3
   for (int32_t node = thread_index(); node < nodes; node += kRowThreads) {
     const Sums sums{__ldcg(&log[node].sums.gradient), __ldcg(&log[node].sums.hessian)};
     wave.leaf_values[tree_index()][node] = log[node].value =
-        leaf_value(sums, scale, tree.plan.settings);
+        leaf_value(sums, scale, tree.plan.settings, log[node].below_run);
   }
 }
 
@@ -130,7 +130,8 @@ __global__ void __launch_bounds__(kWarpThreads) keep_monotone_kernel(Wave wave) 
   const auto nodes = static_cast<int32_t>(wave.batch.records[tree.job].nodes);
   GrownNode* log = logged_nodes(wave, tree);
   if (thread_index() == 0) {
-    keep_monotone(log, nodes, own_problem(wave).constraints.features, wave.spans[tree_index()]);
+    keep_monotone(log, nodes, own_problem(wave).constraints.features, tree.scale,
+                  tree.plan.settings, wave.spans[tree_index()]);
   }
   __syncthreads();
   for (int32_t node = thread_index(); node < nodes; node += kWarpThreads) {

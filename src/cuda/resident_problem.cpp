@@ -88,7 +88,9 @@ class ResidentProblem::Builder {
     extras_.categorical = view_.categorical;
     extras_.sparse = view_.sparse.count > 0;
     extras_.detailed =
-        extras_.categorical || extras_.sparse || !problem_.interaction_groups.empty();
+        extras_.categorical || extras_.sparse || !problem_.interaction_groups.empty() ||
+        std::ranges::any_of(problem_.feature_rules,
+                            [](const FeatureRule& rule) { return rule.missing_as != kNoBin; });
     extras_.general_routing =
         view_.categorical || !std::ranges::all_of(problem_.sets, has_every_column_dense);
   }

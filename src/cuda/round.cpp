@@ -95,6 +95,8 @@ void record_wave(const Launcher& launcher) {
 
 void load_training_kernels(const Card& card) {
   Demand demand{.extras = {.categorical = true,
+                           .cuts_sets = true,
+                           .lists_sets = true,
                            .sparse = true,
                            .samples_gradients = true,
                            .monotone = true,
@@ -114,6 +116,7 @@ void load_training_kernels(const Card& card) {
       load_kernels_for(demand, card);
     }
   }
+  demand.extras.estimates_rows = true;
   for (size_t objective = 0; objective < std::size(kObjectives); ++objective) {
     demand.kind.objective = static_cast<Objective>(objective);
     for (const bool variant : {false, true}) {

@@ -6,6 +6,7 @@
 #include "cuda/launch.cuh"
 #include "cuda/phase_clock.cuh"
 #include "cuda/wave.cuh"
+#include "math/row_estimate.h"
 
 namespace hornbeam::cuda {
 namespace {
@@ -40,6 +41,7 @@ struct SearchScratch {
   Split tied[kSplitThreads];
   Pair<Lane> segments[kSegments][kGroupFeatures];
   Pair<Lane> missing[kGroupFeatures];
+  int32_t segment_rows[kSegments][kGroupFeatures];
   uint32_t top_score;
   int32_t ties;
 };
@@ -159,34 +161,97 @@ struct Leeway {
   bool scans = true;
   int direction = 0;
   StepRange steps;
+  int32_t missing_as = kNoBin;
 };
 
 HB_DEVICE Leeway leeway_of(const Wave& wave, int32_t child, int32_t feature) {
   if (feature < 0) return {.scans = false};
   const FeatureRule rule = own_problem(wave).constraints.features[feature];
   return {rule.categorical == 0 && may_use(wave, child, rule), rule.direction,
-          wave.child_details[tree_index()][child].limits.steps};
+          wave.child_details[tree_index()][child].limits.steps, rule.missing_as};
 }
 
-template <bool kPlain, class Lane, class Cell, class OwnCells>
+// Stands in for a SegmentRows where rows are not estimated.
+struct AnyRows {
+  template <class Lane, class Cell>
+  HB_DEVICE AnyRows(const Segment<Lane>& /*segment*/, const Cell* /*cells*/, int32_t /*rows*/,
+                    const SplitRules& /*rules*/) {}
+  template <class Lane>
+  HB_DEVICE void add(Lane /*hessian*/) {}
+  HB_DEVICE bool allows(bool /*missing_left*/) const { return true; }
+};
+
+// The estimated rows of the value bins up to where a thread's scan has come.
+class SegmentRows {
+ public:
+  // The whole block takes part.
+  template <class Lane, class Cell>
+  HB_DEVICE SegmentRows(const Segment<Lane>& segment, const Cell* cells, int32_t rows,
+                        const SplitRules& rules)
+      : estimate_(rows, segment.total.sums(), rules), applies_(rules.estimates_rows) {
+    if (!applies_) return;
+    auto& shared = shared_memory<SearchScratch<Lane>>()->segment_rows;
+    const int column = thread_index() % kGroupFeatures;
+    const int own = thread_index() / kGroupFeatures;
+    int32_t own_rows = 0;
+#pragma unroll 2
+    for (int32_t bin = segment.first_bin; bin < segment.end_bin; ++bin) {
+      own_rows += estimate_.of(unpack(cells[bin * kGroupFeatures]).hessian);
+    }
+    shared[own][column] = own_rows;
+    __syncthreads();
+#pragma unroll 4
+    for (int other = 0; other < kSegments; ++other) {
+      if (other == own) through_ = all_;
+      all_ += shared[other][column];
+    }
+  }
+
+  template <class Lane>
+  HB_DEVICE void add(Lane hessian) {
+    through_ += estimate_.of(hessian);
+  }
+  HB_DEVICE bool allows(bool missing_left) const {
+    return !applies_ || estimate_.allows_pass(missing_left, through_, all_);
+  }
+
+ private:
+  RowEstimate estimate_;
+  bool applies_;
+  int32_t through_ = 0;
+  int32_t all_ = 0;
+};
+
+template <bool kPlain, class Lane, class Cell, class OwnCells, class Rows>
 HB_DEVICE Split scan_segment(const Segment<Lane>& segment, const Cell* cells, OwnCells& own_cells,
-                             const Leeway& leeway, const SplitRules& rules) {
+                             const Leeway& leeway, Rows rows, const SplitRules& rules) {
   if (!leeway.scans) return {};
   const NodeTerms node = node_terms(segment.total.sums(), leeway.steps, rules);
   const bool saw_missing = segment.missing.hessian != 0;
-  Split best;
+  const bool falls = rules.order != ScanOrder::kRising;
+  Split best{.order = rules.order};
   const auto consider = [&](int32_t bin, bool missing_left, Pair<Lane> left) {
+    if (!takes_pass(missing_left, saw_missing, leeway.missing_as, rules) ||
+        !rows.allows(missing_left)) {
+      return;
+    }
     const float score =
         split_score<kPlain>(left.gradient, left.hessian, node, leeway.direction, rules);
-    const Split split{score, segment.feature, bin, missing_left, saw_missing, left.sums()};
+    const Split split{score,       segment.feature, bin,        missing_left,
+                      saw_missing, rules.order,     left.sums()};
     if (is_better(split, best)) best = split;
   };
   Pair<Lane> left = segment.before;
   own_cells.scan(cells, segment.first_bin, segment.end_bin, [&](int32_t bin, Pair<Lane> cell) {
-    if (cell.hessian == 0 && bin > 0) return;  // It would tie with the bin before, and lose.
+    // An empty bin ties with the one before, and wins only in a falling pass.
+    if (cell.hessian == 0 && bin > (falls ? segment.first_bin : 0)) {
+      if (falls && best.missing_left && best.bin == bin - 1) best.bin = bin;
+      return;
+    }
     left = left + cell;
+    rows.add(cell.hessian);
     consider(bin, false, left);
-    if (saw_missing) consider(bin, true, left + segment.missing);
+    consider(bin, true, left + segment.missing);
   });
   return best;
 }
@@ -209,7 +274,7 @@ HB_DEVICE void report_best(const Split& own, const Sums& total, Candidate* resul
   *result = {best, total};
 }
 
-template <bool kDetailed, class Lane, class Cell, class OwnCells>
+template <bool kDetailed, class Rows, class Lane, class Cell, class OwnCells>
 HB_DEVICE void search(const Wave& wave, const Tree& tree) {
   auto& scratch = *shared_memory<SearchScratch<Lane>>();
   const SplitRules rules = tree.rules;
@@ -232,23 +297,27 @@ HB_DEVICE void search(const Wave& wave, const Tree& tree) {
     OwnCells own_cells;
     const Segment<Lane> segment = sum_segments<Lane>(group, cells, sibling, own_cells);
     const Leeway leeway = kDetailed ? leeway_of(wave, child_index, segment.feature) : Leeway{};
-    const Split best = rules.plain ? scan_segment<true>(segment, cells, own_cells, leeway, rules)
-                                   : scan_segment<false>(segment, cells, own_cells, leeway, rules);
+    const Rows rows(segment, cells, child.rows, rules);
+    const Split best = rules.plain
+                           ? scan_segment<true>(segment, cells, own_cells, leeway, rows, rules)
+                           : scan_segment<false>(segment, cells, own_cells, leeway, rows, rules);
+    if constexpr (kDetailed)
+      note_score(wave, child_index, best.feature, best.score, segment.total.sums());
     const int32_t place = kDetailed ? child_index * tree.plan.candidates + item % groups : item;
     report_best<Lane>(best, segment.total.sums(), wave.candidates[tree_index()] + place);
   }
 }
 
-template <bool kDetailed, class NarrowCells>
+template <bool kDetailed, class NarrowCells, class Rows = AnyRows>
 __global__ void __launch_bounds__(kSplitThreads, kSplitBlocksPerMultiprocessor)
     split_search_kernel(Wave wave) {
   enter_phase(wave, Phase::kSplits);
   const Tree& tree = own_tree(wave);
   if (tree.expansions == 0) return;
   if (tree.rules.wide) {
-    search<kDetailed, int64_t, WideCell, CellsInMemory<int64_t, WideCell>>(wave, tree);
+    search<kDetailed, Rows, int64_t, WideCell, CellsInMemory<int64_t, WideCell>>(wave, tree);
   } else {
-    search<kDetailed, int32_t, NarrowCell, NarrowCells>(wave, tree);
+    search<kDetailed, Rows, int32_t, NarrowCell, NarrowCells>(wave, tree);
   }
 }
 
@@ -264,9 +333,11 @@ void launch_split_search(const Launcher& launcher) {
   const Capacity& capacity = launcher.capacity;
   const Shape shape{capacity.children() * launcher.sizes().groups, capacity.trees, kSplitThreads,
                     sizeof(SearchScratch<int64_t>)};
-  const auto kernel = launcher.sizes().codes <= kSegments * CellsInRegisters::kCells
-                          ? kernel_for<CellsInRegisters>(launcher.extras())
-                          : kernel_for<CellsInMemory<int32_t, NarrowCell>>(launcher.extras());
+  using InMemory = CellsInMemory<int32_t, NarrowCell>;
+  auto kernel = launcher.sizes().codes <= kSegments * CellsInRegisters::kCells
+                    ? kernel_for<CellsInRegisters>(launcher.extras())
+                    : kernel_for<InMemory>(launcher.extras());
+  if (launcher.extras().estimates_rows) kernel = &split_search_kernel<true, InMemory, SegmentRows>;
   launch(launcher, shape, kernel);
 }
 

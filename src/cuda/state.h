@@ -141,8 +141,9 @@ struct BranchDetail {
 // The same for a child of this step.
 struct ChildDetail {
   NodeLimits limits;
-  Sums total;                          // The root has it only if there are sparse features.
-  unsigned long long best_sparse = 0;  // Ranks the sparse feature with the best split, if any.
+  Sums total;                             // The root has it only if there are sparse features.
+  unsigned long long best_sparse = 0;     // Ranks the sparse feature with the best split, if any.
+  unsigned long long useful_columns = 0;  // The column_bit of each that exceeds the retiring_score.
 };
 
 // Stands for a BinTest's last_left where a set of codes decides.

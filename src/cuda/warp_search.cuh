@@ -10,26 +10,14 @@ HB_DEVICE Sums sums_of_lane(const Sums& own, int lane) {
   return {__shfl_sync(kWholeWarp, own.gradient, lane), __shfl_sync(kWholeWarp, own.hessian, lane)};
 }
 
-template <class Lane>
-HB_DEVICE float score_in(Lane gradient, Lane hessian, const NodeTerms& node, int direction,
-                         const SplitRules& rules) {
-  return rules.plain ? split_score<true>(gradient, hessian, node, direction, rules)
-                     : split_score<false>(gradient, hessian, node, direction, rules);
-}
-
-HB_DEVICE float score_of(const Sums& left, const NodeTerms& node, int direction,
-                         const SplitRules& rules) {
-  if (rules.wide) return score_in(left.gradient, left.hessian, node, direction, rules);
-  return score_in(static_cast<int32_t>(left.gradient), static_cast<int32_t>(left.hessian), node,
-                  direction, rules);
-}
-
 // The lane with the best split.
-HB_DEVICE int best_lane(const Split& own) {
+HB_DEVICE int best_lane(Split own, ScanOrder order) {
+  own.order = order;
   Split best = own;
 #pragma unroll
   for (int distance = kWarpThreads / 2; distance > 0; distance /= 2) {
     Split other;
+    other.order = order;
     other.score = __shfl_xor_sync(kWholeWarp, best.score, distance);
     other.feature = __shfl_xor_sync(kWholeWarp, best.feature, distance);
     other.bin = __shfl_xor_sync(kWholeWarp, best.bin, distance);

@@ -97,6 +97,18 @@ HB_DEVICE bool may_use(const Wave& wave, int32_t child, const FeatureRule& rule)
       .allows(rule);
 }
 
+// Keeps the feature's column from being retired below the child, if the score is high enough.
+HB_DEVICE void note_score(const Wave& wave, int32_t child, int32_t feature, float score,
+                          const Sums& total) {
+  const Tree& tree = own_tree(wave);
+  if (!tree.plan.columns.retires || feature < 0) return;
+  ChildDetail& detail = wave.child_details[tree_index()][child];
+  if (score > retiring_score(node_terms(total, detail.limits.steps, tree.rules), tree.rules)) {
+    const unsigned long long bit = column_bit(own_problem(wave).constraints.features[feature]);
+    atomicOr(&detail.useful_columns, bit);
+  }
+}
+
 // One row's codes in one group.
 template <class Code>
 struct alignas(16) GroupCodes {

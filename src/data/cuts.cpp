@@ -44,12 +44,31 @@ Sample sample_rows(int64_t rows, std::span<const float> weights, int32_t bins, W
 }
 
 // At least `low` and below `high`. Finite values go with their finite neighbour.
-double threshold_between(double low, double high) {
+double midway(double low, double high) {
   constexpr double kLargest = std::numeric_limits<double>::max();
   if (std::isinf(low)) return high > -kLargest ? -kLargest : low;
   if (std::isinf(high)) return kLargest;
   const double middle = low / 2 + high / 2;
   return middle >= low && middle < high ? middle : low;
+}
+
+// The largest float64 that rounds to a float32 below `value`.
+double last_below(float value) {
+  const float before = std::nextafter(value, -std::numeric_limits<float>::infinity());
+  const double middle = double{before} / 2 + double{value} / 2;
+  return static_cast<float>(middle) < value ? middle : std::nextafter(middle, double{before});
+}
+
+double threshold_between(double low, double high, ThresholdPlace place) {
+  const double middle = midway(low, high);
+  double wanted = middle;
+  if (place == ThresholdPlace::kNextValue && std::abs(high) < std::numeric_limits<float>::max()) {
+    wanted = last_below(static_cast<float>(high));
+  } else if (place == ThresholdPlace::kAroundZero) {
+    const bool has_zero = low <= 0 && high >= 0;
+    wanted = !has_zero ? std::nextafter(middle, high) : high > 0 ? kNearZero : -kNearZero;
+  }
+  return wanted >= low && wanted < high ? wanted : middle;
 }
 
 // What is left to share out once each value that would fill a bin has one to itself.
@@ -129,15 +148,32 @@ std::vector<int64_t> last_values_of_bins(const std::vector<int32_t>& counts, int
   return last_values;
 }
 
-std::vector<double> thresholds_for(const ValueCounts& seen, int32_t bins) {
-  std::vector<int64_t> last_values(std::min<size_t>(seen.values.size(), bins));
-  std::iota(last_values.begin(), last_values.end(), 0);
-  if (std::ssize(seen.values) > bins) last_values = last_values_of_bins(seen.counts, bins);
+// Where there are bins enough. A rare value joins the next, unless their signs differ.
+std::vector<int64_t> last_of_few_values(const ValueCounts& seen, int64_t least_rows) {
+  std::vector<int64_t> last_values;
+  int64_t rows = 0;
+  for (int64_t i = 0; i < std::ssize(seen.values); ++i) {
+    rows += seen.counts[i];
+    const bool is_last = i + 1 == std::ssize(seen.values);
+    if (rows >= least_rows || is_last || (seen.values[i] <= 0 && seen.values[i + 1] >= 0)) {
+      last_values.push_back(i);
+      rows = 0;
+    }
+  }
+  return last_values;
+}
+
+std::vector<double> thresholds_for(const ValueCounts& seen, const CutRules& rules) {
+  const std::vector<int64_t> last_values =
+      std::ssize(seen.values) > rules.max_value_bins
+          ? last_values_of_bins(seen.counts, rules.max_value_bins)
+          : last_of_few_values(seen, rules.min_bin_rows);
   std::vector<double> thresholds;
   thresholds.reserve(last_values.size());
   for (size_t bin = 0; bin + 1 < last_values.size(); ++bin) {
     const int64_t last = last_values[bin];
-    thresholds.push_back(threshold_between(seen.values[last], seen.values[last + 1]));
+    thresholds.push_back(
+        threshold_between(seen.values[last], seen.values[last + 1], rules.threshold_place));
   }
   return thresholds;
 }
@@ -199,7 +235,7 @@ class SparseCounter {
 };
 
 void cut_sparse_columns(const Table& table, std::span<const int32_t> features, const Sample& sample,
-                        std::span<const float> weights, int32_t bins, Cuts& cuts,
+                        std::span<const float> weights, const CutRules& rules, Cuts& cuts,
                         Workers& workers) {
   constexpr int64_t kColumnsPerTask = 32;
   if (features.empty()) return;
@@ -208,14 +244,14 @@ void cut_sparse_columns(const Table& table, std::span<const int32_t> features, c
   workers.run_ranges(std::ssize(features), kColumnsPerTask, [&](int64_t begin, int64_t end, int) {
     SparseCounter counter;
     for (const int32_t f : features.subspan(begin, end - begin)) {
-      cuts[f] =
-          thresholds_for(counter.count(table.columns[f], sample, in_sample, weights, bins), bins);
+      cuts[f] = thresholds_for(
+          counter.count(table.columns[f], sample, in_sample, weights, rules.max_value_bins), rules);
     }
   });
 }
 
 void cut_dense_columns(const Table& table, std::span<const int32_t> features, const Sample& sample,
-                       std::span<const float> weights, int32_t max_value_bins, Cuts& cuts,
+                       std::span<const float> weights, const CutRules& rules, Cuts& cuts,
                        Workers& workers) {
   struct Scratch {
     std::vector<float> floats;
@@ -228,10 +264,10 @@ void cut_dense_columns(const Table& table, std::span<const int32_t> features, co
   workers.run_ranges(std::ssize(features), group, [&](int64_t begin, int64_t end, int worker) {
     Scratch& own = scratch[worker];
     const auto use = [&](int32_t feature, const ValueCounts& seen) {
-      if (!sample.complete && std::ssize(seen.values) < max_value_bins) {
+      if (!sample.complete && std::ssize(seen.values) < rules.max_value_bins) {
         own.unsure.push_back({feature, seen});
       } else {
-        cuts[feature] = thresholds_for(seen, max_value_bins);
+        cuts[feature] = thresholds_for(seen, rules);
       }
     };
     const auto together = features.subspan(begin, end - begin);
@@ -245,25 +281,27 @@ void cut_dense_columns(const Table& table, std::span<const int32_t> features, co
   std::vector<SampledFeature> unsure;
   for (Scratch& own : scratch) std::ranges::move(own.unsure, std::back_inserter(unsure));
   std::ranges::sort(unsure, {}, &SampledFeature::feature);
-  add_rare_values(table, weights, kRareValuesPerBin * max_value_bins, unsure, workers);
+  add_rare_values(table, weights, kRareValuesPerBin * rules.max_value_bins, unsure, workers);
   for (const SampledFeature& sampled : unsure) {
-    cuts[sampled.feature] = thresholds_for(sampled.seen, max_value_bins);
+    cuts[sampled.feature] = thresholds_for(sampled.seen, rules);
   }
 }
 
 }  // namespace
 
-Cuts choose_cuts(const Table& table, std::span<const float> weights, int32_t max_value_bins,
+Cuts choose_cuts(const Table& table, std::span<const float> weights, CutRules rules,
                  Workers& workers) {
-  const Sample sample = sample_rows(table.rows, weights, max_value_bins, workers);
+  const Sample sample = sample_rows(table.rows, weights, rules.max_value_bins, workers);
+  // A sample cannot tell how rare a rare value is.
+  if (!sample.complete) rules.min_bin_rows = 1;
   std::vector<int32_t> sparse;
   std::vector<int32_t> dense;
   for (int32_t f = 0; f < table.features(); ++f) {
     (table.columns[f].is_mostly_absent() ? sparse : dense).push_back(f);
   }
   Cuts cuts(table.columns.size());
-  cut_sparse_columns(table, sparse, sample, weights, max_value_bins, cuts, workers);
-  cut_dense_columns(table, dense, sample, weights, max_value_bins, cuts, workers);
+  cut_sparse_columns(table, sparse, sample, weights, rules, cuts, workers);
+  cut_dense_columns(table, dense, sample, weights, rules, cuts, workers);
   return cuts;
 }
 

@@ -42,6 +42,7 @@ struct ColumnSample {
   uint32_t per_tree = 0;
   uint32_t per_level = 0;
   uint32_t per_node = 0;
+  bool retires = false;  // See NodeLimits::retired.
 
   HB_INLINE Lottery of_tree() const { return {key, columns, per_tree}; }
   HB_INLINE Lottery of_level(int32_t depth) const {

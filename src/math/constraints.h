@@ -7,13 +7,17 @@
 
 namespace hornbeam {
 
+// How a feature is split. Only the drop-ins have kSingles: one category against the rest.
+enum Splitting : int16_t { kThresholds, kSets, kSingles };
+
 // A feature is one of the user's columns, or one encoding of a categorical column.
 struct FeatureRule {
   int32_t column = 0;
   uint32_t position = 0;  // The column's, among those that vary.
   int32_t groups = 0;     // Indexes Constraints::groups.
   int16_t direction = 0;  // The monotone constraint.
-  int16_t categorical = 0;
+  Splitting categorical = kThresholds;
+  int32_t missing_as = kNoBin;  // The bin that they follow, if training had no missing values.
 };
 
 // In the memory of the device in use.
@@ -25,9 +29,17 @@ struct Constraints {
 
 inline constexpr int32_t kNoColumn = -1;
 
+inline constexpr uint32_t kMostRetiringColumns = 64;
+
+HB_INLINE uint64_t column_bit(const FeatureRule& rule) {
+  return uint64_t{1} << rule.position % kMostRetiringColumns;
+}
+
 // A default one is the root's.
 struct NodeLimits {
   uint64_t path = 0;  // A hash of the turns from the root.
+  // The column_bit of each that had no acceptable split further up, if the tree retires columns.
+  uint64_t retired = 0;
   StepRange steps;
   int32_t depth = 0;
   int32_t only_column = kNoColumn;  // If all splits above are on one column.
@@ -77,7 +89,7 @@ class FeatureFilter {
         !node_.groups.meets(groups_[rule.groups])) {
       return false;
     }
-    if (!samples_) return true;
+    if (!samples_) return (node_.retired & column_bit(rule)) == 0;
     const uint32_t in_level = level_.draw(tree_.draw(rule.position));
     return in_level < level_.kept && own_.draw(in_level) < own_.kept;
   }

@@ -72,7 +72,7 @@ HB_INLINE TreeScale choose_scale(const GradientStats& stats, const TreeSettings&
   // With the penalty counted in, no product in a split's score can overflow float32.
   const double hessians = static_cast<double>(stats.hessian_size + stats.active_rows) /
                               size_factor(stats.largest_hessian) +
-                          2 * settings.reg_lambda;
+                          2 * (settings.reg_lambda + settings.list_lambda);
   const double smallest = kSmallestDerivative;
   return {static_cast<float>(power_of_two(30 - exponent_above(greater(gradients, smallest)))),
           static_cast<float>(power_of_two(30 - exponent_above(greater(hessians, smallest)))),

@@ -2,7 +2,7 @@
 //
 // A candidate sends a feature's value bins up to `bin` left. Missing values go right, and, if the
 // node has any, a second candidate sends them left. The last value bin is a candidate too: it
-// parts missing values from all others.
+// parts missing values from all others. See also ScanOrder.
 #pragma once
 
 #include "math/fixed_point.h"
@@ -16,6 +16,16 @@ struct Penalties {
   T max_step = 0;
 };
 
+// For category_lists.h.
+struct ListRules {
+  SetSearch search = SetSearch::kBestCut;
+  int32_t longest = 0;
+  int32_t group_rows = 0;
+  int32_t category_rows = 0;
+  float smoothing = 0;
+  float lambda = 0;
+};
+
 // All that one tree's split search needs. Floats are in narrow quanta, whatever the cells' width.
 struct SplitRules {
   Penalties<float> penalties;
@@ -27,6 +37,11 @@ struct SplitRules {
   int64_t min_hessian = 1;       // For Sums::hessian >> count_bits.
   float category_smoothing = 0;  // The hessian of some average rows.
   float chance_gain = 0;         // What one more category adds to the best set's gain, in noise.
+  ScanOrder order = ScanOrder::kRising;
+  bool gain_unclamped = false;
+  bool estimates_rows = false;  // False where min_hessian already keeps min_estimated_rows.
+  int32_t min_estimated_rows = 0;
+  ListRules lists;
 };
 
 HB_INLINE float bounded_float(double value) { return static_cast<float>(lesser(value, 0x1p100)); }
@@ -50,7 +65,8 @@ HB_INLINE SplitRules make_split_rules(const GradientStats& stats, const TreeScal
   const double least = clamped(settings.min_child_weight * per_hessian, 0.0, 0x1p31 - 1) * finer;
   rules.min_hessian = static_cast<int64_t>(least);
   if (static_cast<double>(rules.min_hessian) < least) ++rules.min_hessian;
-  const int64_t for_rows = limits_rows && !rules.wide ? row_hessian * settings.min_samples_leaf : 1;
+  const int32_t rows = greater(settings.min_samples_leaf, settings.min_estimated_rows);
+  const int64_t for_rows = rows > 1 && even && !rules.wide ? row_hessian * rows : 1;
   rules.min_hessian = greater(rules.min_hessian, clamped<int64_t>(for_rows, 1, INT32_MAX));
 
   const bool clips = settings.max_step > 0;
@@ -70,6 +86,17 @@ HB_INLINE SplitRules make_split_rules(const GradientStats& stats, const TreeScal
       static_cast<float>(kSmoothingRows * hessians / static_cast<double>(stats.active_rows + 1));
   rules.chance_gain = static_cast<float>(
       lesser(settings.category_penalty * kTwoOverPi * squares / hessians, 0x1p80));
+
+  rules.order = settings.scan_order;
+  rules.gain_unclamped = settings.measures_gain_unclamped && settings.monotone;
+  rules.estimates_rows = settings.min_estimated_rows > 0 && (!even || rules.wide);
+  rules.min_estimated_rows = settings.min_estimated_rows;
+  rules.lists = {settings.set_search,
+                 settings.max_listed_categories,
+                 settings.min_group_rows,
+                 settings.min_category_rows,
+                 bounded_float(settings.list_smoothing * per_hessian),
+                 static_cast<float>(settings.list_lambda * per_hessian)};
   return rules;
 }
 
@@ -174,46 +201,103 @@ HB_INLINE Like<float, I> split_score(I left_gradient, I left_hessian, const Node
   return children_allowed(left_hessian, right_hessian, rules) ? score : splat<F>(kNoScore);
 }
 
+template <class Lane>
+HB_INLINE float score_in(Lane gradient, Lane hessian, const NodeTerms& node, int direction,
+                         const SplitRules& rules) {
+  return rules.plain ? split_score<true>(gradient, hessian, node, direction, rules)
+                     : split_score<false>(gradient, hessian, node, direction, rules);
+}
+
+// For one candidate, in either width.
+HB_INLINE float score_of(const Sums& left, const NodeTerms& node, int direction,
+                         const SplitRules& rules) {
+  if (rules.wide) return score_in(left.gradient, left.hessian, node, direction, rules);
+  return score_in(static_cast<int32_t>(left.gradient), static_cast<int32_t>(left.hessian), node,
+                  direction, rules);
+}
+
 struct Split {
   float score = kNoScore;
   int32_t feature = -1;
   int32_t bin = 0;
   bool missing_left = false;
   bool saw_missing = false;  // Whether the node has active rows that lack the feature.
+  ScanOrder order = ScanOrder::kRising;
   Sums left;
 };
 
-// Ties go to the lowest feature, then to missing values on the right, then to the lowest bin.
+// Ties go to the lowest feature, and then to the candidate that its passes reach first.
 // Only a score above kNoScore beats a default Split.
 HB_INLINE bool is_better(const Split& a, const Split& b) {
   if (a.score != b.score) return a.score > b.score;
   if (a.feature != b.feature) return a.feature < b.feature;
-  if (a.missing_left != b.missing_left) return b.missing_left;
-  return a.bin < b.bin;
+  if (a.missing_left != b.missing_left) return a.missing_left == (a.order == ScanOrder::kLeftFirst);
+  return a.missing_left && a.order != ScanOrder::kRising ? a.bin > b.bin : a.bin < b.bin;
+}
+
+// The step of the unsplit node, against which gains are measured.
+HB_INLINE float base_step(const NodeTerms& terms, const SplitRules& rules) {
+  return rules.gain_unclamped ? node_terms(terms.total, {}, rules).step : terms.step;
+}
+
+// A node's scores are its gains, plus a cost, times a factor.
+struct ScoreScale {
+  float factor;
+  float cost;
+};
+
+HB_INLINE ScoreScale score_scale(const NodeTerms& terms, const SplitRules& rules) {
+  const Penalties<float>& penalties = rules.penalties;
+  const Derivatives<float> node = in_narrow_quanta(terms.total, rules);
+  const float step = terms.step;
+  const float cost = penalties.lambda * step * step + 2.0F * penalties.alpha * magnitude(step);
+  if (rules.gain_unclamped) {
+    return {1.0F, cost + improvement(node, base_step(terms, rules), step, penalties)};
+  }
+  if (!rules.plain) return {1.0F, cost};
+  const float factor = node.hessian + 2.0F * penalties.lambda;
+  return {factor, cost * ((node.hessian + penalties.lambda) / factor)};
+}
+
+HB_INLINE float gain_of_score(float score, const NodeTerms& terms, const SplitRules& rules) {
+  const ScoreScale scale = score_scale(terms, rules);
+  return score / scale.factor - scale.cost;
+}
+
+HB_INLINE float score_of_gain(float gain, const NodeTerms& terms, const SplitRules& rules) {
+  const ScoreScale scale = score_scale(terms, rules);
+  return (gain + scale.cost) * scale.factor;
 }
 
 // The gain of a node's best split, or zero if the node must stay a leaf.
 HB_INLINE float accepted_gain(const Split& best, const NodeTerms& terms, const SplitRules& rules) {
   if (best.feature < 0) return 0.0F;
-  const Penalties<float>& penalties = rules.penalties;
-  const Derivatives<float> node = in_narrow_quanta(terms.total, rules);
-  const float step = terms.step;
-  const float benefit =
-      rules.plain ? best.score / (node.hessian + 2.0F * penalties.lambda) : best.score;
-  float cost = penalties.lambda * step * step + 2.0F * penalties.alpha * magnitude(step);
-  if (rules.plain) {
-    cost *= (node.hessian + penalties.lambda) / (node.hessian + 2.0F * penalties.lambda);
-  }
   // Rounding alone gives a node of identical rows a gain far below this.
-  const float noise = 0x1p-40F * magnitude(step * node.gradient);
-  const float gain = benefit - cost;
+  const float noise =
+      0x1p-40F * magnitude(terms.step * in_narrow_quanta(terms.total, rules).gradient);
+  const float gain = gain_of_score(best.score, terms, rules);
   return gain > greater(rules.min_gain, noise) ? gain : 0.0F;
 }
 
-// Missing values that training never saw at a node follow its heavier child.
-HB_INLINE bool missing_goes_left(const Split& split, const Sums& total) {
-  if (split.saw_missing) return split.missing_left;
+// A column that no candidate takes above this is retired, if its tree retires columns.
+HB_INLINE float retiring_score(const NodeTerms& terms, const SplitRules& rules) {
+  return greater(score_of_gain(rules.min_gain, terms, rules), kNoScore);
+}
+
+inline constexpr int32_t kNoBin = -1;
+
+// These two take the feature's FeatureRule::missing_as.
+HB_INLINE bool missing_goes_left(const Split& split, const Sums& total, int32_t missing_as) {
+  if (missing_as != kNoBin) return missing_as <= split.bin;
+  if (split.saw_missing || split.order != ScanOrder::kRising) return split.missing_left;
   return split.left.hessian > total.hessian - split.left.hessian;
+}
+
+// With no missing values, the second pass would repeat the first, but for its estimates of rows.
+HB_INLINE bool takes_pass(bool missing_left, bool saw_missing, int32_t missing_as,
+                          const SplitRules& rules) {
+  return missing_left == (rules.order == ScanOrder::kLeftFirst) || saw_missing ||
+         (rules.estimates_rows && missing_as == kNoBin);
 }
 
 // False for a node that no split can suit, so that its histogram need not be built.
@@ -239,11 +323,12 @@ HB_INLINE double value_of_step(double step, const TreeSettings& settings) {
 }
 
 // A Newton step's. `sums` are of to_wide with no count bits, whichever cells grew the tree.
-HB_INLINE double leaf_value(const Sums& sums, const TreeScale& scale,
-                            const TreeSettings& settings) {
+HB_INLINE double leaf_value(const Sums& sums, const TreeScale& scale, const TreeSettings& settings,
+                            bool below_run) {
   if (sums.hessian == 0) return 0;
   const Derivatives<double> leaf = from_wide(sums, scale);
-  const Penalties<double> penalties{settings.reg_lambda, settings.reg_alpha,
+  const Penalties<double> penalties{settings.reg_lambda + (below_run ? settings.list_lambda : 0),
+                                    settings.reg_alpha,
                                     settings.max_step > 0 ? settings.max_step : 1e300};
   return value_of_step(newton_step(leaf.gradient, leaf.hessian, penalties), settings);
 }

@@ -41,7 +41,41 @@
   ROW(bool, ties_keep_order, false, (), kModel,                                                    \
       "Whether metrics of queries take equal scores in the rows' order, and not in the worst.")
 
-#define HORNBEAM_GROWTH_PARAMETERS(ROW)
+#define HORNBEAM_GROWTH_PARAMETERS(ROW)                                                            \
+  ROW(std::string, threshold_place, "midway", (), kModel,                                          \
+      "Where a threshold lies between two values. \"midway\". \"next_value\": just below "         \
+      "what rounds to the higher in float32. \"around_zero\": just above midway, or beside "       \
+      "zero if that lies between.")                                                                \
+  ROW(int64_t, min_bin_rows, 1, (1, kLargestCount), kModel,                                        \
+      "Rarer values share a bin with the next, and rarer categories cannot be listed.")            \
+  ROW(std::string, scan_order, "rising", (), kModel,                                               \
+      "\"rising\", \"right_first\" or \"left_first\", as in ScanOrder.")                           \
+  ROW(bool, unseen_missing_is_zero, false, (), kModel,                                             \
+      "Whether missing values follow zero in a column that had none in training.")                 \
+  ROW(int64_t, min_estimated_rows, 0, (0, kLargestCount), kRound,                                  \
+      "The fewest rows in a leaf, estimated from its share of its parent's hessian.")              \
+  ROW(bool, grows_depth_wise, false, (), kRound,                                                   \
+      "Whether max_leaves cuts depth-wise growth short, and does not mean best-first.")            \
+  ROW(bool, halves_monotone_ranges, false, (), kRound,                                             \
+      "Whether a constrained split always parts its leaves halfway between its children.")         \
+  ROW(bool, measures_gain_unclamped, false, (), kRound,                                            \
+      "Whether a gain is measured from the step that a node would take with no constraints.")      \
+  ROW(bool, retires_columns, false, (), kRound,                                                    \
+      "Whether a column with no acceptable split at a node is not tried below it. It applies "     \
+      "to up to 64 columns, where each node has all of its tree's.")                               \
+  ROW(std::string, set_search, "best_cut", (), kModel,                                             \
+      "\"best_cut\", \"by_step\" or \"by_smoothed_mean\", as in SetSearch. The "                   \
+      "parameters below apply to the last two.")                                                   \
+  ROW(int64_t, max_single_categories, 0, (0, kLargestCount), kModel,                               \
+      "A column with no more categories is split one against the rest.")                           \
+  ROW(int64_t, max_listed_categories, 64, (1, kLargestCount), kRound,                              \
+      "Limits the run of categories that a pass takes from its end of their order.")               \
+  ROW(int64_t, min_group_rows, 1, (1, kLargestCount), kRound,                                      \
+      "The rows by which a run grows between two candidates, and that it must leave.")             \
+  ROW(double, list_smoothing, 0.0, (0), kRound,                                                    \
+      "Added to a category's hessian for sorting. It also needs this many rows at the node.")      \
+  ROW(double, list_lambda, 0.0, (0), kRound,                                                       \
+      "Added to reg_lambda for the children of a split on a run of categories.")
 
 #define HORNBEAM_ROUND_PARAMETERS(ROW)                                                             \
   ROW(int64_t, rounds_per_row_sample, 1, (1, kLargestCount), kRound,                               \

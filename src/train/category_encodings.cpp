@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "math/random.h"
 #include "train/first_pulls.h"
+#include "train/growth_choices.h"
 
 namespace hornbeam {
 namespace {
@@ -33,7 +34,8 @@ struct Census {
   int32_t missing() const { return static_cast<int32_t>(counts.size()) - 1; }
 };
 
-Census take_census(const Table& table, int32_t column, const Weights& weights) {
+Census take_census(const Table& table, int32_t column, const Weights& weights,
+                   bool drops_fractions) {
   Census census{Buffer<int32_t>(table.rows)};
   std::array<double, 512> values{};
   int32_t levels = 0;
@@ -41,6 +43,7 @@ Census take_census(const Table& table, int32_t column, const Weights& weights) {
     const auto tile = std::span(values).first(std::min(std::ssize(values), table.rows - first));
     table.columns[column].read(first, std::span<double>(tile));
     for (int64_t i = 0; i < std::ssize(tile); ++i) {
+      if (drops_fractions) tile[i] = std::trunc(tile[i]);
       const int64_t number = tile[i] >= 0 ? category_number(tile[i], kMaxCategories) : -1;
       if (number == kMaxCategories) {
         refuse("categorical column ", column, " must hold whole numbers below ", kMaxCategories,
@@ -88,6 +91,34 @@ FittedEncoding code_encoding(int32_t column, const Census& census,
     values[coded[code]] = static_cast<double>(code);
   fitted.set_codes = std::max(static_cast<int32_t>(coded.size()) + (has_pool ? 1 : 0), 1);
   return fitted;
+}
+
+// Those that a CategoryLister may list, in the order that breaks its ties. There may be too many.
+std::vector<int32_t> listable_categories(const Census& census, const Params& params) {
+  const bool by_step = set_search_of(params) == SetSearch::kByStep;
+  std::vector<int32_t> listable = census.present;
+  if (by_step && census.missing() <= kMostCodes) {
+    listable.resize(census.missing());
+    std::iota(listable.begin(), listable.end(), 0);
+    return listable;
+  }
+  const auto count = [&](int32_t number) { return census.counts[number]; };
+  std::ranges::stable_sort(listable, std::greater(), count);
+  while (listable.size() > 2 && count(listable.back()) < params.min_bin_rows) listable.pop_back();
+  return listable;
+}
+
+// The other categories are never listed. Where missing values may be, they need a code apart.
+FittedEncoding list_encoding(int32_t column, const Census& census,
+                             const std::vector<int32_t>& coded, const Params& params) {
+  const bool has_spare = set_search_of(params) == SetSearch::kByStep;
+  const auto codes = static_cast<int32_t>(coded.size());
+  std::vector<double> values(census.counts.size(), has_spare ? codes : kMissing);
+  for (int32_t code = 0; code < codes; ++code) values[coded[code]] = code;
+  values.push_back(kMissing);
+  return {{column, std::move(values), has_spare ? Lookup::kFloat32Floor : Lookup::kTruncated},
+          std::max(codes + (has_spare ? 1 : 0), 1),
+          codes <= params.max_single_categories};
 }
 
 // Categories that training never saw are treated as missing.
@@ -175,17 +206,22 @@ bool leans_on_ranking(const Census& census, const std::vector<int32_t>& coded) {
 }  // namespace
 
 std::vector<EncodedColumn> encode_columns(std::span<const int32_t> columns,
-                                          const EncodingData& data, uint64_t seed,
+                                          const EncodingData& data, const Params& params,
                                           Workers& workers) {
   const LabelledTable& set = data.set;
   std::vector<Census> censuses(columns.size());
   std::vector<EncodedColumn> encoded(columns.size());
+  const bool lists = set_search_of(params) != SetSearch::kBestCut;
   std::atomic<bool> warms_up = false;
   workers.run(std::ssize(columns), [&](int64_t index, int) {
-    Census census = take_census(set.table, columns[index], data.weights);
-    const std::vector<int32_t> coded = coded_categories(census);
-    encoded[index].encodings.push_back(code_encoding(columns[index], census, coded));
-    if (!needs_ranking(census)) return;
+    Census census = take_census(set.table, columns[index], data.weights, lists);
+    std::vector<int32_t> coded =
+        lists ? listable_categories(census, params) : coded_categories(census);
+    const bool lists_all = lists && std::ssize(coded) <= kMostCodes;
+    coded.resize(std::min(std::ssize(coded), kMostCodes));
+    encoded[index].encodings.push_back(lists ? list_encoding(columns[index], census, coded, params)
+                                             : code_encoding(columns[index], census, coded));
+    if (lists_all || !needs_ranking(census)) return;
     if (leans_on_ranking(census, coded)) warms_up = true;
     censuses[index] = std::move(census);
   });
@@ -198,7 +234,7 @@ std::vector<EncodedColumn> encode_columns(std::span<const int32_t> columns,
   const auto scores = warms_up ? data.warm_up(ranked) : std::vector<double>();
   const std::vector<FirstPulls> pulls =
       first_pulls(set, data.weights, data.baseline, scores.empty() ? set.margins : scores, workers);
-  const uint64_t key = random_key(seed, Purpose::kEncodingFolds, 0);
+  const uint64_t key = random_key(params.random_state.value_or(0), Purpose::kEncodingFolds, 0);
   workers.run(std::ssize(columns), [&](int64_t index, int) {
     Census& census = censuses[index];
     if (census.counts.empty()) return;

@@ -11,6 +11,7 @@ namespace hornbeam {
 struct FittedEncoding {
   Encoding encoding;
   int32_t set_codes = 0;  // If not zero, its values are this many codes, to be split by sets.
+  bool singles = false;   // Whether each set is one category.
   // If not empty, what training rows see in its place, by EncodedColumn::slots. No row's own target
   // has a part in its value.
   std::vector<double> by_slot;
@@ -30,7 +31,7 @@ struct EncodingData {
 };
 
 std::vector<EncodedColumn> encode_columns(std::span<const int32_t> columns,
-                                          const EncodingData& data, uint64_t seed,
+                                          const EncodingData& data, const Params& params,
                                           Workers& workers);
 
 }  // namespace hornbeam

@@ -1,5 +1,7 @@
 #include "train/feature_rules.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace hornbeam {
@@ -16,6 +18,11 @@ int16_t direction_of(const Features::Source& source, const Numbers& constraints)
            ", whose categories have no order");
   }
   return static_cast<int16_t>(direction);
+}
+
+Splitting splitting_of(const Features::Source& source) {
+  if (!source.is_set()) return kThresholds;
+  return source.fitted->singles ? kSingles : kSets;
 }
 
 // Returns each column's index among the sets. The first set is empty, for columns in no group.
@@ -65,7 +72,12 @@ uint32_t add_feature_rules(TrainingProblem& problem, const Features& features, i
     }
     problem.feature_rules.push_back({source.column, std::max(varying, 1U) - 1,
                                      groups[source.column], direction_of(source, directions),
-                                     static_cast<int16_t>(source.is_set())});
+                                     splitting_of(source)});
+    if (params.unseen_missing_is_zero && !codes[feature].has_missing) {
+      const std::vector<double>& cuts = features.cuts()[feature];
+      problem.feature_rules.back().missing_as =
+          static_cast<int32_t>(std::ranges::lower_bound(cuts, 0.0) - cuts.begin());
+    }
   }
   return varying;
 }

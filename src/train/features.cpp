@@ -1,9 +1,11 @@
 #include "train/features.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "backend/prediction.h"
 #include "base/error.h"
+#include "train/growth_choices.h"
 
 namespace hornbeam {
 namespace {
@@ -11,6 +13,14 @@ namespace {
 // One code in a byte is kept for missing values.
 int32_t max_value_bins(const Params& params) {
   return params.max_bin == 256 ? 255 : static_cast<int32_t>(params.max_bin);
+}
+
+// A falling pass can end with only the missing values on the left. That repeats a candidate of the
+// other pass, unless a constraint tells the sides apart.
+bool needs_empty_bin(int32_t column, const Params& params) {
+  const Numbers& directions = params.monotone_constraints;
+  return scan_order_of(params) == ScanOrder::kRightFirst && column < std::ssize(directions) &&
+         directions[column] != 0;
 }
 
 bool same(const Encoding& a, const Encoding& b) {
@@ -41,7 +51,7 @@ Features::Features(const EncodingData& training, const Params& params, Workers& 
   const auto categorical =
       column_positions(params.categorical_features, columns, "categorical_features");
   encoded_ = std::make_shared<std::vector<EncodedColumn>>(
-      encode_columns(categorical, training, params.random_state.value_or(0), workers));
+      encode_columns(categorical, training, params, workers));
   size_t next = 0;
   for (int32_t column = 0; column < columns; ++column) {
     if (next == categorical.size() || categorical[next] != column) {
@@ -62,12 +72,17 @@ void Features::cut(const Table& training, const Weights& weights, const Params& 
   for (const Source& source : sources_) {
     if (!source.is_set()) ordered.columns.push_back(column_of(source, training, true));
   }
-  Cuts found = choose_cuts(ordered, weights.normalised.span(), max_value_bins(params), workers);
+  const CutRules rules{max_value_bins(params), threshold_place_of(params), params.min_bin_rows};
+  Cuts found = choose_cuts(ordered, weights.normalised.span(), rules, workers);
   auto next = found.begin();
   const auto cuts = std::make_shared<Cuts>();
   for (const Source& source : sources_) {
     std::vector<double>& own = cuts->emplace_back();
     if (!source.is_set()) own = std::move(*next++);
+    if (needs_empty_bin(source.column, params) && !source.is_set() &&
+        std::ssize(own) + 1 < rules.max_value_bins) {
+      own.insert(own.begin(), -std::numeric_limits<double>::infinity());
+    }
     for (int32_t code = 1; source.is_set() && code < source.fitted->set_codes; ++code) {
       own.push_back(code - 0.5);
     }
@@ -99,7 +114,7 @@ Column Features::column_of(const Source& source, const Table& table, bool is_tra
   const Column& column = table.columns[source.column];
   if (source.fitted == nullptr) return column;
   if (!is_training || source.fitted->by_slot.empty()) {
-    return column.through(source.fitted->encoding.values);
+    return column.through(source.fitted->encoding.values, source.fitted->encoding.lookup);
   }
   const auto* slots = reinterpret_cast<const std::byte*>(source.slots->data());
   return Column{slots, sizeof(int32_t), ElementType::kInt32}.through(source.fitted->by_slot);

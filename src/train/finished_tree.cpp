@@ -67,7 +67,7 @@ std::vector<Node> finish_tree(const GrownTree& tree, const Features& features,
           static_cast<double>(sums[node.left].hessian) / static_cast<double>(sums[index].hessian);
       node.value = share * nodes[node.left].value + (1 - share) * nodes[node.left + 1].value;
     } else {
-      node.value = leaf_value(sums[index], tree.scale, settings);
+      node.value = leaf_value(sums[index], tree.scale, settings, grown.below_run);
     }
     if (!std::isfinite(node.value)) {
       refuse("training diverged: a leaf's value overflowed. Lower learning_rate");

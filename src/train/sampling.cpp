@@ -58,6 +58,8 @@ RoundPlan plan_round(const TrainingProblem& problem, uint32_t varying_columns, c
   sample.per_tree = share_of(varying_columns, params.colsample_bytree, params);
   sample.per_level = share_of(sample.per_tree, params.colsample_bylevel, params);
   sample.per_node = share_of(sample.per_level, params.colsample_bynode.value_or(1), params);
+  sample.retires =
+      params.retires_columns && varying_columns <= kMostRetiringColumns && !sample.varies_by_node();
   const int32_t outputs = problem.loss.outputs;
   for (int32_t output = 0; output < outputs; ++output) {
     sample.key = random_key(seed, Purpose::kColumnSample, round * outputs + output);

@@ -1,8 +1,10 @@
 #include "train/units.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "math/elementary.h"
+#include "train/growth_choices.h"
 
 namespace hornbeam {
 namespace {
@@ -11,6 +13,27 @@ constexpr int64_t kAutoDepth = 6;
 constexpr double kAutoChildWeight = 1e-3;
 // A larger penalty already leaves every leaf at zero.
 constexpr double kLargestPenalty = 0x1p80;
+
+void add_drop_in_settings(const Params& params, const Units& units, TreeSettings& settings) {
+  settings.depth_wise = params.grows_depth_wise;
+  settings.halves_monotone_ranges = params.halves_monotone_ranges;
+  settings.measures_gain_unclamped = params.measures_gain_unclamped;
+  settings.scan_order = scan_order_of(params);
+  settings.min_estimated_rows = static_cast<int32_t>(params.min_estimated_rows);
+  const bool has_own_search =
+      settings.scan_order == ScanOrder::kRising || set_search_of(params) == SetSearch::kBestCut;
+  if (has_own_search && (params.min_estimated_rows > 0 || params.retires_columns)) {
+    refuse("min_estimated_rows and retires_columns need another scan_order and set_search");
+  }
+  if (params.categorical_features.empty()) return;
+  settings.set_search = set_search_of(params);
+  settings.max_listed_categories = static_cast<int32_t>(params.max_listed_categories);
+  settings.min_group_rows = static_cast<int32_t>(params.min_group_rows);
+  settings.min_category_rows =
+      static_cast<int32_t>(std::ceil(std::min(params.list_smoothing, kLargestCount)));
+  settings.list_smoothing = params.list_smoothing / units.hessian;
+  settings.list_lambda = std::min(params.list_lambda / units.hessian, kLargestPenalty);
+}
 
 }  // namespace
 
@@ -43,6 +66,7 @@ TreeSettings make_tree_settings(const Params& params, const Units& units) {
   settings.category_penalty = params.category_penalty;
   settings.monotone =
       std::ranges::any_of(params.monotone_constraints, [](double sign) { return sign != 0; });
+  add_drop_in_settings(params, units, settings);
   return settings;
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam.compat import _devices
-from hornbeam.compat._parameter_table import HUGE, TINY, bin_count, limit_or_none, unsupported
+from hornbeam.compat._parameter_table import HUGE, LARGEST_COUNT, TINY, bin_count, limit_or_none, unsupported
 from hornbeam.compat._plan import Learning, Plan, engine_params
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _objectives
@@ -110,7 +110,14 @@ def _tree_values(own: Mapping[str, Any]) -> dict[str, Any]:
         "min_split_gain": min(least_gain, HUGE),
         "max_depth": limit_or_none(own["max_depth"]),
         "max_leaves": None if is_one_leaf else limit_or_none(own["max_leaves"]),
+        "grows_depth_wise": own["grow_policy"] == "depthwise",
         "max_bin": bin_count(own["max_bin"]),
+        "threshold_place": "next_value",
+        "scan_order": "right_first",
+        "halves_monotone_ranges": True,
+        "set_search": "by_step",
+        "max_single_categories": min(own["max_cat_to_onehot"] - 1, LARGEST_COUNT),
+        "max_listed_categories": limit_or_none(own["max_cat_threshold"]),
     }
 
 

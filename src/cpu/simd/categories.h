@@ -54,4 +54,34 @@ static void scan_categories(const int64_t* cells, const HistogramFeature& entry,
   for (int32_t i = 0; i < count; ++i) best.left_codes.put(codes[order[i]], i <= found.bin);
 }
 
+// See math/category_lists.h. Returns the feature's best score.
+template <class Cells>
+static float list_categories(const int64_t* cells, int32_t value_bins, const Sums& total,
+                             const CategoryLister& lister, Finding& best) {
+  constexpr int kRoom = SmallSet::kCapacity + kCellGroup;
+  const auto sums_of = [&](int32_t code) {
+    return Cells::at(cells, code) - (code == 0 ? Sums{} : Cells::at(cells, code - 1));
+  };
+  alignas(64) float keys[kRoom];
+  uint8_t codes[kRoom];
+  int32_t count = 0;
+  for (int32_t code = 0; code < value_bins; ++code) {
+    const Sums own = sums_of(code);
+    if (!lister.is_listable(code, own)) continue;
+    keys[count] = lister.listing_key(own);
+    codes[count++] = static_cast<uint8_t>(code);
+  }
+  store(keys + count, Floats{});
+  int32_t order[kRoom];
+  order_by_counting(keys, count, order);
+  const Listing found = lister.best([&](int32_t place) { return sums_of(codes[order[place]]); },
+                                    count, total - Cells::at(cells, value_bins - 1));
+  if (!is_better(found.split, best.split)) return found.split.score;
+
+  best.split = found.split;
+  lister.collect_left_codes(
+      found, [&](int32_t place) { return codes[order[place]]; }, best.left_codes);
+  return found.split.score;
+}
+
 }  // namespace hornbeam::cpu::simd

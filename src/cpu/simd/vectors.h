@@ -143,6 +143,20 @@ HB_INLINE ElementOf<V> lane_max(V value) {
   return reduce<kLanesOf<V> / 2>(value, [](V a, V b) { return greater(a, b); });
 }
 
+// Each lane becomes the sum of itself and all below it, or with kFalling, all above it.
+template <bool kFalling, int kDistance = 1, class V>
+HB_INLINE V running_sums(V value) {
+  if constexpr (kDistance >= kLanesOf<V>) {
+    return value;
+  } else if constexpr (kFalling) {
+    const V moved = shuffled(value, V{}, [](int lane) { return lane + kDistance; });
+    return running_sums<kFalling, 2 * kDistance>(value + moved);
+  } else {
+    const V moved = shuffled(V{}, value, [](int lane) { return lane + kLanesOf<V> - kDistance; });
+    return running_sums<kFalling, 2 * kDistance>(value + moved);
+  }
+}
+
 // For non-negative lanes whose sum may overflow 32 bits.
 HB_INLINE int64_t long_lane_sum(Ints value) {
   const auto pairs = load<Vector<uint64_t>>(&value);

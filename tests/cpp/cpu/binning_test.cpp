@@ -30,7 +30,7 @@ TEST(Binning, ACodeIsTheNumberOfThresholdsBelow) {
   const Rows rows = make_problem({.rows = 2500, .features = 40, .untidy = true}, 7).sets[0];
   Workers workers(2);
   for (const int32_t most : {2, 3, 8, 9, 17, 33, 64, 100, 129, 255, 256, 700}) {
-    const Cuts cuts = choose_cuts(rows.table(), {}, most, workers);
+    const Cuts cuts = choose_cuts(rows.table(), {}, {most}, workers);
     for_each_instruction_set([&](const char* name) {
       SCOPED_TRACE(message(name, ", ", most, " bins"));
       expect_counted_thresholds(rows, cuts, cpu::bin_table(rows.table(), cuts, workers));

@@ -55,6 +55,13 @@ TEST(Equality, OfSavedAndLoadedModelsPredictions) {
   }
 }
 
+TEST(Equality, UnderTheDropInsRules) {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_one_model(drop_in_problem(seed, 2000));
+  }
+}
+
 // Large enough for sampled cuts, many shards and histograms built in parts.
 TEST(Equality, OnManyRows) {
   for (uint64_t seed = 1000; seed < 1008; ++seed) {

@@ -54,6 +54,16 @@ TEST(Sparse, GivesTheDenseModelWithEveryFeature) {
   EXPECT_GT(nodes, 10000);
 }
 
+TEST(Sparse, GivesTheDenseModelUnderTheDropInsRules) {
+  for (uint64_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Problem problem = drop_in_problem(seed, 3000);
+    Draws draws(seed);
+    if (seed % 3 == 0) thin_out(problem, draws);
+    expect_dense_model(problem);
+  }
+}
+
 TEST(Sparse, GivesTheDenseModelWhereCutsComeFromASample) {
   Problem problem =
       make_problem({.rows = 70000, .features = 14, .evaluation_sets = 1, .untidy = true}, 5);

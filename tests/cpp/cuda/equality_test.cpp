@@ -33,6 +33,12 @@ TEST(Devices, AgreeOnTheDropInsLosses) {
   }
 }
 
+TEST(Devices, AgreeOnTheDropInsGrowth) {
+  for (uint64_t seed = 0; seed < 50; ++seed) {
+    expect_one_model_and_prediction(drop_in_growth_problem(seed, 600), seed);
+  }
+}
+
 TEST(Devices, ContinueEachOthersModels) {
   emulator::reset();
   Problem problem = make_problem({.rows = 400, .classes = 3, .evaluation_sets = 1}, 1);

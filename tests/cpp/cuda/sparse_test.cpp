@@ -15,7 +15,7 @@ int32_t code_at(const BinnedMatrix& bins, int32_t feature, int64_t row) {
   return code;
 }
 
-// Lists most features, however full they are, with any value bin as the one that is left out.
+// Lists most features, however full they are, with any code as the one that is left out.
 BinnedMatrix list_at_random(BinnedMatrix bins, Draws& draws) {
   SparseCodes& sparse = bins.sparse;
   const int64_t cells = bins.rows * bins.feature_count();
@@ -28,6 +28,7 @@ BinnedMatrix list_at_random(BinnedMatrix bins, Draws& draws) {
       const int64_t last = codes.value_bins - 1;
       codes.zero_code =
           static_cast<int32_t>(draws.one_of({int64_t{0}, last, draws.between(0, last)}));
+      if (codes.has_missing && draws.chance(0.4)) codes.zero_code = codes.missing_code();
       for (int64_t row = 0; row < bins.rows; ++row) {
         const int32_t code = code_at(bins, feature, row);
         if (code == codes.zero_code) continue;
@@ -42,10 +43,11 @@ BinnedMatrix list_at_random(BinnedMatrix bins, Draws& draws) {
 }
 
 TEST_F(SparseFeatures, AnyZeroCodeAtAnyDensityGivesTheDenseModel) {
-  for (uint64_t seed = 2000; seed < 2040; ++seed) {
+  for (uint64_t seed = 2000; seed < 2070; ++seed) {
     emulator::set_order(static_cast<emulator::Order>(seed % 3), seed);
     Problem problem = plain_random_problem(seed, 200);
     problem.params.n_estimators = 2;
+    if (seed >= 2035) vary_growth_rules(problem.params, seed);
     Draws draws(seed);
     TrainerTools tools = cuda_tools({.sparse_children = draws.one_of({4, 128})});
     tools.bin = [&, bin = tools.bin](const Table& table, const Cuts& cuts, Workers& workers) {

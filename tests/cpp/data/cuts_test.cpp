@@ -17,7 +17,7 @@ std::vector<double> cuts_of(const std::vector<double>& values, int32_t bins,
   Workers workers(threads);
   Rows rows;
   rows.columns = {values};
-  return choose_cuts(rows.table(), weights, bins, workers)[0];
+  return choose_cuts(rows.table(), weights, {bins}, workers)[0];
 }
 
 std::vector<int64_t> bin_sizes(const std::vector<double>& values, const std::vector<double>& cuts) {

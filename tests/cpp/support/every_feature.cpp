@@ -41,7 +41,7 @@ void add_categories(Problem& problem, Draws& draws) {
   if (draws.chance(0.3)) problem.params.category_penalty = draws.one_of({0.0, 3.0});
 }
 
-void add_sparse_columns(Problem& problem, Draws& draws) {
+void add_sparse_columns(Problem& problem, Draws& draws, double usual = 0) {
   if (draws.chance(0.2) && problem.params.categorical_features.empty()) {
     for (Rows& rows : problem.sets) rows.columns.assign(1, std::vector<double>(rows.size()));
   }
@@ -50,7 +50,7 @@ void add_sparse_columns(Problem& problem, Draws& draws) {
     const double missing = draws.one_of({0.0, 0.0, 0.2, 1.0});
     const int64_t style = draws.between(0, 3);
     add_column(problem, [&](double signal) {
-      if (!draws.chance(density * (1 + 0.8 * signal))) return 0.0;
+      if (!draws.chance(density * (1 + 0.8 * signal))) return usual;
       if (draws.chance(missing)) return kNan;
       const double value = signal + draws.normal();
       return style == 0   ? 1
@@ -305,6 +305,39 @@ Problem random_problem(uint64_t seed, int64_t most_rows) {
     problem.params.learning_rate = 1.0;
     problem.params.max_depth = 1;
   }
+  return problem;
+}
+
+void vary_growth_rules(Params& params, uint64_t seed) {
+  Draws draws(seed + 0xd209);
+  params.threshold_place = draws.one_of({"next_value", "around_zero"});
+  params.min_bin_rows = draws.one_of({1, 3});
+  params.scan_order = draws.one_of({"right_first", "left_first", "left_first"});
+  params.unseen_missing_is_zero = draws.chance(0.6);
+  params.min_estimated_rows = draws.one_of({0, 1, 4, 20});
+  params.grows_depth_wise = draws.chance(0.5);
+  params.halves_monotone_ranges = draws.chance(0.7);
+  params.measures_gain_unclamped = draws.chance(0.5);
+  params.retires_columns = draws.chance(0.6);
+  params.set_search = draws.one_of({"by_step", "by_smoothed_mean"});
+  params.max_single_categories = draws.one_of({0, 3, 20});
+  params.max_listed_categories = draws.one_of({3, 64});
+  params.min_group_rows = draws.one_of({1, 15});
+  params.list_smoothing = draws.one_of({0.0, 2.5});
+  params.list_lambda = draws.one_of({0.0, 10.0});
+}
+
+Problem drop_in_problem(uint64_t seed, int64_t most_rows) {
+  Problem problem = random_problem(seed, most_rows);
+  Draws draws(seed + 0xab5e);
+  if (draws.chance(0.4)) add_categories(problem, draws);
+  // The constraints name columns that add_sparse_columns might remove.
+  if (problem.params.interaction_constraints.empty() && draws.chance(0.5)) {
+    add_sparse_columns(problem, draws, kNan);
+  }
+  Numbers& directions = problem.params.monotone_constraints;
+  if (!directions.empty()) directions.resize(problem.sets[0].columns.size());
+  vary_growth_rules(problem.params, seed);
   return problem;
 }
 

@@ -122,8 +122,13 @@ void Rows::store_sparsely(const std::vector<bool>& which) {
   stored_.assign(columns.size(), {});
   for (size_t f = 0; f < columns.size(); ++f) {
     stored_[f].is_used = which[f];
+    const auto is_missing = [](double value) { return std::isnan(value); };
+    stored_[f].absent_is_missing =
+        std::ranges::count_if(columns[f], is_missing) > std::ranges::count(columns[f], 0.0);
     for (int32_t row = 0; which[f] && row < size(); ++row) {
-      if (columns[f][row] == 0 && row % 97 != 3) continue;  // A few zeros are stored too.
+      const bool is_usual =
+          stored_[f].absent_is_missing ? is_missing(columns[f][row]) : columns[f][row] == 0;
+      if (is_usual && row % 97 != 3) continue;  // A few are stored all the same.
       stored_[f].rows.push_back(row);
       stored_[f].values.push_back(columns[f][row]);
     }
@@ -137,7 +142,9 @@ Table Rows::table() const {
     const std::vector<double>& values = sparse ? stored_[f].values : columns[f];
     table.columns.push_back({reinterpret_cast<const std::byte*>(values.data()), sizeof(double),
                              ElementType::kFloat64, sparse});
-    if (sparse) table.columns.back().stored_rows = stored_[f].rows;
+    if (!sparse) continue;
+    table.columns.back().stored_rows = stored_[f].rows;
+    table.columns.back().absent_is_missing = stored_[f].absent_is_missing;
   }
   return table;
 }

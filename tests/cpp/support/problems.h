@@ -18,6 +18,7 @@ struct Rows {
 
   int64_t size() const { return std::ssize(columns.at(0)); }
   // From now on, table() gives these columns in sparse form, as they are now.
+  // Each leaves out its zeros, or its missing values if it has more of those.
   void store_sparsely(const std::vector<bool>& which);
   Table table() const;
   LabelledTable labelled() const;
@@ -25,6 +26,7 @@ struct Rows {
  private:
   struct Stored {
     bool is_used = false;
+    bool absent_is_missing = false;
     std::vector<int32_t> rows;
     std::vector<double> values;
   };
@@ -65,6 +67,13 @@ Problem random_problem(uint64_t seed, int64_t most_rows);
 
 // Objectives, intercepts and metrics that only the drop-ins use. Seeds in a row take each in turn.
 Problem drop_in_loss_problem(uint64_t seed, int64_t most_rows);
+
+// Draws the rules of growth that only the drop-ins set.
+void vary_growth_rules(Params& params, uint64_t seed);
+
+// A random_problem under such rules, more often with categories, and with sparse columns whose
+// absent entries are missing.
+Problem drop_in_problem(uint64_t seed, int64_t most_rows);
 
 std::vector<double> predictions(const Model& model, const Table& table, Scale scale,
                                 const Params& params = {});

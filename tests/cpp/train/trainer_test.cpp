@@ -219,7 +219,7 @@ TEST(Trainer, RowsAreSampledByTheirGlobalNumber) {
   const Rows& rows = problem.sets[0];
   TrainingProblem binned{.intercepts = {0.0}, .first_global_row = 1U << 31};
   binned.feature_rules.resize(rows.columns.size());
-  const Cuts cuts = choose_cuts(rows.table(), {}, 255, workers);
+  const Cuts cuts = choose_cuts(rows.table(), {}, {255}, workers);
   binned.sets.emplace_back(cpu::bin_table(rows.table(), cuts, workers), rows.targets);
   const RoundPlan plan{make_row_sample(7, 0.5), {}, {{}}, {ColumnSample{}}};
   int64_t kept = 0;
