@@ -58,7 +58,7 @@ TEST(Equality, OfSavedAndLoadedModelsPredictions) {
 TEST(Equality, UnderTheDropInsRules) {
   for (uint64_t seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
-    expect_one_model(drop_in_problem(seed, 2000));
+    expect_one_model(drop_in_growth_problem(seed, 2000));
   }
 }
 

@@ -57,7 +57,7 @@ TEST(Sparse, GivesTheDenseModelWithEveryFeature) {
 TEST(Sparse, GivesTheDenseModelUnderTheDropInsRules) {
   for (uint64_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    Problem problem = drop_in_problem(seed, 3000);
+    Problem problem = drop_in_growth_problem(seed, 3000);
     Draws draws(seed);
     if (seed % 3 == 0) thin_out(problem, draws);
     expect_dense_model(problem);

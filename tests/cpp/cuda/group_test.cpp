@@ -40,7 +40,7 @@ Params draw_candidate(Params params, Draws& draws) {
 std::vector<std::vector<std::unique_ptr<Subject>>> subjects_by_kind(uint64_t count, size_t most) {
   std::map<std::tuple<Objective, int32_t, int32_t>, std::vector<std::unique_ptr<Subject>>> kinds;
   for (uint64_t seed = 3000; seed < 3000 + count; ++seed) {
-    auto subject = std::make_unique<Subject>(seed % 3 == 0 ? drop_in_problem(seed, 150)
+    auto subject = std::make_unique<Subject>(seed % 3 == 0 ? drop_in_growth_problem(seed, 150)
                                                            : random_problem(seed, 150));
     const TrainingProblem& binned = subject->binned();
     auto& alike =

@@ -327,7 +327,7 @@ void vary_growth_rules(Params& params, uint64_t seed) {
   params.list_lambda = draws.one_of({0.0, 10.0});
 }
 
-Problem drop_in_problem(uint64_t seed, int64_t most_rows) {
+Problem drop_in_growth_problem(uint64_t seed, int64_t most_rows) {
   Problem problem = random_problem(seed, most_rows);
   Draws draws(seed + 0xab5e);
   if (draws.chance(0.4)) add_categories(problem, draws);

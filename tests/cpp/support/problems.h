@@ -73,7 +73,7 @@ void vary_growth_rules(Params& params, uint64_t seed);
 
 // A random_problem under such rules, more often with categories, and with sparse columns whose
 // absent entries are missing.
-Problem drop_in_problem(uint64_t seed, int64_t most_rows);
+Problem drop_in_growth_problem(uint64_t seed, int64_t most_rows);
 
 std::vector<double> predictions(const Model& model, const Table& table, Scale scale,
                                 const Params& params = {});
