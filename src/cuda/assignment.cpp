@@ -21,8 +21,9 @@ void add_tree_limits(Demand& demand, const TreeSettings& settings, int64_t rows)
   demand.extras.monotone = settings.monotone;
   demand.extras.lists_sets = settings.set_search != SetSearch::kBestCut;
   demand.extras.cuts_sets = demand.extras.categorical && !demand.extras.lists_sets;
+  demand.extras.scans_down = settings.scan_order != ScanOrder::kRising;
   demand.extras.estimates_rows = settings.min_estimated_rows > 0;
-  demand.extras.detailed |= settings.monotone || demand.extras.estimates_rows;
+  demand.extras.detailed |= settings.monotone;
 }
 
 bool try_to_join(Crew& crew, const Assignment& newcomer, const Tuning& tuning, int64_t free_bytes) {
@@ -54,9 +55,12 @@ Assignment::Assignment(ResidentModel& its_model, Errand& its_errand)
   (groups.vary() ? demand.varying_models : demand.constant_panels) = 1;
   for (const RoundPlan& round : errand->rounds) {
     demand.extras.samples_gradients |= !round.gradient_sample.keeps_all();
-    demand.extras.detailed |= std::ranges::any_of(
-        round.column_samples,
-        [](const ColumnSample& sample) { return sample.varies_by_node() || sample.retires; });
+    // Only the search that estimates rows has the registers to retire columns too.
+    demand.extras.estimates_rows |=
+        std::ranges::any_of(round.column_samples, &ColumnSample::retires);
+    demand.extras.detailed |=
+        demand.extras.estimates_rows ||
+        std::ranges::any_of(round.column_samples, &ColumnSample::varies_by_node);
   }
 }
 

@@ -11,8 +11,9 @@ constexpr std::array kExtras = {&Extras::best_first,        &Extras::detailed,
                                 &Extras::general_routing,   &Extras::varying_features,
                                 &Extras::samples_gradients, &Extras::monotone,
                                 &Extras::row_metrics,       &Extras::ordered_metrics,
-                                &Extras::query_metrics,     &Extras::estimates_rows,
-                                &Extras::cuts_sets,         &Extras::lists_sets};
+                                &Extras::query_metrics,     &Extras::scans_down,
+                                &Extras::estimates_rows,    &Extras::cuts_sets,
+                                &Extras::lists_sets};
 static_assert(kExtras.size() * sizeof(bool) == sizeof(Extras));
 
 constexpr std::array kSizes = {&Sizes::depth,

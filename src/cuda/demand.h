@@ -31,6 +31,7 @@ struct Extras {
   bool varying_features = false;
   bool samples_gradients = false;
   bool monotone = false;
+  bool scans_down = false;  // Some ScanOrder is not kRising.
   bool estimates_rows = false;
   bool row_metrics = false;
   bool ordered_metrics = false;

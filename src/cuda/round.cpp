@@ -113,7 +113,10 @@ void load_training_kernels(const Card& card) {
     for (const int32_t code_bytes : {1, 2}) {
       demand.kind.code_bytes = code_bytes;
       demand.sizes.codes = int64_t{1} << 8 * code_bytes;
-      load_kernels_for(demand, card);
+      for (const bool scans_down : {false, true}) {
+        demand.extras.scans_down = scans_down;
+        load_kernels_for(demand, card);
+      }
     }
   }
   demand.extras.estimates_rows = true;

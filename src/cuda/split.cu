@@ -13,6 +13,9 @@ namespace {
 
 constexpr int kSegments = kSplitThreads / kGroupFeatures;
 
+// What an instance of the kernel can do. Each can do all that those before it can.
+enum class Passes { kRising, kInAnyOrder, kEstimating };
+
 // Lane is int32_t for narrow cells and int64_t for wide ones.
 template <class Lane>
 struct alignas(2 * sizeof(Lane)) Pair {
@@ -274,10 +277,15 @@ HB_DEVICE void report_best(const Split& own, const Sums& total, Candidate* resul
   *result = {best, total};
 }
 
-template <bool kDetailed, class Rows, class Lane, class Cell, class OwnCells>
+template <bool kDetailed, Passes kPasses, class Lane, class Cell, class OwnCells>
 HB_DEVICE void search(const Wave& wave, const Tree& tree) {
   auto& scratch = *shared_memory<SearchScratch<Lane>>();
-  const SplitRules rules = tree.rules;
+  constexpr bool kEstimates = kPasses == Passes::kEstimating;
+  using Rows = std::conditional_t<kEstimates, SegmentRows, AnyRows>;
+  SplitRules rules = tree.rules;
+  // As constants, these take no registers.
+  if constexpr (kPasses == Passes::kRising) rules.order = ScanOrder::kRising;
+  if constexpr (!kEstimates) rules.estimates_rows = false;
   const int32_t groups = tree.plan.groups;
   const int32_t items = 2 * tree.expansions * groups;
   for (int32_t item = block_index(); item < items; item += grid_blocks()) {
@@ -301,30 +309,35 @@ HB_DEVICE void search(const Wave& wave, const Tree& tree) {
     const Split best = rules.plain
                            ? scan_segment<true>(segment, cells, own_cells, leeway, rows, rules)
                            : scan_segment<false>(segment, cells, own_cells, leeway, rows, rules);
-    if constexpr (kDetailed)
+    if constexpr (kEstimates) {
       note_score(wave, child_index, best.feature, best.score, segment.total.sums());
+    }
     const int32_t place = kDetailed ? child_index * tree.plan.candidates + item % groups : item;
     report_best<Lane>(best, segment.total.sums(), wave.candidates[tree_index()] + place);
   }
 }
 
-template <bool kDetailed, class NarrowCells, class Rows = AnyRows>
+template <bool kDetailed, class NarrowCells, Passes kPasses>
 __global__ void __launch_bounds__(kSplitThreads, kSplitBlocksPerMultiprocessor)
     split_search_kernel(Wave wave) {
   enter_phase(wave, Phase::kSplits);
   const Tree& tree = own_tree(wave);
   if (tree.expansions == 0) return;
   if (tree.rules.wide) {
-    search<kDetailed, Rows, int64_t, WideCell, CellsInMemory<int64_t, WideCell>>(wave, tree);
+    search<kDetailed, kPasses, int64_t, WideCell, CellsInMemory<int64_t, WideCell>>(wave, tree);
   } else {
-    search<kDetailed, Rows, int32_t, NarrowCell, NarrowCells>(wave, tree);
+    search<kDetailed, kPasses, int32_t, NarrowCell, NarrowCells>(wave, tree);
   }
 }
 
 template <class NarrowCells>
 auto kernel_for(const Extras& extras) {
-  return extras.detailed ? &split_search_kernel<true, NarrowCells>
-                         : &split_search_kernel<false, NarrowCells>;
+  if (extras.estimates_rows || (extras.scans_down && extras.detailed)) {
+    return &split_search_kernel<true, CellsInMemory<int32_t, NarrowCell>, Passes::kEstimating>;
+  }
+  if (extras.scans_down) return &split_search_kernel<false, NarrowCells, Passes::kInAnyOrder>;
+  return extras.detailed ? &split_search_kernel<true, NarrowCells, Passes::kRising>
+                         : &split_search_kernel<false, NarrowCells, Passes::kRising>;
 }
 
 }  // namespace
@@ -333,11 +346,9 @@ void launch_split_search(const Launcher& launcher) {
   const Capacity& capacity = launcher.capacity;
   const Shape shape{capacity.children() * launcher.sizes().groups, capacity.trees, kSplitThreads,
                     sizeof(SearchScratch<int64_t>)};
-  using InMemory = CellsInMemory<int32_t, NarrowCell>;
-  auto kernel = launcher.sizes().codes <= kSegments * CellsInRegisters::kCells
-                    ? kernel_for<CellsInRegisters>(launcher.extras())
-                    : kernel_for<InMemory>(launcher.extras());
-  if (launcher.extras().estimates_rows) kernel = &split_search_kernel<true, InMemory, SegmentRows>;
+  const auto kernel = launcher.sizes().codes <= kSegments * CellsInRegisters::kCells
+                          ? kernel_for<CellsInRegisters>(launcher.extras())
+                          : kernel_for<CellsInMemory<int32_t, NarrowCell>>(launcher.extras());
   launch(launcher, shape, kernel);
 }
 

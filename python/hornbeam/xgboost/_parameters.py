@@ -7,7 +7,14 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam.compat import _devices
-from hornbeam.compat._parameter_table import HUGE, LARGEST_COUNT, TINY, bin_count, limit_or_none, unsupported
+from hornbeam.compat._parameter_table import (
+    HUGE,
+    LARGEST_COUNT,
+    TINY,
+    bin_count,
+    limit_or_none,
+    unsupported,
+)
 from hornbeam.compat._plan import Learning, Plan, engine_params
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _objectives
