@@ -11,6 +11,9 @@ from hornbeam.compat import _metric_forms as forms
 from hornbeam.compat._plan import Conversion, Metric
 from hornbeam.compat._rows import Rows
 
+TOP_ROWS = 32
+ALL_ROWS = 2**31 - 2
+
 _LEAST_CHANCE = 1e-16
 _OF_QUERIES = {"ndcg": "ndcg", "map": "map", "pre": "precision"}
 _AREAS = {"auc": "auc", "aucpr": "precision_area"}
@@ -41,7 +44,9 @@ def metric(name: str, params: Mapping[str, Any], predictions: Predictions) -> Me
     if kind in _AREAS:
         return _area(kind, predictions)
     if kind in _OF_QUERIES:
-        found = _of_queries(name, kind, suffix)
+        # A name without a cut-off has one all the same, unless a ranker chose it as its default.
+        is_whole = kind == "ndcg" and not params["eval_metric"]
+        found = _of_queries(name, kind, suffix, ALL_ROWS if is_whole else TOP_ROWS)
     else:
         found = _of_rows(kind, suffix, params, predictions.link)
     if predictions.are_of_classes and kind not in _OF_CLASSES:
@@ -109,11 +114,10 @@ def _infinite_beside_zeros(rows: Rows) -> Conversion:
     return float if forms.labels_of(rows).all() else lambda _: math.inf
 
 
-def _of_queries(name: str, kind: str, suffix: str) -> Metric:
+def _of_queries(name: str, kind: str, suffix: str, usual_cutoff: int) -> Metric:
     if not re.fullmatch(r"([1-9]\d*)?-?", suffix):
         raise ValueError(f"the eval_metric {name!r} needs a cut-off as in {kind}@10 or {kind}@10-")
-    cutoff = suffix.rstrip("-")
-    own = f"{_OF_QUERIES[kind]}@{min(int(cutoff), 2**31 - 1)}" if cutoff else _OF_QUERIES[kind]
+    own = f"{_OF_QUERIES[kind]}@{min(int(suffix.rstrip('-') or usual_cutoff), ALL_ROWS)}"
     if kind != "pre" and suffix.endswith("-"):
         return forms.without_empty_queries(name, own)
     return forms.ndcg(name, own) if kind == "ndcg" else forms.plain(name, own, rises=True)

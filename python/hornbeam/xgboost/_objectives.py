@@ -13,6 +13,7 @@ from hornbeam.compat._answers import through_link
 from hornbeam.compat._plan import Learning
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _metrics
+from hornbeam.xgboost._metrics import ALL_ROWS, TOP_ROWS
 from hornbeam.xgboost._parameter_rows import TABLE
 
 
@@ -69,8 +70,6 @@ NAMES = frozenset(
 )
 
 _POISSON_STEP = 0.7
-_TOP_ROWS = 32
-_ALL_ROWS = 2**31 - 2
 
 
 def learning(params: Mapping[str, Any], training: Rows, custom_objective: bool) -> Learning:
@@ -202,7 +201,7 @@ def _top_rows(own: Mapping[str, Any]) -> int | None:
     """None where XGBoost draws pairs from the whole query."""
     if (method := own["lambdarank_pair_method"]) not in ("topk", "mean"):
         raise ValueError(f"lambdarank_pair_method must be 'topk' or 'mean'; got {method!r}")
-    return (own["lambdarank_num_pair_per_sample"] or _TOP_ROWS) if method == "topk" else None
+    return (own["lambdarank_num_pair_per_sample"] or TOP_ROWS) if method == "topk" else None
 
 
 def _pair_values(own: Mapping[str, Any]) -> dict[str, Any]:
@@ -212,7 +211,7 @@ def _pair_values(own: Mapping[str, Any]) -> dict[str, Any]:
     top_rows = _top_rows(own)
     return {
         "hessian_factor": 2,
-        "ranking_depth": min(top_rows or _ALL_ROWS, _ALL_ROWS),
+        "ranking_depth": min(top_rows or ALL_ROWS, ALL_ROWS),
         "shares_out_pairs": top_rows is None,
         "damps_queries": own["lambdarank_normalization"] and top_rows is not None,
         "divides_by_distance": own["lambdarank_score_normalization"],

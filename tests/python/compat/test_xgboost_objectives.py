@@ -127,7 +127,15 @@ def test_ranking(objective, labels, params, has_weights):
 
 def test_rows_without_groups_are_one_query():
     assert_alike({"objective": "rank:pairwise", "min_child_weight": 0.1}, "grades")
-    assert_alike({"objective": "binary:logistic", "eval_metric": ["map", "ndcg@50"]}, "binary")
+    metrics = ["map", "ndcg@50", "ndcg", "pre", "map-"]
+    assert_alike({"objective": "binary:logistic", "eval_metric": metrics}, "binary")
+
+
+@pytest.mark.parametrize("objective", ["rank:ndcg", "rank:map", "rank:pairwise"])
+def test_default_metric_of_drawn_pairs(objective):
+    params = {"objective": objective, "lambdarank_pair_method": "mean", "gamma": 1e9}
+    mine, wanted = (train(xgb, params, "relevant", group=[200, 400])[2] for xgb in (ours, theirs))
+    assert mine["own"] == {name: pytest.approx(curve) for name, curve in wanted["own"].items()}
 
 
 @pytest.mark.parametrize("objective", ["rank:ndcg", "rank:pairwise"])
