@@ -96,7 +96,7 @@ class Parser {
   }
 
   nb::object object(int depth) {
-    const nb::dict members;
+    nb::dict members;
     while (!skip('}')) {
       const nb::object name = string();
       members[name] = value(depth + 1);

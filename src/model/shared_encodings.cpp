@@ -96,7 +96,7 @@ void encode_listed_splits(Model& model, std::vector<ListedSplit> splits, Lookup 
   for (ListedSplit& split : splits) {
     std::vector<int32_t>& list = split.categories;
     std::ranges::sort(list);
-    list.erase(std::ranges::unique(list).begin(), list.end());
+    list.erase(std::unique(list.begin(), list.end()), list.end());
     int64_t& categories = columns[model.nodes[split.node].feature].categories;
     if (list.empty()) continue;
     if (list.front() < 0) refuse("a split lists a negative category");

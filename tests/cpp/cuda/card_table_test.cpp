@@ -95,7 +95,7 @@ TEST_F(CardTables, GiveTheCpusPredictionsAndShapValuesWithoutCrossingTheBus) {
 TEST_F(CardTables, AreLookedUpAsOtherLibrariesDo) {
   Draws draws(3);
   const Twin twin(ElementType::kFloat32, true, 0, draws);
-  Model model = random_forest({.features = kColumns}, 1);
+  Model model = random_forest({.features = kColumns, .rounds = 12}, 1);
   const std::vector<double> exact = predictions(model, twin.on_host, Scale::kRaw);
   for (const Lookup lookup : {Lookup::kFloat32Floor, Lookup::kTruncated, Lookup::kZeroIsMissing}) {
     model.encodings[1].lookup = lookup;

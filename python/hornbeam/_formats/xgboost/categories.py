@@ -13,7 +13,7 @@ from hornbeam._formats.xgboost.documents import member, numbers
 
 _INT64_TYPE = 15
 # Earlier versions measure a pandas string in characters, and then cut it in bytes.
-_FIRST_SOUND_VERSION = [3, 4]
+_FIRST_SOUND_VERSION = [3.0, 4.0]
 
 
 def read_categories(cats: Any, features: int, version: list[float]) -> dict[int, list[Any]]:
