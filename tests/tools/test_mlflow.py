@@ -51,9 +51,11 @@ def test_autolog_records_a_training(peer, flavour, X, signal):
     _, expected = train(peer, X, signal)
     run, client = mlflow.last_active_run(), mlflow.MlflowClient()
     assert run.data.params["eta"] == "0.2"
-    curve = [step.value for step in client.get_metric_history(run.info.run_id, "own-rmse")]
-    assert len(curve) == ROUNDS
-    assert min(curve) == pytest.approx(np.sqrt(np.mean((expected - signal) ** 2)), rel=1e-5)
+    curve = {
+        each.step: each.value for each in client.get_metric_history(run.info.run_id, "own-rmse")
+    }
+    assert sorted(curve) == list(range(ROUNDS))
+    assert curve[ROUNDS - 1] == pytest.approx(np.sqrt(np.mean((expected - signal) ** 2)), rel=1e-5)
     assert any("feature_importance" in each.path for each in client.list_artifacts(run.info.run_id))
     served = mlflow.pyfunc.load_model(mlflow.last_logged_model().model_uri)
     np.testing.assert_allclose(served.predict(X), expected, rtol=1e-5)

@@ -4,6 +4,7 @@ The private modules here are what hornbeam.xgboost and hornbeam.lightgbm share.
 """
 
 import importlib
+import pkgutil
 import sys
 from pathlib import Path
 
@@ -31,7 +32,9 @@ def install() -> None:
 
 def _stand_in_for(peer: str) -> None:
     """The submodules too, or importing one would run its file a second time."""
-    package = importlib.import_module(f"hornbeam.{peer}").__name__
-    for name, module in list(sys.modules.items()):
-        if f"{name}.".startswith(f"{package}."):
-            sys.modules[name.removeprefix("hornbeam.")] = module
+    package = importlib.import_module(f"hornbeam.{peer}")
+    for found in pkgutil.iter_modules(package.__path__):
+        if not found.name.startswith("_"):
+            module = importlib.import_module(f"{package.__name__}.{found.name}")
+            sys.modules[f"{peer}.{found.name}"] = module
+    sys.modules[peer] = package

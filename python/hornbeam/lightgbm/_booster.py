@@ -19,6 +19,7 @@ class Booster(TrainedModel):
     """A model that trains on `train_set`, or one from a LightGBM model file or its text."""
 
     _state: Session | LightGBMModel
+    is_mock = True  # Tells onnxmltools to call dump_model, and not LightGBM's C library.
     _first_iteration = 0  # The rounds of an init_model.
 
     def __init__(

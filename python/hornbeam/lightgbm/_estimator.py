@@ -15,7 +15,6 @@ from hornbeam.lightgbm._callbacks import Callback, History, record_evaluation
 from hornbeam.lightgbm._dataset import Dataset
 from hornbeam.lightgbm._fitted_attributes import FittedAttributes
 from hornbeam.lightgbm._messages import log_warning
-from hornbeam.lightgbm._train import train
 
 _NOT_FOR_THE_BOOSTER = ("objective", "importance_type", "n_estimators", "class_weight", "silent")
 _LARGEST_SEED = np.iinfo(np.int32).max
@@ -127,6 +126,8 @@ class LGBMModel(FittedAttributes, BaseEstimator):  # type: ignore[misc]
         verbose: bool | int | None = None,
     ) -> Self:
         """`early_stopping_rounds` and `verbose` are LightGBM 3's."""
+        from hornbeam.lightgbm import sklearn  # MLflow replaces its train, to log a fit.
+
         pairs = _fit_inputs.evaluation_pairs(eval_set, eval_X, eval_y)
         per_set = _fit_inputs.PerSet(
             eval_sample_weight, eval_class_weight, eval_init_score, eval_group
@@ -156,7 +157,7 @@ class LGBMModel(FittedAttributes, BaseEstimator):  # type: ignore[misc]
         ]
         history: History = {}
         older = _older_arguments.callbacks_for(params, verbose, early_stopping_rounds)
-        self._Booster = train(
+        self._Booster = sklearn.train(
             params,
             train_set,
             self.n_estimators,

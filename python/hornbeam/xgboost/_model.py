@@ -18,7 +18,6 @@ from hornbeam.xgboost._dmatrix import DMatrix
 from hornbeam.xgboost._errors import XGBoostError
 from hornbeam.xgboost._estimator_parameters import EstimatorParameters
 from hornbeam.xgboost._inspection import PathLike
-from hornbeam.xgboost._training import train
 from hornbeam.xgboost.callback import EvalsLog, TrainingCallback
 from hornbeam.xgboost.config import config_context
 
@@ -88,6 +87,8 @@ class XGBModel(EstimatorParameters):
         return self._fit(locals())
 
     def _fit(self, given: Mapping[str, Any]) -> Self:
+        from hornbeam.xgboost import sklearn  # MLflow replaces its train, to log a fit.
+
         def chosen(name: str) -> Any:
             return getattr(self, name) if given[name] is None else given[name]
 
@@ -104,7 +105,7 @@ class XGBModel(EstimatorParameters):
         start = given["xgb_model"]
         history: EvalsLog = {}
         with config_context(verbosity=self.verbosity):
-            self._Booster = train(
+            self._Booster = sklearn.train(
                 params,
                 dtrain,
                 self.get_num_boosting_rounds(),

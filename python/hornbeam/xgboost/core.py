@@ -1,5 +1,7 @@
 """The data and the model, under XGBoost's name for their module."""
 
+from types import SimpleNamespace
+
 from hornbeam.xgboost._batches import DataIter
 from hornbeam.xgboost._booster import Booster
 from hornbeam.xgboost._categories import Categories
@@ -23,3 +25,6 @@ __all__ = [
 # Pickles then name no private module, and tools that read a type's name find the ending they know.
 for _kind in Booster, DataIter, DMatrix, ExtMemQuantileDMatrix, QuantileDMatrix, XGBoostError:
     _kind.__module__ = "hornbeam.xgboost.core"
+
+# onnxmltools looks for this symbol to tell that XGBoost is recent, and never calls it.
+_LIB = SimpleNamespace(XGBoosterDumpModelEx=None)

@@ -8,6 +8,7 @@ from hornbeam.xgboost._estimators import (
     XGBRFRegressor,
 )
 from hornbeam.xgboost._model import XGBModel
+from hornbeam.xgboost._training import train
 
 __all__ = [
     "XGBClassifier",
@@ -16,7 +17,8 @@ __all__ = [
     "XGBRFRegressor",
     "XGBRanker",
     "XGBRegressor",
+    "train",
 ]
 
-for _name in __all__:  # As in core.py.
+for _name in __all__[:-1]:  # As in core.py.
     globals()[_name].__module__ = "hornbeam.xgboost.sklearn"
