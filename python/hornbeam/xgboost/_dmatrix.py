@@ -285,6 +285,8 @@ class DMatrix:
 class QuantileDMatrix(DMatrix):
     """A DMatrix with its own `max_bin`. Training cuts its bins, so `ref` is not needed."""
 
+    ref: weakref.ref[DMatrix] | None = None
+
     @keywords_by_position
     def __init__(
         self,

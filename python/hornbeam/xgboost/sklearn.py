@@ -20,5 +20,6 @@ __all__ = [
     "train",
 ]
 
-for _name in __all__[:-1]:  # As in core.py.
-    globals()[_name].__module__ = "hornbeam.xgboost.sklearn"
+# As in core.py.
+for _kind in XGBClassifier, XGBModel, XGBRanker, XGBRegressor, XGBRFClassifier, XGBRFRegressor:
+    _kind.__module__ = "hornbeam.xgboost.sklearn"
