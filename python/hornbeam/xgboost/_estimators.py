@@ -74,7 +74,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
         if responses.ndim == 1:
             is_class = self.objective == "multi:softmax"
             return responses.astype(np.int32) if is_class else (responses > 0.5).astype(np.int64)
-        if self._Booster._learner.param("num_class") > 1:
+        if self.n_classes_ != 2:
             classes: Array = responses.argmax(axis=1)
             return classes
         return (responses > 0.5).astype(np.float64)

@@ -13,7 +13,7 @@ from hornbeam import _core
 from hornbeam._arrays import Array, Floats
 from hornbeam._formats import xgboost as formats
 from hornbeam._formats.xgboost import XGBoostModel
-from hornbeam._formats.xgboost.objectives import margins_of
+from hornbeam._formats.xgboost.objectives import margins_of, read_objective
 from hornbeam.compat import _answers
 from hornbeam.compat._forest import Forest, measure
 from hornbeam.compat._matrix import Matrix
@@ -51,9 +51,10 @@ class Learner:
         self._trained_metrics: list[str] = []
         self._session: _Session | None = None
         self._watched: list[DMatrix] = []
+        self._rounded: tuple[_core.Ensemble, Forest] | None = None  # With what it was made from.
 
     def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = vars(self) | {"_session": None, "_watched": []}
+        state: dict[str, Any] = vars(self) | {"_session": None, "_watched": [], "_rounded": None}
         state.pop("_prediction_params", None)
         return state
 
@@ -77,7 +78,7 @@ class Learner:
         self.replace_params(old | new)
         if self.rounds and self.params.get("base_score") != old.get("base_score"):
             trees, scores = self.ensemble, np.atleast_1d(self.params["base_score"])
-            margins = margins_of(self.param("objective"), np.broadcast_to(scores, trees.outputs))
+            margins = margins_of(self.model().objective, np.broadcast_to(scores, trees.outputs))
             self._session = None
             self.forest.replace_trees(trees.with_values(trees.node_values(), margins.tolist()))
 
@@ -129,18 +130,28 @@ class Learner:
         return forest.ensemble
 
     def part(self, first_round: int, end_round: int) -> _core.Ensemble:
-        """An end of zero means all."""
+        """To predict with. An end of zero means all."""
         rounds, size = self.rounds, self.parallel_trees
         if not 0 <= first_round <= (end_round := end_round or rounds) <= rounds:
             raise XGBoostError(
                 f"Out of range for tree layers: ({first_round}, {end_round}) of {rounds} rounds"
             )
-        return self.forest.part(first_round * size, end_round * size) if rounds else self.ensemble
+        ensemble, rounded = self.ensemble, self._rounded
+        if rounded is None or rounded[0] is not ensemble:
+            rounded = self._rounded = ensemble, Forest(self._as_saved(ensemble))
+        return rounded[1].part(first_round * size, end_round * size)
+
+    def _as_saved(self, ensemble: _core.Ensemble) -> _core.Ensemble:
+        """Files hold float32, and scripts assert that a saved model predicts the very same."""
+        model = self.model(ensemble)
+        intercepts = margins_of(model.objective, np.array(formats.base_scores(model)))
+        values = ensemble.node_values().astype(np.float32).astype(np.float64)
+        return ensemble.with_values(values, intercepts.tolist())
 
     def model(self, ensemble: _core.Ensemble | None = None) -> XGBoostModel:
         return XGBoostModel(
             ensemble or self.ensemble,
-            objective=self.param("objective"),
+            objective=read_objective({"name": self.param("objective")})[0],  # Its current name.
             settings=self.objective_settings,
             parallel_trees=self.parallel_trees,
             feature_names=self.columns.names,
@@ -235,7 +246,7 @@ class Learner:
             return self.forest.watched_scores(position)
         matrix = self.columns.matrix_of(data._rows.matrix, data._names)
         params = self.prediction_params()
-        return _answers.raw_scores(self.ensemble, matrix, params, data._rows.margins)
+        return _answers.raw_scores(self.part(0, 0), matrix, params, data._rows.margins)
 
     def responses(self, raw_scores: Floats) -> Array:
         responses = _objectives.respond(

@@ -2,6 +2,7 @@ import copy
 import io
 import json
 import pickle
+from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
@@ -58,7 +59,7 @@ def test_each_kind_of_prediction(xgb, task):
 @each_task
 @on_both
 def test_prediction_in_place(xgb, task):
-    booster, data = trained(xgb, task)
+    booster, _ = trained(xgb, task)
     for rows in X[:1], X[:9].astype(float), X[:9].tolist(), sparse.csr_matrix(np.nan_to_num(X[:9])):
         yield booster.inplace_predict(rows)
     margins = booster.inplace_predict(X, predict_type="margin", iteration_range=(1, 2))
@@ -78,6 +79,24 @@ def test_frames_are_matched_by_name_and_category(xgb):
         yield failure(booster.inplace_predict, frame)
     yield failure(booster.predict, xgb.DMatrix(X))
     yield booster.predict(xgb.DMatrix(X // 4), validate_features=False)
+
+
+def test_an_array_on_a_gpu_gets_its_answers_there():
+    class OnCard(SimpleNamespace):
+        __cuda_array_interface__ = None
+
+        def __array_namespace__(self):
+            return SimpleNamespace(asarray=lambda values: OnCard(values=values))
+
+        def __dlpack__(self, dl_device, **options):
+            assert dl_device == (1, 0)
+            return self.values.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return 2, 0
+
+    booster, data = trained(ours)
+    assert_alike(booster.inplace_predict(OnCard(values=X)).values, booster.predict(data))
 
 
 def test_columns_in_another_order_are_never_misread():
@@ -143,6 +162,15 @@ def test_saving_and_loading(xgb, task, tmp_path):
         loaded = xgb.Booster(model_file=source)
         yield loaded.predict(data), loaded.attributes(), loaded.feature_names, loaded.eval(data)
         yield xgb.train(SMALL, data, 1, xgb_model=source).predict(data)
+
+
+@each_task
+def test_a_saved_model_predicts_the_very_same(task):
+    booster, data = trained(ours, task, 20)
+    for raw_format in "json", "ubj":
+        loaded = ours.Booster(model_file=booster.save_raw(raw_format))
+        np.testing.assert_array_equal(loaded.predict(data), booster.predict(data))
+        np.testing.assert_array_equal(loaded.inplace_predict(X), booster.predict(data))
 
 
 def test_the_peers_pickled_state_is_read():
@@ -240,7 +268,7 @@ def test_older_spellings():
     booster.best_iteration = 2
     limited = booster.predict(data, ntree_limit=booster.best_ntree_limit)
     assert_alike(limited, booster.predict(data, iteration_range=(0, 3)))
-    old, new = ours.Booster({}, [data]), ours.Booster({}, [data])
+    old, new = ours.Booster({"objective": "reg:linear"}, [data]), ours.Booster({}, [data])
     with pytest.warns(FutureWarning):
         old.boost(data, Y, Y**2)
     new.boost(data, 0, grad=Y, hess=Y**2)

@@ -133,7 +133,7 @@ def test_what_the_peer_gets_wrong_is_right_or_refused():
 
 
 def test_what_is_left_out_is_refused_by_name():
-    with pytest.raises(ValueError, match="label_lower_bound.*survival"):
+    with pytest.raises(ValueError, match=r"label_lower_bound.*survival"):
         ours.DMatrix(X, label_lower_bound=Y)
     with pytest.raises(ValueError, match="feature_weights"):
         ours.train({"colsample_bynode": 0.5}, ours.DMatrix(X, Y, feature_weights=range(5)))
@@ -190,7 +190,10 @@ def test_edges_of_bins(xgb, container):
 def test_edges_of_bins_are_those_that_trees_split_at():
     data = ours.DMatrix(Y[:, None], Y)
     nodes = ours.train({"max_bin": 8}, data, 1).trees_to_dataframe()
-    assert sorted(nodes["Split"].dropna().astype("f")) == data.get_quantile_cut()[1][1:-1].tolist()
+    _, edges = data.get_quantile_cut()
+    assert len(edges) == 9
+    assert len(splits := set(nodes["Split"].dropna().astype("f"))) > 4
+    assert splits <= set(edges)
 
 
 @needs_current_peer

@@ -99,6 +99,12 @@ def test_custom_functions_margins_and_continuing(xgb):
 
 
 @on_both
+def test_softmax_over_two_classes(xgb):
+    model = xgb.XGBClassifier(**SMALL, objective="multi:softprob", num_class=2)
+    yield from described(model.fit(X, BINARY))
+
+
+@on_both
 def test_ranker(xgb):
     X, y, sizes = peer_problems.ranking()
     qid = np.repeat(np.arange(len(sizes)), sizes)
