@@ -104,6 +104,7 @@ def test_softmax_over_two_classes(xgb):
     yield from described(model.fit(X, BINARY))
 
 
+@needs_current_peer
 @on_both
 def test_ranker(xgb):
     X, y, sizes = peer_problems.ranking()
