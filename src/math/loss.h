@@ -112,7 +112,7 @@ struct Loss {
   bool divides_by_distance = true;
   bool damps_queries = true;
   bool shares_out_pairs = false;
-  float most_strength = 0x1p12F;  // Of one row, so that a query's sum cannot overflow.
+  float most_strength = 0x1p12F;           // Of one row, so that a query's sum cannot overflow.
   int32_t first_gain = kExponentialGains;  // If positive, where their table starts in `levels`.
   // Set for each round where follows_spread: each output's sum of spread_quanta, a stride apart.
   const int64_t* spread_sums = nullptr;

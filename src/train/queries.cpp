@@ -63,7 +63,8 @@ void add_shares(Queries& queries, std::span<const int32_t> rows, std::span<const
   for (const int32_t row : rows) sorted.push_back(targets[row]);
   std::ranges::sort(sorted);
   for (const int32_t row : rows) {
-    const size_t partners = rows.size() - std::ranges::equal_range(sorted, targets[row]).size();
+    const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), targets[row]);
+    const size_t partners = rows.size() - (end - first);
     queries.shares.push_back(1.0F / static_cast<float>(std::max<size_t>(partners, 1)));
   }
 }
