@@ -158,7 +158,10 @@ def _open(X: Any, what: str, schema: Schema | None) -> Source:
     elif _records.are_records(X):
         if schema and names is None:
             raise ValueError(f"{what} gives columns by name, but those of training had no names")
-        source = _frames.match_names(_records.open_records(X, what), what, names)
+        records = _records.open_records(X, what)
+        source = _frames.match_names(origin.named(records) if origin else records, what, names)
+        if origin and origin.categories:
+            source = _Matrix(origin.records_as_codes(source, what), what)
     else:
         source = _Matrix(X, what)
     if schema and source.columns != schema.columns:

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+
 from hornbeam import _frames
 from hornbeam._arrays import Array
-from hornbeam._columns import NamedSource
+from hornbeam._columns import Categories, NamedSource
 
 XGBOOST, LIGHTGBM = "XGBoost", "LightGBM"
 
@@ -54,6 +56,22 @@ class Origin:
             )
         codes: Array = matrix.recoded(known)[0].values
         return codes
+
+    def records_as_codes(self, records: NamedSource, what: str) -> Array:
+        """Dicts hold the categories themselves, as a frame does."""
+        matrix = np.empty((records.rows, records.columns), order="F")
+        for position, name in enumerate(records.names):
+            label, known = f"column {name!r} of {what}", self.categories.get(position)
+            column = records.column(position, known is not None, label)
+            if not isinstance(column, Categories):
+                matrix[:, position] = column.values
+            elif known is None:
+                raise ValueError(f"{label} holds strings, but it held numbers in training")
+            else:
+                code_of = {category: code for code, category in enumerate(known)}
+                codes = [code_of.get(level, np.nan) for level in [*column.levels, None]]
+                matrix[:, position] = np.take(codes, column.codes)
+        return matrix
 
     def to_json(self) -> dict[str, Any]:
         by_column = {name: sorted(getattr(self, name).items()) for name in ("levels", "categories")}

@@ -86,12 +86,19 @@ def test_a_model_without_names_goes_by_position(run):
     assert len(predictions(run, "data.csv --ignore 2,3,4,5")) == 200
 
 
+def test_a_lone_columns_commas_are_not_separators(run):
+    run.train("data.csv -t price --ignore town,sold,garden")
+    write("one.csv", "area\n1500,5\n40,25\n")
+    expected = hornbeam.load_model("model").predict({"area": [1500.5, 40.25]})
+    assert np.array_equal(predictions(run, "one.csv"), expected)
+
+
 def test_libsvm_indices_do_not_depend_on_the_file(run):
     X = sparse.random(200, 6, density=0.5, random_state=0, format="csr")
     dump_svmlight_file(X, X[:, 1].toarray().ravel() > 0.4, "t.svm")
     run.train("t.svm")
-    write("new.svm", "0 1:0.9\n0 2:0.9 40:1\n")
-    assert predictions(run, "new.svm").tolist() == [1, 0]
+    write("new.svm", "0 1:0.9\n0 2:0.9 40:1\n0\n0\n0\n")
+    assert predictions(run, "new.svm").tolist() == [1, 0, 0, 0, 0]
     hornbeam.Classifier(n_estimators=9).fit(X, X[:, 1].toarray().ravel() > 0.4).save_model("model")
     write("new.svm", "0 2:0.9 6:1\n")
     run.refuses("predict model new.svm", "--first-index 1")
@@ -180,7 +187,9 @@ def test_pictures(run, model, line, title):
 
 @pytest.mark.parametrize("name", ["m.json", "m.ubj", "m.txt", "m --to lightgbm"])
 def test_a_converted_model_predicts_the_same(run, name):
-    run.train("data.csv -t price --ignore sold")
+    floors = {"top floor": 10**6 * (HOUSES.price // 1000).astype(int)}
+    write("data.csv", HOUSES.drop(columns="sold").assign(**floors))
+    run.train("data.csv -t price --categorical last")
     run(f"convert model {name}")
     run(f"convert {name.split()[0]} back.hornbeam")
     expected = predictions(run, "data.csv")

@@ -170,6 +170,10 @@ def test_a_search_saves_its_best_setting(run):
     assert found["trials"][-1]["parameters"] == {"learning_rate": 1e-5, "n_estimators": 1}
     parameters = hornbeam.load_model("model").get_params()
     assert found["best_parameters"].items() <= parameters.items()
+    by_auc = run.json("tune data.csv -t garden --n-estimators 9 --trials 2 --eval-metric auc")
+    scores = [trial["score"] for trial in by_auc["trials"]]
+    assert scores == sorted(scores, reverse=True)
+    assert min(scores) > 0.5
     assert "Best: " in run("tune data.csv -t price --trials 2 --n-estimators 5")
 
 

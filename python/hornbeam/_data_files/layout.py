@@ -40,6 +40,10 @@ class Layout:
 
 def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
     separator = max(_SEPARATORS, key=lambda mark: _commonest_width(_split(lines, mark))[1])
+    if [loose_name(line.strip().strip('"')) for line in lines[:1]] == [
+        *map(loose_name, hints.expected_names)
+    ]:
+        separator = "\t"  # A model's only column, whose commas are not separators.
     records = _split(lines, separator)
     if not records:
         raise ValueError("it is empty")
@@ -70,7 +74,6 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
                 "remove a title, name every column of a header, or pass --no-header for data"
             )
     names = [name_by_position(i) for i in range(width)]
-    notes.append(f"Found no header, so the columns are {names[0]} to {names[-1]}.")
     return Layout(separator, Heading(names, False, notes), first.first_line - 1)
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 from hornbeam._data_files.table import SparseTable
 
 _LINE = re.compile(r"[-+.\deE]+(\s+qid:\d+)?(\s+\d+:[-+.\w]+)+\s*(#.*)?")
+_ALL_ZEROS = re.compile(r"[-+.\deE]+(\s+qid:\d+)?")
 _CHARACTERS_PER_BATCH = 1 << 23
 
 
 def is_libsvm(lines: Sequence[str]) -> bool:
     rows = [line.strip() for line in lines if not line.isspace() and not line.startswith("#")]
+    rows = [row for row in rows if not _ALL_ZEROS.fullmatch(row)]
     return 2 * sum(bool(_LINE.fullmatch(row)) for row in rows) > len(rows)
 
 

@@ -97,7 +97,8 @@ def tidy(cell: str) -> str:
 
 
 def loose_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """LightGBM's files have underscores for spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def find_column(names: Sequence[str], wanted: str) -> int:

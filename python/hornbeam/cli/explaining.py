@@ -21,6 +21,7 @@ from hornbeam.cli.row_output import RowWriter, open_rows
 from hornbeam.cli.text import Report, counted, format_bars, format_number, format_table
 
 SAMPLED_ROWS = 2000
+_CELLS_PER_WRITE = 1 << 18
 _TOP = 15
 _GRID_POINTS = 12
 
@@ -100,7 +101,7 @@ def _write_values(model: Any, batch: Batch, X: Any, writer: RowWriter) -> None:
     outputs = [f"_{name}" for name in models.output_names(model)] or [""]
     parts = [*(f"shap_{name}" for name in models.feature_names(model)), "bias"]
     names = [part + output for output in outputs for part in parts]
-    step = max(1, CELLS_PER_BATCH // len(names))
+    step = max(1, _CELLS_PER_WRITE // len(names))
     for first in range(0, batch.rows, step):
         rows = slice(first, first + step)
         values = model.shap_values(take_rows(X, rows)).reshape(-1, len(names))

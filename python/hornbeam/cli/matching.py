@@ -32,7 +32,7 @@ from hornbeam.cli.models import Signature
 from hornbeam.cli.posing import describe_empty_rows, refuse_table_flags
 from hornbeam.cli.problem import Problem
 
-CELLS_PER_BATCH = 1 << 20
+CELLS_PER_BATCH = 1 << 22
 _BOOLEANS = {"true": 1, "false": 0}
 
 
@@ -138,6 +138,7 @@ class Matcher:
     def _names(self, heading: Heading) -> list[str]:
         """A file with no header is laid out as the training file was, perhaps less its target."""
         memo = self._signature.memo
+        self._notes |= dict.fromkeys(heading.notes)
         if not heading.has_names:
             without_target = [name for name in memo.columns if name != memo.target]
             for names in (memo.columns, without_target):
@@ -145,7 +146,6 @@ class Matcher:
                     if any(name != name_by_position(i) for i, name in enumerate(memo.columns)):
                         self._notes["Found no header, so columns are in training's order."] = None
                     return names
-        self._notes |= dict.fromkeys(heading.notes)
         return list(heading.names)
 
     def _find_roles(self, names: list[str], ignored: set[int]) -> dict[str, int]:

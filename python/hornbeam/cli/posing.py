@@ -35,7 +35,7 @@ _LEAST_ROWS_TO_TELL_IDS = 50
 _TARGET_NAMES = {"target", "label"}
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|index|key|row|unnamed)($|[^a-z]))|[a-z]I[Dd]$")
 _AMOUNT = re.compile(r"(\W*|[A-Z]{3} )\d[\d.,]* ?[^\d\s]{0,10}")
-_FLAGS_OF_NAMES = {"qid": "--query", "query_id": "--query", "sample_weight": "--weight"}
+_FLAGS_OF_NAMES = {"qid": "--query", "query id": "--query", "sample weight": "--weight"}
 _MISSING_LABELS = {"na", "n/a", "nan", "null", "?", "#n/a"}
 
 
@@ -94,7 +94,9 @@ class _Roles:
     def choose(self, heading: Heading) -> list[Request]:
         options = self._options
         self.names = names = list(heading.names)
-        self.notes = heading.notes
+        self.notes = list(heading.notes)
+        if not heading.has_names:
+            self.notes.append(f"Found no header, so the columns are {names[0]} to {names[-1]}.")
         given = {"target": options.target or _guess_target(heading)}
         given |= {role: name for role in ("weight", "query") if (name := getattr(options, role))}
         self.positions = {role: find_column(names, name) for role, name in given.items()}

@@ -11,7 +11,7 @@ from hornbeam.cli.features import as_input
 from hornbeam.cli.outputs import check_outputs
 from hornbeam.cli.parameter_flags import add_parameter_arguments
 from hornbeam.cli.row_output import NamedColumns, add_row_arguments, open_rows
-from hornbeam.cli.text import Report, counted
+from hornbeam.cli.text import Report, counted, status_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,10 +45,15 @@ def run(options: argparse.Namespace) -> None:
     # Many classes, or few features, would make a batch's output far larger than its input.
     features = model.n_features_in_
     cells = CELLS_PER_BATCH * features // (features + 8 * len(model.intercept_))
-    with open_rows(options) as writer, closing(matcher.batches(options.data, cells)) as batches:
+    with (
+        status_line("reading", is_wanted=options.output is not None) as show,
+        open_rows(options) as writer,
+        closing(matcher.batches(options.data, cells)) as batches,
+    ):
         for batch in batches:
             carried = [(column.name, column.values) for column in batch.carried]
             writer.write([*carried, *_predict(model, as_input(batch.features), options)])
+            show(f"predicted {writer.rows:,} rows")
 
     notes = [*matcher.notes, *writer.notes]
     if options.output is None:

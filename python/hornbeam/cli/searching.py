@@ -20,6 +20,7 @@ from hornbeam.cli.parameter_flags import (
 )
 from hornbeam.cli.problem import ESTIMATORS, Problem, Rows
 from hornbeam.cli.text import Report, counted, format_number, format_table
+from hornbeam.cli.training import STOPPING_SHARE
 
 TRIALS = 12
 # The shorter runs are read off the longest, so these cost no more than it does.
@@ -33,6 +34,29 @@ SPACE: dict[str, list[Any]] = {
     "reg_lambda": [1, 5, 30],
 }
 _MOST_SHOWN = 5
+_METRICS: dict[str, dict[str, Any]] = {
+    "regression": {
+        "rmse": metrics.root_mean_squared_error,
+        "mae": metrics.mean_absolute_error,
+        "mape": metrics.mean_absolute_percentage_error,
+        "pinball": metrics.mean_pinball_loss,
+        "poisson_deviance": metrics.mean_poisson_deviance,
+        "gamma_deviance": metrics.mean_gamma_deviance,
+    },
+    "classification": {
+        "log_loss": metrics.log_loss,
+        "error": metrics.zero_one_loss,
+        "auc": metrics.roc_auc_score,
+    },
+    "ranking": {"ndcg": None},
+}
+_RISING = ("auc", "ndcg")
+_METRICS_OF_OBJECTIVES = {
+    "absolute_error": "mae",
+    "quantile": "pinball",
+    "poisson": "poisson_deviance",
+    "gamma": "gamma_deviance",
+}
 
 
 def search(
@@ -41,18 +65,18 @@ def search(
     settings = _settings(options, fixed, problem.task)
     splits = _splits(problem, options.folds, seed_of(fixed))
     parameters = fixed | {"verbose": False}
-    if fixed.get("early_stopping_rounds"):
-        parameters.setdefault("validation_fraction", 0.1)
+    if fixed.get("early_stopping_rounds"):  # A fold must not stop on --valid.
+        parameters.setdefault("validation_fraction", STOPPING_SHARE)
     metric, scorer = _scorer(problem, fixed)
     report.add(
-        f"\nTrying {counted(len(settings), 'setting')} and the defaults on "
+        f"\nTrying {counted(len(ParameterGrid(settings)), 'setting')} and the defaults on "
         f"{options.folds} folds of {counted(problem.rows, 'row')}:"
     )
     try:
         tried = _cross_validate(problem.numbered(), parameters, [{}, *settings], splits, scorer)
     except ValueError as error:
         raise CommandError(with_flag_names(str(error), parameter_names())) from error
-    sign = 1 if problem.task == "ranking" else -1
+    sign = 1 if metric in _RISING else -1
     tried.sort(key=lambda trial: -trial[1])
     shown = [trial for place, trial in enumerate(tried) if place < _MOST_SHOWN or not trial[0]]
     names = list(dict.fromkeys(name for setting, _ in tried for name in setting))
@@ -101,23 +125,25 @@ def _splits(problem: Problem, folds: int, seed: int) -> list[tuple[Rows, Rows]]:
 
 
 def _scorer(problem: Problem, fixed: dict[str, Any]) -> tuple[str, Any]:
-    """With None, a search uses the estimator's own score."""
+    """For the last --eval-metric or the objective. None stands for a ranker's own score."""
+    usual = {"ranking": "ndcg", "classification": "log_loss"}.get(problem.task)
+    usual = usual or _METRICS_OF_OBJECTIVES.get(str(fixed.get("objective")), "rmse")
+    name = str(np.ravel(fixed.get("eval_metric") or usual)[-1])
+    if name not in _METRICS[problem.task]:
+        raise CommandError(
+            f"a search for {problem.task} judges by {', '.join(_METRICS[problem.task])}, not {name}"
+        )
     if problem.task == "ranking":
-        return "ndcg", None
-    objective, level = fixed.get("objective"), np.ravel(fixed.get("quantile") or 0.5)
-    name, loss, keywords = "rmse", metrics.root_mean_squared_error, dict[str, Any]()
-    if problem.classes is not None:
-        name, loss = "log_loss", metrics.log_loss
-        keywords = {"response_method": "predict_proba", "labels": problem.classes}
-    elif objective == "absolute_error":
-        name, loss = "mae", metrics.mean_absolute_error
-    elif objective in ("poisson", "gamma"):
-        name, loss = f"{objective}_deviance", getattr(metrics, f"mean_{objective}_deviance")
-    elif objective == "quantile":
-        if len(level) > 1:
-            raise CommandError("a search takes one --quantile")
-        name, loss, keywords = "pinball", metrics.mean_pinball_loss, {"alpha": level[0]}
-    return name, metrics.make_scorer(loss, greater_is_better=False, **keywords)
+        return name, None
+    keywords: dict[str, Any] = {"greater_is_better": name in _RISING}
+    if name in ("log_loss", "auc"):
+        keywords |= {"response_method": "predict_proba", "labels": problem.classes}
+    levels = np.ravel(fixed.get("quantile") or 0.5)
+    if len(levels) > 1:
+        raise CommandError("a search takes one --quantile")
+    if name == "pinball":
+        keywords["alpha"] = levels[0]
+    return name, metrics.make_scorer(_METRICS[problem.task][name], **keywords)
 
 
 def _cross_validate(

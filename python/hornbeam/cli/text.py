@@ -2,7 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 _WIDEST_CELL = 72
@@ -30,6 +32,21 @@ class Report:
         if self._as_json:
             self._fields["notes"] = self._fields.pop("notes")
             print(json.dumps(_finite(self._fields), indent=2, default=str))
+
+
+@contextmanager
+def status_line(first: str, is_wanted: bool = True) -> Iterator[Callable[[str], None]]:
+    """At a terminal, one line that says what is going on, and is wiped at the end."""
+
+    def show(text: str) -> None:
+        if is_wanted and sys.stderr.isatty():
+            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+
+    show(first)
+    try:
+        yield show
+    finally:
+        show("")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -27,7 +27,7 @@ from hornbeam.cli.pictures import picture_format, write_picture
 from hornbeam.cli.posing import load_problem
 from hornbeam.cli.problem import ESTIMATORS, Problem
 from hornbeam.cli.scores import Scores, score
-from hornbeam.cli.text import Report, counted, format_bars
+from hornbeam.cli.text import Report, counted, format_bars, status_line
 
 HELD_OUT_SHARE = 0.2
 MOST_HELD_OUT_ROWS = 10_000
@@ -58,7 +58,8 @@ class Training:
 
     def run(self) -> None:
         began, options, report = time.perf_counter(), self._options, self._report
-        problem = self._read()
+        with status_line("reading"):
+            problem = self._read()
         describe_problem(problem, options.data, report)
         self._settle_parameters(problem)
         rows, memo = problem.rows, problem.memo
