@@ -61,7 +61,8 @@ def test_summaries_and_the_table_of_nodes(params, problem):
     def script(lgb):
         booster = trained(lgb, params, problem)
         # Where training saw no NaN, the direction that LightGBM records has no effect.
-        return summaries(booster), booster.trees_to_dataframe().drop(columns="missing_direction")
+        table = booster.trees_to_dataframe().drop(columns="missing_direction")
+        return summaries(booster), table.astype({"weight": float})
 
     compare(script, 2e-3)
 
