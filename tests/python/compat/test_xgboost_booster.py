@@ -66,6 +66,7 @@ def test_prediction_in_place(xgb, task):
     yield margins, booster.inplace_predict(X, base_margin=margins, missing=3, strict_shape=True)
 
 
+@needs_current_peer
 @on_both
 def test_frames_are_matched_by_name_and_category(xgb):
     booster, _ = trained(xgb, features=FRAME)

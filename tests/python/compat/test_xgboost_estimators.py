@@ -74,6 +74,7 @@ def test_parameters_and_tags(xgb, name):
     )
 
 
+@needs_current_peer
 @on_both
 def test_early_stopping_sets_the_rounds_of_predictions(xgb):
     frame, _ = peer_problems.frame()
