@@ -41,7 +41,7 @@ def train(
     """
     evals = list(evals or ())
     check_evals(evals)
-    booster: Booster = Booster(params, [dtrain, *(data for data, _ in evals)], xgb_model)
+    booster = Booster(params, [dtrain, *(data for data, _ in evals)], xgb_model)
     course = plan_course(
         callbacks, verbose_eval, early_stopping_rounds, maximize, obj, custom_metric, feval
     )
@@ -53,10 +53,10 @@ def train(
         booster._add_round(dtrain, epoch, obj, num_boost_round - epoch)
         if course.after_iteration(booster, epoch, dtrain, evals):
             break
-    booster = course.after_training(booster.reset())
+    trained: Booster = course.after_training(booster.reset())
     if evals_result is not None:
         evals_result.update(course.history)
-    return booster
+    return trained
 
 
 def plan_course(
