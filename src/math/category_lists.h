@@ -46,7 +46,7 @@ class CategoryLister {
   template <class Sorted>
   HB_INLINE Listing best(Sorted sorted, int32_t count, const Sums& missing) const {
     if (singles_) return best_single(sorted, count, missing);
-    return listed_go_left() ? best_short_run(sorted, count) : best_run(sorted, count);
+    return listed_go_left() ? best_short_run(sorted, count) : best_run(sorted, count, missing);
   }
 
   // code(place) gives the listable codes in their order.
@@ -91,13 +91,15 @@ class CategoryLister {
 
   // The low end is listed in both passes. Missing values stay away from the pass's own end.
   template <class Sorted>
-  HB_INLINE Listing best_run(Sorted sorted, int32_t count) const {
+  HB_INLINE Listing best_run(Sorted sorted, int32_t count, const Sums& missing) const {
+    Sums listable = missing;
+    for (int32_t place = 0; place < count; ++place) listable = listable + sorted(place);
     Listing best;
     for (int pass = 0; pass < 2; ++pass) {
       Sums run;
       for (int32_t size = 1; size < lesser(count, rules_.lists.longest); ++size) {
         run = run + sorted(pass == 0 ? size - 1 : count - size);
-        if (consider(pass == 0 ? run : node_.total - run, node_, rules_, best.split)) {
+        if (consider(pass == 0 ? run : listable - run, node_, rules_, best.split)) {
           best = {best.split, 0, pass == 0 ? size : count - size, pass != 0};
         }
       }

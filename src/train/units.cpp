@@ -20,9 +20,9 @@ void add_drop_in_settings(const Params& params, const Units& units, TreeSettings
   settings.measures_gain_unclamped = params.measures_gain_unclamped;
   settings.scan_order = scan_order_of(params);
   settings.min_estimated_rows = static_cast<int32_t>(params.min_estimated_rows);
-  const bool has_own_search =
-      settings.scan_order == ScanOrder::kRising || set_search_of(params) == SetSearch::kBestCut;
-  if (has_own_search && (params.min_estimated_rows > 0 || params.retires_columns)) {
+  const bool lacks_them = settings.scan_order == ScanOrder::kRising ||
+                          set_search_of(params) != SetSearch::kBySmoothedMean;
+  if (lacks_them && (params.min_estimated_rows > 0 || params.retires_columns)) {
     refuse("min_estimated_rows and retires_columns need another scan_order and set_search");
   }
   if (params.categorical_features.empty()) return;

@@ -4,18 +4,6 @@
 
 namespace hornbeam::cpu::simd {
 
-// Adds each lane to those a multiple of kDistance above it.
-template <int kDistance>
-HB_INLINE Longs running_sums(Longs words) {
-  if constexpr (kDistance >= kLongLanes) {
-    return words;
-  } else {
-    const Longs shifted =
-        shuffled(Longs{}, words, [](int lane) { return lane + kLongLanes - kDistance; });
-    return running_sums<2 * kDistance>(words + shifted);
-  }
-}
-
 template <int kWords>
 HB_INLINE void cumulate_cells(int64_t* tally, int64_t cells, int64_t* histogram) {
   Longs carry{};

@@ -80,7 +80,7 @@ class SideRows {
       own =
           hessians - shuffled(earlier_, hessians, [](int lane) { return lane + kLanesOf<I> - 1; });
     }
-    const Counts rows = passed_ + running_sums<kFalling>(estimate_.of(own));
+    const Counts rows = passed_ + running_sums<1, kFalling>(estimate_.of(own));
     passed_ = shuffled(rows, rows, [](int) { return kFalling ? 0 : kLanesOf<I> - 1; });
     earlier_ = hessians;
     return estimate_.allows(rows) ? scores : splat<F>(kNoScore);

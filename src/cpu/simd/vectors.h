@@ -143,17 +143,17 @@ HB_INLINE ElementOf<V> lane_max(V value) {
   return reduce<kLanesOf<V> / 2>(value, [](V a, V b) { return greater(a, b); });
 }
 
-// Each lane becomes the sum of itself and all below it, or with kFalling, all above it.
-template <bool kFalling, int kDistance = 1, class V>
+// Adds each lane to those a multiple of kDistance above it, or with kFalling, below it.
+template <int kDistance, bool kFalling = false, class V>
 HB_INLINE V running_sums(V value) {
   if constexpr (kDistance >= kLanesOf<V>) {
     return value;
   } else if constexpr (kFalling) {
     const V moved = shuffled(value, V{}, [](int lane) { return lane + kDistance; });
-    return running_sums<kFalling, 2 * kDistance>(value + moved);
+    return running_sums<2 * kDistance, kFalling>(value + moved);
   } else {
     const V moved = shuffled(V{}, value, [](int lane) { return lane + kLanesOf<V> - kDistance; });
-    return running_sums<kFalling, 2 * kDistance>(value + moved);
+    return running_sums<2 * kDistance, kFalling>(value + moved);
   }
 }
 

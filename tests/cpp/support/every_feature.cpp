@@ -320,6 +320,9 @@ void vary_growth_rules(Params& params, uint64_t seed) {
   params.measures_gain_unclamped = draws.chance(0.5);
   params.retires_columns = draws.chance(0.6);
   params.set_search = draws.one_of({"by_step", "by_smoothed_mean"});
+  if (params.min_estimated_rows > 0 || params.retires_columns) {
+    params.set_search = "by_smoothed_mean";
+  }
   params.max_single_categories = draws.one_of({0, 3, 20});
   params.max_listed_categories = draws.one_of({3, 64});
   params.min_group_rows = draws.one_of({1, 15});
