@@ -5,7 +5,7 @@ from typing import NoReturn
 from hornbeam._data_files import spellings
 from hornbeam._data_files.cells import Cells, Reading, Survey, text
 from hornbeam._data_files.database import literal
-from hornbeam._data_files.table import Conventions, Hints, Kind
+from hornbeam._data_files.table import LEAST_ROWS_TO_TELL_IDS, Conventions, Hints, Kind
 
 _NUMBER_TYPES = {
     *("float", "double", "decimal"),
@@ -120,11 +120,21 @@ class Readings:
         dates = sum(survey[spelling].distinct for spelling in found & _DATE_SPELLINGS)
         if 2 * dates > sum(survey[spelling].distinct for spelling in found):
             _refuse_stray(name, "dates", survey, _DATE_SPELLINGS)
+        distinct = sum(tally.distinct for tally in survey.values())
+        is_long = distinct >= LEAST_ROWS_TO_TELL_IDS and self._cells.requests[column].kind is None
+        if is_long and distinct == self._cells.count_rows()[0]:
+            self.notes.append(
+                f"Left out {name!r}, whose text differs in every row as an id's does, such as "
+                f"{max(survey.values()).example[:60]!r}."
+            )
+            return "id"
         return "category"
 
     def _expression(self, column: int, kind: Kind) -> str:
         if kind in ("category", "text"):
             return f"coalesce(c{column}::VARCHAR, '')"
+        if kind == "id":
+            return "NULL"
         if column not in self._surveys:
             return self._stored(column, kind)
         cell = text(column)

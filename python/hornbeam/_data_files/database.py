@@ -11,10 +11,11 @@ _THREAD_MEGABYTES = 128
 _COLUMN_MEGABYTES = 1
 
 
-def connect(folder: Path) -> duckdb.DuckDBPyConnection:
+def connect(folder: Path, threads: int | None = None) -> duckdb.DuckDBPyConnection:
     """A database that loads no extension and sees no file or host outside `folder`."""
     database = duckdb.connect(
         config={
+            **({"threads": min(threads, _MOST_THREADS)} if threads else {}),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
@@ -31,10 +32,10 @@ def connect(folder: Path) -> duckdb.DuckDBPyConnection:
     return database
 
 
-def bound_memory(database: duckdb.DuckDBPyConnection, columns: int, threads: int | None) -> None:
+def bound_memory(database: duckdb.DuckDBPyConnection, columns: int) -> None:
     """To an amount that does not depend on the rows."""
     ((available,),) = database.execute("SELECT current_setting('threads')").fetchall()
-    threads = min(threads or available, available, _MOST_THREADS)
+    threads = min(available, _MOST_THREADS)
     megabytes = threads * (_THREAD_MEGABYTES + _COLUMN_MEGABYTES * columns)
     database.execute(f"SET threads = {threads}; SET memory_limit = '{megabytes}MiB'")
 

@@ -82,18 +82,19 @@ def _read_plain(
         if is_libsvm(lines):
             yield from read_libsvm(plain, encoding, in_batches=cells_per_batch is not None)
             return
-    with connect(plain.parent) as database:
+    with connect(plain.parent, hints.threads) as database:
         source: sources.Source
         if is_parquet:
             source = sources.Parquet(database, plain)
         elif _is_json(lines):
-            bound_memory(database, 0, hints.threads)
             source = sources.JsonObjects(database, plain, encoding)
         else:
             source = sources.Separated(plain, encoding, find_layout(lines, hints))
         requests = choose(source.heading)
-        bound_memory(database, len(source.types), hints.threads)
-        step = cells_per_batch and min(cells_per_batch // len(requests) or 1, _MOST_BATCH_ROWS)
+        step = None
+        if cells_per_batch:
+            bound_memory(database, len(source.types))
+            step = min(cells_per_batch // len(requests) or 1, _MOST_BATCH_ROWS)
         yield from _read_cells(Cells(database, source, requests, hints), hints, step)
 
 

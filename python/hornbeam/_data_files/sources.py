@@ -15,6 +15,7 @@ from hornbeam._data_files.layout import Layout, ragged_line
 from hornbeam._data_files.table import Heading
 
 _SAMPLED_OBJECTS = 1000
+_BUFFER_BYTES = 1 << 23  # A quarter of DuckDB's default, for each thread.
 _NESTED = {"ARRAY": "list", "OBJECT": "struct"}
 
 
@@ -99,7 +100,7 @@ class Separated(Source):
                 {literal(str(path))}, delim = {literal(self._layout.separator)},
                 columns = {dict.fromkeys(aliases, "VARCHAR")}, skip = {lines_to_skip},
                 quote = '"', escape = '"', auto_detect = false, header = false, strict_mode = true,
-                compression = 'none', hive_partitioning = false)
+                compression = 'none', buffer_size = {_BUFFER_BYTES}, hive_partitioning = false)
         """
 
     def _refuse_malformed_line(self, body: Path) -> None:

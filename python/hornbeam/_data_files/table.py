@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 
 _MOST_NAMES_LISTED = 20
 
-Kind = Literal["number", "boolean", "datetime", "time", "duration", "category", "text"]
+# With fewer rows, values may all differ by chance.
+LEAST_ROWS_TO_TELL_IDS = 50
+
+# "text" is the cells as they are. An "id" is text that differs in every row, and is not fetched.
+Kind = Literal["number", "boolean", "datetime", "time", "duration", "category", "text", "id"]
 
 
 class Conventions(NamedTuple):
@@ -53,7 +57,7 @@ class Request(NamedTuple):
 class Column:
     name: str
     kind: Kind
-    # Numbers, seconds or category indices, with NaN where missing. Text is the cells as they are.
+    # Numbers, seconds or category indices, with NaN where missing.
     values: NDArray[Any]
     categories: tuple[str | float, ...] = ()
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hornbeam._data_files.files import read_file
 from hornbeam._data_files.table import (
+    LEAST_ROWS_TO_TELL_IDS,
     Column,
     Heading,
     Request,
@@ -30,8 +31,6 @@ from hornbeam.cli.problem import Problem
 
 MOST_INFERRED_NUMBER_CLASSES = 10
 MOST_CLASSES = 1000
-# With fewer rows, values may all differ by chance.
-_LEAST_ROWS_TO_TELL_IDS = 50
 _TARGET_NAMES = {"target", "label"}
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|index|key|row|unnamed)($|[^a-z]))|[a-z]I[Dd]$")
 _AMOUNT = re.compile(r"(\W*|[A-Z]{3} )\d[\d.,]* ?[^\d\s]{0,10}")
@@ -52,6 +51,10 @@ def load_problem(options: argparse.Namespace, task: str | None = None) -> Proble
     columns = list(table.columns)
     found = {role: columns.pop(0) for role in roles.positions}
     features, notes = _choose_features(columns, roles.named)
+    if not features:
+        raise CommandError(
+            " ".join(["the file has no column to learn from.", *table.notes, *notes])
+        )
     names = {role: column.name for role, column in found.items()}
     memo = Memo(
         names["target"],
@@ -139,9 +142,9 @@ def _guess_target(heading: Heading) -> str:
 
 def _choose_features(columns: Sequence[Column], named: set[str]) -> tuple[list[Column], list[str]]:
     features, notes = [], []
-    for column in columns:
+    for column in (column for column in columns if column.kind != "id"):
         name, rows = column.name, len(column.values)
-        is_telling = rows >= _LEAST_ROWS_TO_TELL_IDS and name not in named
+        is_telling = rows >= LEAST_ROWS_TO_TELL_IDS and name not in named
         if np.isnan(column.values).all():
             if not re.fullmatch("column[0-9]+", name):  # Separators at the end of every line.
                 notes.append(f"Left out {name!r}, which is empty.")
@@ -151,16 +154,12 @@ def _choose_features(columns: Sequence[Column], named: set[str]) -> tuple[list[C
                 f"{name!r} is read as categories, as it holds {column.categories[0]!r}: "
                 "if those are amounts, remove their units."
             )
-        elif is_telling and len(column.categories) == rows:
-            notes.append(f"Left out {name!r}, whose text differs in every row, as an id's does.")
         else:
             features.append(column)
             if is_telling and _is_row_id(column):
                 notes.append(f"{name!r} looks like a row id: if it is, pass it to --ignore.")
             elif flag := _FLAGS_OF_NAMES.get(loose_name(name)):
                 notes.append(f"{name!r} is used as a feature: did you mean {flag} {name}?")
-    if not features:
-        raise CommandError(" ".join(["the file has no column to learn from.", *notes]))
     return features, notes
 
 
@@ -172,7 +171,7 @@ def _has_units(column: Column) -> bool:
 
 def _is_row_id(column: Column) -> bool:
     """Distinct whole numbers that count the rows, or have an id's name."""
-    values, start = column.values, column.values[:_LEAST_ROWS_TO_TELL_IDS]
+    values, start = column.values, column.values[:LEAST_ROWS_TO_TELL_IDS]
     if column.kind != "number" or (start != start.round()).any() or len(set(start)) < len(start):
         return False
     steps = np.diff(np.sort(values))
@@ -214,7 +213,7 @@ def _pose(problem: Problem, target: Column | None, task: str | None) -> Problem:
 
 
 def _number_classes(problem: Problem, values: NDArray[Any], target: Column | None) -> Problem:
-    if len(values) > MOST_CLASSES or 2 * len(values) > problem.rows >= _LEAST_ROWS_TO_TELL_IDS:
+    if len(values) > MOST_CLASSES or 2 * len(values) > problem.rows >= LEAST_ROWS_TO_TELL_IDS:
         raise CommandError(
             f"the target has {len(values):,} classes in {problem.rows:,} rows, which is too "
             "many: check --target and --task"
