@@ -9,6 +9,7 @@
 #include "api/hornbeam.h"
 #include "arrays.h"
 #include "buffers.h"
+#include "long_values.h"
 #include "released_gil.h"
 #include "table.h"
 #include "topics.h"
@@ -16,7 +17,6 @@
 namespace hornbeam::bindings {
 namespace {
 
-using Attributes = decltype(Model::attributes);
 using Margins = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 using Leaves = nb::ndarray<int32_t, nb::c_contig, nb::device::cpu>;
 using WithoutGil = nb::call_guard<ReleasedGil>;
@@ -103,9 +103,9 @@ void find_leaves(const Ensemble& ensemble, const BorrowedTable& rows, const Para
 }
 
 std::unique_ptr<Ensemble> slice(const Ensemble& ensemble, int64_t first_round, int64_t end_round,
-                                Attributes attributes) {
+                                const nb::dict& attributes) {
   Model model = ensemble.model().slice(first_round, end_round);
-  model.attributes = std::move(attributes);
+  model.attributes = attributes_of(attributes);
   return std::make_unique<Ensemble>(std::move(model));
 }
 
@@ -123,13 +123,14 @@ std::unique_ptr<Ensemble> with_rounds(const Ensemble& ensemble,
 }
 
 std::unique_ptr<Ensemble> with_values(const Ensemble& ensemble,
-                                      const BorrowedArray<double, 1>& values, Numbers intercepts) {
+                                      const BorrowedArray<double, 1>& values,
+                                      nb::handle intercepts) {
   Model model = ensemble.model();
-  if (values.size() != model.nodes.size() || intercepts.size() != model.intercepts.size()) {
+  if (values.size() != model.nodes.size() || nb::len(intercepts) != model.intercepts.size()) {
     refuse("there must be a value for each node, and an intercept for each output");
   }
   for (size_t node = 0; node < values.size(); ++node) model.nodes[node].value = values(node);
-  model.intercepts = std::move(intercepts);
+  model.intercepts = items_of<double>(intercepts);
   model.validate();
   return std::make_unique<Ensemble>(std::move(model));
 }
@@ -138,7 +139,9 @@ const char* objective_name(const Ensemble& ensemble) {
   return facts_of(ensemble.model().objective).name;
 }
 
-void save(const Ensemble& ensemble, const std::filesystem::path& path, Attributes attributes) {
+void save(const Ensemble& ensemble, const std::filesystem::path& path, const nb::dict& given) {
+  auto attributes = attributes_of(given);
+  const ReleasedGil released;
   Model model = ensemble.model();
   attributes.merge(model.attributes);
   model.attributes = std::move(attributes);
@@ -187,7 +190,7 @@ void bind_ensemble(nb::module_& module) {
       .def("__init__", construct_from_bytes, nb::arg("data"))
       .def("__reduce__", reduce)
       .def_static("load", load, nb::arg("path"), WithoutGil())
-      .def("save", save, nb::arg("path"), nb::arg("attributes"), WithoutGil())
+      .def("save", save, nb::arg("path"), nb::arg("attributes"))
       .def("predict", predict, nb::arg("table"), nb::arg("scale"), nb::arg("params"),
            nb::arg("out"), nb::arg("margins").none())
       .def("predict_matrix", predict_matrix)

@@ -12,6 +12,7 @@
 #include "arrays.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "long_values.h"
 #include "released_gil.h"
 #include "topics.h"
 
@@ -75,7 +76,8 @@ auto join_rounded(const BorrowedArray<double, 1>& values, const Starts& starts, 
   });
 }
 
-nb::tuple split_numbers(const std::vector<std::string_view>& texts) {
+nb::tuple split_numbers(const nb::list& given) {
+  const auto texts = items_of<std::string_view>(given);
   std::vector<double> values;
   std::vector<int64_t> starts{0};
   for (const std::string_view text : texts) {

@@ -5,10 +5,10 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/unique_ptr.h>
-#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include "arrays.h"
+#include "long_values.h"
 #include "topics.h"
 
 namespace hornbeam::bindings {
@@ -115,8 +115,8 @@ void bind_hooks(nb::module_& module) {
            [](Lent lent) { return std::make_unique<Ensemble>(lent.get().training.model_so_far()); })
       .def(
           "set",
-          [](Lent lent, std::string_view name, const Value& value) {
-            lent.get().training.set(name, value);
+          [](Lent lent, std::string_view name, nb::handle value) {
+            lent.get().training.set(name, value_of(value));
           },
           nb::arg("name"), nb::arg("value").none());
 
@@ -127,7 +127,12 @@ void bind_hooks(nb::module_& module) {
       .def_rw("metric_name", &PythonHooks::metric_name)
       .def_rw("metric_rises", &PythonHooks::metric_rises)
       .def_rw("observer", &PythonHooks::observer, nb::arg().none())
-      .def_rw("checkpoint_attributes", &PythonHooks::checkpoint_attributes);
+      .def_prop_rw(
+          "checkpoint_attributes",
+          [](const PythonHooks& hooks) { return hooks.checkpoint_attributes; },
+          [](PythonHooks& hooks, const nb::dict& given) {
+            hooks.checkpoint_attributes = attributes_of(given);
+          });
 }
 
 }  // namespace hornbeam::bindings

@@ -4,9 +4,18 @@
 #include <nanobind/stl/vector.h>
 
 #include "api/hornbeam.h"
+#include "long_values.h"
 #include "topics.h"
 
 namespace hornbeam::bindings {
+namespace {
+
+template <auto setter>
+void set_with(Params& params, std::string_view name, nb::handle value) {
+  (params.*setter)(name, value_of(value));
+}
+
+}  // namespace
 
 void bind_params(nb::module_& module) {
   nb::class_<Parameter>(module, "Parameter")
@@ -25,8 +34,8 @@ void bind_params(nb::module_& module) {
 
   nb::class_<Params>(module, "Params")
       .def(nb::init<>())
-      .def("set", &Params::set, nb::arg("name"), nb::arg("value").none())
-      .def("set_any", &Params::set_any, nb::arg("name"), nb::arg("value").none())
+      .def("set", set_with<&Params::set>, nb::arg("name"), nb::arg("value").none())
+      .def("set_any", set_with<&Params::set_any>, nb::arg("name"), nb::arg("value").none())
       .def("fixed_text", fixed_parameters_text);
 }
 

@@ -8,6 +8,7 @@
 
 #include "api/hornbeam.h"
 #include "arrays.h"
+#include "long_values.h"
 #include "released_gil.h"
 #include "topics.h"
 
@@ -65,7 +66,8 @@ Objective objective_called(std::string_view name) {
 
 std::unique_ptr<Ensemble> build_ensemble(const nb::dict& arrays, Lookup categories, Task task,
                                          std::string_view objective, int32_t features,
-                                         std::vector<double> intercepts) {
+                                         nb::handle given_intercepts) {
+  std::vector<double> intercepts = items_of<double>(given_intercepts);
   const PlainTrees trees = from_arrays(arrays);
   const ReleasedGil released;
   const Objective own = objective_called(objective);

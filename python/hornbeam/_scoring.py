@@ -8,6 +8,7 @@ from typing import Any
 
 from sklearn import get_config
 from sklearn.metrics import get_scorer
+from sklearn.metrics._scorer import _MultimetricScorer
 from sklearn.model_selection._validation import (
     _insert_error_scores,
     _score,
@@ -48,6 +49,9 @@ class Scoreboard:
         """`scorer` is what scikit-learn made of `scoring`."""
         self._candidates, self._splits = candidates, len(problem.splits)
         self._scorer, self._error_score, self._verbose = scorer, error_score, verbose
+        self._raising_scorer = scorer
+        if isinstance(scorer, _MultimetricScorer):
+            self._raising_scorer = _MultimetricScorer(scorers=scorer._scorers, raise_exc=True)
         self._sides = ("test", "train") if return_train_score else ("test",)
         self._records: list[dict[str, Any]] = [{}] * (len(candidates) * self._splits)
         if not self._records:
@@ -63,7 +67,8 @@ class Scoreboard:
     def add(self, trial: Trial) -> None:
         record: dict[str, Any] = {"fit_time": trial.seconds, "score_time": 0.0, "fit_error": None}
         if isinstance(trial.fitted, Exception):
-            if self._error_score == "raise":
+            # A lack of memory says nothing about the candidate, and must not change the winner.
+            if self._error_score == "raise" or isinstance(trial.fitted, MemoryError):
                 raise trial.fitted
             record["fit_error"] = "".join(traceback.format_exception(trial.fitted))
             record |= {f"{side}_scores": self._error_score for side in self._sides}
@@ -84,6 +89,12 @@ class Scoreboard:
         return self._records
 
     def _score(self, last: Estimator, rows: Rows) -> Any:
+        estimator, X, y = rows.view(last, self.only_predicts)
+        try:
+            return _score(estimator, X, y, self._raising_scorer, rows.score_params, "raise")
+        except Exception as error:
+            if self._error_score == "raise" or isinstance(error, MemoryError):
+                raise
         estimator, X, y = rows.view(last, self.only_predicts)
         return _score(estimator, X, y, self._scorer, rows.score_params, self._error_score)
 

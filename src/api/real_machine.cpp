@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/processor.h"
+#include "base/thread.h"
 #include "cpu/cpu_backend.h"
 #include "cuda/cuda_backend.h"
 
@@ -54,12 +55,13 @@ class RealMachine final : public Machine {
   void in_background(std::function<Conclusion(Workers&)> work) override {
     [[maybe_unused]] static const int registered = std::atexit(finish_background_work);
     const std::lock_guard lock(mutex_);
-    std::thread([this, work = std::move(work)]() mutable {
-      {
+    start_thread([this, work = std::move(work)]() mutable {
+      try {
         Workers workers(1, [this] {
           if (is_finishing_) throw std::runtime_error("the process is ending");
         });
         std::exchange(work, nullptr)(workers)();
+      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the card stays untrusted.
       }
       const std::lock_guard ending(mutex_);
       --running_;

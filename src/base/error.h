@@ -32,6 +32,7 @@ class OutOfMemory : public std::bad_alloc {
 template <class... Parts>
 std::string message(const Parts&... parts) {
   std::ostringstream text;
+  text.exceptions(std::ios::badbit);  // Or a lack of memory would cut the text short in silence.
   (text << ... << parts);
   return text.str();
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/thread.h"
 
 namespace hornbeam {
 namespace {
@@ -23,9 +24,10 @@ void spin_hint() {
 }  // namespace
 
 ThreadPool::ThreadPool(int threads) : lanes_(threads) {
+  threads_.reserve(threads);
   try {
     for (int worker = 1; worker < threads; ++worker) {
-      threads_.emplace_back([this, worker] { serve(worker); });
+      threads_.push_back(start_thread([this, worker] { serve(worker); }));
     }
   } catch (const std::system_error& error) {
     stop();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "devices/auto_backend.h"
 #include "devices/convoy.h"
 #include "devices/passenger.h"
@@ -27,11 +28,12 @@ Batch::Batch(std::vector<Job> jobs, const Device& device, TrainerTools tools, Fl
     : jobs_(std::move(jobs)), device_(device), tools_(std::move(tools)), fleet_(fleet) {
   finished_.reserve(jobs_.size());
   queue_jobs();
+  lanes_.reserve(lane_count_);
   try {
     const std::lock_guard lock(mutex_);
     load_idle_cards();
     for (int lane = 0; lane < lane_count_; ++lane)
-      lanes_.emplace_back(&Batch::run_lane, this, lane);
+      lanes_.push_back(start_thread([this, lane] { run_lane(lane); }));
   } catch (...) {
     stop();
     throw;
@@ -136,7 +138,7 @@ void Batch::load_idle_cards() {
     CardLane& card = cards_[idle[index]];
     if (card.thread.joinable()) card.thread.join();
     card.is_busy = true;
-    card.thread = std::thread(&Batch::run_card, this, idle[index], std::move(load));
+    card.thread = start_thread([this, number = idle[index], load] { run_card(number, load); });
   }
 }
 
@@ -203,15 +205,19 @@ void Batch::run_convoy(int card, const Load& load) {
   const Ticket ticket{card, std::max(device_.threads / count, 1),
                       2 * crowding * load.slowest_lane_round};
   Convoy convoy([&] { return fleet_.machine().make_card_group(card); }, jobs.size());
-  std::vector<std::jthread> riders;
+  std::vector<std::thread> riders;
+  riders.reserve(jobs.size());
+  std::exception_ptr failure;
   try {
     for (size_t rider = 0; rider < jobs.size(); ++rider) {
-      riders.emplace_back([&, rider] { ride(convoy, rider, ticket, jobs[rider]); });
+      riders.push_back(start_thread([&, rider] { ride(convoy, rider, ticket, jobs[rider]); }));
     }
   } catch (...) {
     for (size_t rider = riders.size(); rider < jobs.size(); ++rider) convoy.leave(rider);
-    throw;
+    failure = std::current_exception();
   }
+  for (std::thread& rider : riders) rider.join();
+  if (failure) std::rethrow_exception(failure);
 }
 
 void Batch::ride(Convoy& convoy, size_t rider, const Ticket& ticket, size_t job) {

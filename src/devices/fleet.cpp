@@ -77,7 +77,7 @@ void Fleet::start(int card) {
       }
       return [=, this] { finish_start(card, count, trouble); };
     });
-  } catch (const std::system_error& error) {
+  } catch (const std::exception& error) {
     finish_start(card, 1, message("no thread could start the GPU: ", error.what()));
   }
 }

@@ -63,7 +63,7 @@ void Trial::launch(const Timing& timing) {
       self->scores_.clear();
       return [self, error, seconds = machine.seconds() - began] { self->conclude(error, seconds); };
     });
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     conclude(std::current_exception(), 0);
   }
 }

@@ -1,5 +1,7 @@
 """Seeded data, and what many tests do with a model."""
 
+import resource
+import struct
 import subprocess
 import sys
 import tempfile
@@ -59,6 +61,28 @@ def saved_bytes(model):
         path = Path(folder, "model")
         model.save_model(path)
         return path.read_bytes()
+
+
+def sealed(body):
+    """A model file of version 1, as docs/model-format.md describes it."""
+    data = struct.pack("<8sQQ", b"HORNBEAM", 1, len(body) + 32) + body
+    total, bits = len(data), 2**64 - 1
+    for (word,) in struct.iter_unpack("<Q", data + bytes(-len(data) % 8)):
+        total ^= word
+        total = (total ^ total >> 30) * 0xBF58476D1CE4E5B9 & bits
+        total = (total ^ total >> 27) * 0x94D049BB133111EB & bits
+        total ^= total >> 31
+    return data + struct.pack("<Q", total)
+
+
+def address_space():
+    return int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+
+
+def cap_memory(room):
+    """For good, so only in an interpreter of its own."""
+    limit = address_space() + room
+    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 
 
 def run_python(source, **options):

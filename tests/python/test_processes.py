@@ -189,12 +189,10 @@ def test_fits_and_failures_leave_nothing_behind():
 
 def test_running_out_of_memory():
     program = """
-        import resource, numpy as np, hornbeam, problems
+        import numpy as np, hornbeam, problems
         y = np.arange(10**6) % 60_000
         model = hornbeam.Classifier(n_estimators=1, n_jobs=2).fit(*problems.classed(2))
-        with open("/proc/self/statm") as statm:
-            limit = int(statm.read().split()[0]) * resource.getpagesize() + 2**30
-        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        problems.cap_memory(2**30)
         try:
             model.fit(y[:, None], y)
         except MemoryError as error:
