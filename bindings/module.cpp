@@ -1,4 +1,5 @@
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 
 #include "api/hornbeam.h"
 #include "topics.h"
@@ -22,6 +23,12 @@ NB_MODULE(_core, module) {
   bind_training(module);
   bind_stepper(module);
   bind_batch(module);
+  module.attr("MAX_FEATURES") = hornbeam::kMaxFeatures;
+  module.attr("MAX_CLASSES") = hornbeam::kMaxClasses;
+  module.attr("MAX_CATEGORIES") = hornbeam::kMaxCategories;
+  module.attr("MAX_DEPTH") = hornbeam::kMaxDepth;
+  module.def("check_limit", &hornbeam::check_limit);
+  module.def("check_table_size", &hornbeam::check_table_size);
   module.def("thread_count", &hornbeam::thread_count, nb::arg("params"));
   module.def("instruction_set", &hornbeam::instruction_set_name,
              "The vector instructions in use: \"baseline\", \"avx2\" or \"avx512\".");

@@ -4,7 +4,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from hornbeam._arrays import Array, Floats, library_of
-from hornbeam._core import Scale, Task, pair_chances
+from hornbeam._core import MAX_CLASSES, Scale, Task, check_limit, pair_chances
 from hornbeam._estimator import Estimator, for_task
 from hornbeam._fitted import FittedModel
 from hornbeam._labels import Labels
@@ -89,6 +89,7 @@ class Classifier(ClassifierParameters, Estimator):
         labels.refuse_continuous()
         if classes is None:
             classes = labels.distinct
+            check_limit(what, len(classes), "classes", MAX_CLASSES)
             if len(classes) < 2:
                 found = f"only one class, {classes[0]}" if len(classes) else "no rows"
                 raise ValueError(f"y has {found}; a classifier needs at least two classes")

@@ -7,12 +7,12 @@ import enum
 import itertools
 import numbers
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam import _arrays, _times
+from hornbeam import _arrays, _core, _times
 from hornbeam._arrays import Array
 from hornbeam._kinds import DATETIME, DURATION, NUMBER, STRING, TEMPORAL, described
 from hornbeam._vocabulary import MISSING, Level
@@ -97,12 +97,12 @@ def read_array(values: Array, categorical: bool, what: str) -> Column:
     if kind in "OSTU":
         return read_objects(values.tolist(), categorical, what)
     values = _arrays.as_column(values, what)
-    return _factorise(NUMBER, values) if categorical else Numbers(NUMBER, values)
+    return _factorise(NUMBER, values, what) if categorical else Numbers(NUMBER, values)
 
 
 def read_times(kind: str, values: Array, categorical: bool, what: str) -> Column:
     seconds = _times.array_seconds(values, what)
-    return _factorise(kind, seconds) if categorical else Numbers(kind, seconds)
+    return _factorise(kind, seconds, what) if categorical else Numbers(kind, seconds)
 
 
 def read_masked(values: Array, missing: Array, categorical: bool, what: str) -> Column:
@@ -142,7 +142,11 @@ def with_levels(codes: Array, levels: Column) -> Categories:
     return Categories(levels.kind, codes, values[levels.codes].tolist())
 
 
-def _factorise_whole(kind: str, values: Array) -> Categories | None:
+def check_categories(distinct: Sized, what: str) -> None:
+    _core.check_limit(what, len(distinct), "categories", _core.MAX_CATEGORIES)
+
+
+def _factorise_whole(kind: str, values: Array, what: str) -> Categories | None:
     """Floats that are all small whole numbers, or missing, need not be sorted."""
     values = np.ascontiguousarray(values)
     missing = np.isnan(values)
@@ -151,22 +155,24 @@ def _factorise_whole(kind: str, values: Array) -> Categories | None:
     if missing.all() or not (missing | (whole == values)).all():
         return None
     whole[missing] = whole[missing.argmin()]
-    column = _factorise(kind, whole)
+    column = _factorise(kind, whole, what)
     column.codes[missing] = MISSING
     return column
 
 
-def _factorise(kind: str, values: Array) -> Categories:
+def _factorise(kind: str, values: Array, what: str) -> Categories:
     is_long = values.dtype.kind == "f" and len(values) > _FEW_TO_SORT
-    if is_long and (column := _factorise_whole(kind, values)):
+    if is_long and (column := _factorise_whole(kind, values, what)):
         return column
     if values.dtype.kind in "iu" and len(values):
         low, high = int(values.min()), int(values.max())
         if high - low < len(values):  # Then counting is cheaper than sorting.
             offsets = np.subtract(values, low, dtype=f"{values.dtype.kind}8")
             codes, used = used_codes(offsets.view(np.int64), high - low + 1)
+            check_categories(used, what)
             return Categories(kind, codes, [low + offset for offset in used.tolist()])
     ordered = np.unique(values)
+    check_categories(ordered, what)
     levels = ordered.tolist()
     if levels and levels[-1] != levels[-1]:
         levels[-1] = None

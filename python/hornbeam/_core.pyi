@@ -14,6 +14,14 @@ _SparseColumns = tuple[NDArray[Any], NDArray[np.int32], NDArray[np.int64], *tupl
 
 class DeviceError(RuntimeError): ...
 
+MAX_FEATURES: int
+MAX_CLASSES: int
+MAX_CATEGORIES: int
+MAX_DEPTH: int
+
+def check_limit(holder: str, count: int, things: str, limit: int, /) -> None: ...
+def check_table_size(table: str, rows: int, features: int, /) -> None: ...
+
 class Parameter:
     name: str
     help: str

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
+from hornbeam import _chunks, _core
 from hornbeam._fitted import FittedModel
 from hornbeam._reading import ReadSets, read_sets, reading_key
 from hornbeam._sets import given_sets
@@ -62,6 +63,8 @@ eval_qid
             "qid": qid,
             "eval_qid": eval_qid,
         }
+        if _chunks.count_rows(X) and hasattr(X, "shape"):  # Before a copy is made.
+            _core.check_table_size("X", *X.shape)
         self._arguments = deepcopy(arguments) if copy else arguments
         self._given = given_sets(**self._arguments)
         self._latest: tuple[Any, ReadSets] | None = None

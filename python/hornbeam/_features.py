@@ -54,6 +54,7 @@ def read_training_features(
             if position in vocabularies:
                 _require_contents(piece, vocabularies[position].contents, what)
                 vocabularies[position] = vocabularies[position].extended(piece.levels, piece.kind)
+                _columns.check_categories(vocabularies[position].values, what)
             piece = _as_part(piece, special.get(position), vocabularies.get(position), source, what)
         if earlier is None and source.names is not None:
             blank += [position + offset for offset in _blank_columns(piece)]
@@ -164,6 +165,7 @@ def _open(X: Any, what: str, schema: Schema | None) -> Source:
             source = _Matrix(origin.records_as_codes(source, what), what)
     else:
         source = _Matrix(X, what)
+    _core.check_table_size(what, source.rows, source.columns)
     if schema and source.columns != schema.columns:
         raise ValueError(
             f"{what} has {source.columns} features, "

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam import _arrays
+from hornbeam import _arrays, _core
 from hornbeam._arrays import Floats
 
 _EVALUATION_ARGUMENTS = {
@@ -90,7 +90,9 @@ def read_columns(data: Any, what: str) -> Floats:
         raise TypeError(f"{what} is sparse; pass {what}.toarray()")
     if not is_matrix(data):
         return _arrays.as_floats(data, what)[np.newaxis]
-    return np.array([_arrays.as_floats(column, what) for column in _arrays.as_array(data).T])
+    matrix = _arrays.as_array(data)
+    _core.check_limit(what, matrix.shape[1], "columns", _core.MAX_CLASSES)
+    return np.array([_arrays.as_floats(column, what) for column in matrix.T])
 
 
 def read_weights(weights: Any, what: str) -> Floats | None:

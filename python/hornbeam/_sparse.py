@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from hornbeam import _arrays, _columns
+from hornbeam import _arrays, _columns, _core
 from hornbeam._arrays import Array
 from hornbeam._columns import Categories, Column, Part, Source
 
@@ -72,6 +72,7 @@ def as_tidy_csc(X: Any, what: str) -> Any:
         raise TypeError(f"{what} is a sparse {type(X).__name__}; convert it to one of SciPy's")
     if X.ndim != 2:
         _arrays.refuse_shape(what, X.shape, type(X))
+    _core.check_table_size(what, *X.shape)
     if X.format == "lil":
         _check_lists(X, what)
         X = X.tocsr()

@@ -14,9 +14,15 @@ namespace {
 // rules out cycles, shared nodes and orphans.
 void check_tree(std::span<const Node> tree, int32_t features, int64_t index) {
   int64_t claimed = 1;
+  int64_t depth = 0;
+  int64_t level_end = 1;
   for (int64_t i = 0; i < std::ssize(tree); ++i) {
     const Node& node = tree[i];
     if (i >= claimed) refuse("tree ", index, " has a node with no parent");
+    if (i == level_end) {
+      ++depth;
+      level_end = claimed;
+    }
     if (!std::isfinite(node.value)) refuse("tree ", index, " has a value that is not finite");
     if (node.is_leaf()) continue;
     if (node.feature >= features) refuse("tree ", index, " splits on an unknown feature");
@@ -25,6 +31,7 @@ void check_tree(std::span<const Node> tree, int32_t features, int64_t index) {
     claimed += 2;
   }
   if (claimed != std::ssize(tree)) refuse("tree ", index, " lacks nodes");
+  check_limit("a tree", depth, "levels of depth", kMaxDepth);
 }
 
 bool holds_codes(const Encoding& encoding) {
@@ -47,6 +54,7 @@ void check_categories(const Model& model) {
     if (encoding.lookup > Lookup::kZeroIsMissing || (needs_two && encoding.values.size() < 2)) {
       refuse("an encoding has a look-up that is unknown or does not fit it");
     }
+    check_limit("a column", encoding.values.size() - 1, "categories", kMaxCategories);
     has_codes.push_back(holds_codes(encoding));
   }
   for (const Node& node : model.nodes) {
@@ -117,8 +125,11 @@ void Model::validate() const {
       (link() != facts_of(objective).link && !is_free)) {
     refuse("the link does not suit the objective");
   }
-  if (features < 1 || features > kMaxFeatures) refuse("the number of features is out of range");
-  if (intercepts.empty() || std::ssize(intercepts) > kMaxClasses ||
+  if (features < 1) refuse("there are no features");
+  check_limit("the model", features, "features", kMaxFeatures);
+  check_limit("the model", intercepts.size(), "classes or outputs", kMaxClasses);
+  check_limit("the model", nodes.size(), "nodes", kMaxNodes);
+  if (intercepts.empty() ||
       (outputs() > 1 ? task == Task::kRanking : objective == Objective::kSoftmax)) {
     refuse("the number of outputs does not suit the objective");
   }

@@ -1,10 +1,12 @@
 #include "model/model_file.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "model/checksum.h"
 
 namespace hornbeam {
@@ -67,6 +69,11 @@ class Reader {
     }
   }
 
+  template <class T>
+  T peek() const {
+    return Reader(rest_).get<T>();
+  }
+
   // No count can claim more memory than the file's size justifies.
   size_t get_count(size_t item_bytes) {
     const auto count = get<uint64_t>();
@@ -101,7 +108,9 @@ uint64_t read_header(std::string_view bytes) {
     refuse("the model file has format version ", version, ", and this hornbeam reads version ",
            kFormatVersion, ": it is damaged, or needs a newer hornbeam");
   }
-  return header.get<uint64_t>();
+  const auto size = header.get<uint64_t>();
+  check_limit("by its header, the model file", size, "bytes", kMaxModelBytes);
+  return size;
 }
 
 Model read_body(std::string_view body) {
@@ -115,6 +124,7 @@ Model read_body(std::string_view body) {
   model.tree_starts = reader.get_array<std::vector<int64_t>>();
   size_t node_bytes = 0;
   for_each_node_field([&](auto field) { node_bytes += sizeof(Node().*field); });
+  check_limit("the model", reader.peek<uint64_t>(), "nodes", kMaxNodes);
   model.nodes.resize(reader.get_count(node_bytes));
   for_each_node_field([&]<class T>(T Node::*field) {
     for (Node& node : model.nodes) node.*field = reader.get<T>();
@@ -123,6 +133,8 @@ Model read_body(std::string_view body) {
   for (Encoding& encoding : model.encodings) {
     encoding.feature = reader.get<int32_t>();
     encoding.lookup = reader.get<Lookup>();
+    const auto values = std::max<uint64_t>(reader.peek<uint64_t>(), 1);
+    check_limit("a column", values - 1, "categories", kMaxCategories);
     encoding.values = reader.get_array<std::vector<double>>();
   }
   model.category_sets = reader.get_array<std::vector<SmallSet>>();
@@ -164,6 +176,7 @@ std::string model_to_bytes(const Model& model) {
     writer.put_array(value);
   }
   const uint64_t size = writer.bytes.size() + kChecksumBytes;
+  check_limit("the model file", size, "bytes", kMaxModelBytes);
   std::memcpy(&writer.bytes[kHeaderBytes - sizeof size], &size, sizeof size);
   writer.put(checksum(writer.bytes));
   return std::move(writer.bytes);

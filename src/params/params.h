@@ -73,9 +73,9 @@ enum class Affects { kModel, kRound, kRun, kSpeed };
   ROW(NumberOr<double>, learning_rate, kAuto, (kAboveZero, kAnySize, kAuto), kRound,               \
       "The share of each leaf's step that is taken. \"auto\": chosen with the rounds, or 0.1 "     \
       "where n_estimators is a number.")                                                           \
-  ROW(NumberOr<int64_t>, max_depth, kAuto, (1, kLargestCount, kNoneOrAuto), kRound,                \
-      "The most splits between the root and a leaf. None: no limit. \"auto\": no limit where "     \
-      "max_leaves is set; otherwise chosen with the rounds, or 6.")                                \
+  ROW(NumberOr<int64_t>, max_depth, kAuto, (1, kMaxDepth, kNoneOrAuto), kRound,                    \
+      "The most splits between the root and a leaf. None: the most allowed. \"auto\": that too "   \
+      "where max_leaves is set; otherwise chosen with the rounds, or 6.")                          \
   ROW(NumberOr<int64_t>, max_leaves, kNone, (2, kLargestCount, kNone), kRound,                     \
       "The most leaves in a tree, which then grows best-first. None: grow depth-wise.")            \
   ROW(NumberOr<double>, min_child_weight, kAuto, (0, kAnySize, kAuto), kRound,                     \

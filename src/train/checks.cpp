@@ -46,10 +46,7 @@ void check_shape(const Table& table, const Table& training, const std::string& n
     refuse(name, " has 0 feature(s) (shape=(", table.rows,
            ", 0)) while a minimum of 1 is required.");
   }
-  if (table.rows > kMaxRows) refuse(name, " has ", table.rows, " rows; the limit is ", kMaxRows);
-  if (std::ssize(table.columns) > kMaxFeatures) {
-    refuse(name, " has ", table.columns.size(), " features; the limit is ", kMaxFeatures);
-  }
+  check_table_size(name, table.rows, table.columns.size());
   if (table.features() != training.features()) {
     refuse(name, " has ", table.features(), " features but the training set has ",
            training.features());
@@ -147,9 +144,7 @@ Loss choose_loss(const Goal& goal, int32_t target_columns, const Params& params)
     if (has_classes) outputs = goal.classes;
     if (several_levels) outputs = std::ssize(params.quantile);
   }
-  if (outputs > kMaxClasses) {
-    refuse("there are ", outputs, " classes or outputs; the limit is ", kMaxClasses);
-  }
+  check_limit("the model", outputs, "classes or outputs", kMaxClasses);
   // Several targets at one level are not one row's quantiles, and must not be sorted.
   Link link = has_levels(objective) && !several_levels ? Link::kIdentity : facts_of(objective).link;
   if (params.link != "auto") link = named_link(params.link);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace hornbeam {
 namespace {
@@ -85,6 +86,7 @@ void add_round(Model& model, std::span<const GrownTree> trees, const Features& f
     for (const GrownTree& tree : trees) {
       model.add_tree(finish_tree(tree, features, settings, units, model.category_sets));
     }
+    check_limit("the model", model.nodes.size(), "nodes", kMaxNodes);
   } catch (...) {
     model.keep_rounds(rounds);
     throw;

@@ -46,7 +46,7 @@ TreeSettings make_tree_settings(const Params& params, const Units& units) {
 
   TreeSettings settings;
   settings.max_depth =
-      static_cast<int32_t>(params.max_depth.value_or(auto_depth ? kAutoDepth : kUnlimited));
+      static_cast<int32_t>(params.max_depth.value_or(auto_depth ? kAutoDepth : kMaxDepth));
   settings.max_leaves = static_cast<int32_t>(params.max_leaves.value_or(kUnlimited));
   settings.min_samples_leaf = static_cast<int32_t>(params.min_samples_leaf);
   settings.min_child_weight = child_weight / units.hessian;

@@ -9,8 +9,8 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._arrays import Array
 
-MOST_OUTPUTS = 2**16
-MOST_FEATURES = 2**24
+MOST_OUTPUTS = _core.MAX_CLASSES
+MOST_FEATURES = _core.MAX_FEATURES
 LARGEST_INT32 = 2**31 - 1
 
 

@@ -37,6 +37,7 @@ class Matrix:
             values = _arrays.as_array(X)
             if values.ndim != 2:
                 _arrays.refuse_shape(what, values.shape, kind)
+            _core.check_table_size(what, *values.shape)
             if not _arrays.is_readable(values):
                 values = _arrays.as_column(values.reshape(-1), what).reshape(values.shape)
         if as_float32 and values.dtype != np.float32:

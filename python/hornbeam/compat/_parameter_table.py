@@ -128,9 +128,9 @@ def unsupported(name: str, value: Any, what: str) -> ValueError:
     return ValueError(f"{name}={value!r} is not supported: hornbeam has no {what}")
 
 
-def limit_or_none(limit: int) -> int | None:
+def limit_or_none(limit: int, most: int = LARGEST_COUNT) -> int | None:
     """To both peers, a limit of zero or less is none."""
-    return min(limit, LARGEST_COUNT) if limit > 0 else None
+    return min(limit, most) if limit > 0 else None
 
 
 def bin_count(max_bin: int) -> int:

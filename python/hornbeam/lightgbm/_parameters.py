@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
+from hornbeam._core import MAX_DEPTH
 from hornbeam.compat import _devices
 from hornbeam.compat._parameter_table import (
     HUGE,
@@ -126,7 +127,7 @@ def _tree_values(own: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **{name: min(count, LARGEST_COUNT) for name, count in counts.items()},
         **{name: min(size, HUGE) for name, size in sizes.items()},
-        "max_depth": limit_or_none(own["max_depth"]),
+        "max_depth": limit_or_none(own["max_depth"], MAX_DEPTH),
         "max_leaves": own["num_leaves"],
         "threshold_place": "around_zero",
         "scan_order": "left_first",

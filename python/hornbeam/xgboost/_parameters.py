@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
+from hornbeam._core import MAX_DEPTH
 from hornbeam.compat import _devices
 from hornbeam.compat._parameter_table import (
     HUGE,
@@ -115,7 +116,7 @@ def _tree_values(own: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **{name: min(own[name], HUGE) for name in sizes},
         "min_split_gain": min(least_gain, HUGE),
-        "max_depth": limit_or_none(own["max_depth"]),
+        "max_depth": limit_or_none(own["max_depth"], MAX_DEPTH),
         "max_leaves": None if is_one_leaf else limit_or_none(own["max_leaves"]),
         "grows_depth_wise": own["grow_policy"] == "depthwise",
         "max_bin": bin_count(own["max_bin"]),

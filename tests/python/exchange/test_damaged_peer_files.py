@@ -11,13 +11,9 @@ import pytest
 from exchange_cases import as_frame, problem, train_lightgbm, train_xgboost
 
 import hornbeam
+from hornbeam import _core
 from hornbeam._formats import lightgbm, xgboost
-
-ODD_NUMBERS = [
-    *map(str, [-1, 0, 1, 2, 3, 7, 0.5, -0.0, 1e39, 2**16, 2**24, 2**31, 10**30]),
-    "1e999",
-]
-ODD_VALUES = list(map(json.dumps, [np.nan, np.inf, None, True, "", "-1", "9" * 11, [], {}, [[1]]]))
+from mutations import mutated, with_other_bytes
 
 
 def small_frame():
@@ -37,28 +33,13 @@ def in_lightgbm():
     return lightgbm.write(replace(lightgbm.read(peer.model_to_string()), parameters={"a": "b"}))
 
 
-def with_another_word(data, draws):
-    words = list(
-        re.finditer(rb'"[^"]*"|\[[^\[\]]*\]' if draws.random() < 0.2 else rb"-?[\d.E]+", data)
-    )
-    first, end = draws.choice(words).span()
-    return data[:first] + draws.choice(ODD_NUMBERS * 3 + ODD_VALUES).encode() + data[end:]
-
-
-def with_other_bytes(data, draws):
-    at, size = draws.randrange(len(data)), draws.choice([1, 1, 1, 4, 50])
-    return (
-        data[:at] + draws.choice([b"", draws.randbytes(size), b"\xff" * size]) + data[at + size :]
-    )
-
-
 @pytest.mark.filterwarnings("ignore:XGBoost before 3.4")
 @pytest.mark.parametrize("form", ["json", "ubj", "text"])
 def test_mutated_files(form, in_xgboost, in_lightgbm, tmp_path):
     original = in_lightgbm.encode() if form == "text" else bytes(in_xgboost.save_raw(form))
     draws, path, refused = random.Random(0), tmp_path / "model", 0
     for _ in range(250):
-        mutate = with_other_bytes if form == "ubj" or draws.random() < 0.3 else with_another_word
+        mutate = with_other_bytes if form == "ubj" else mutated
         path.write_bytes(mutate(original, draws))
         try:
             model = hornbeam.load_model(path).set_params(n_jobs=1)
@@ -143,8 +124,7 @@ def test_the_cause_is_named_for_lightgbm(in_lightgbm, line, value, cause):
         lightgbm.read(re.sub(f"\n{line}=.*", f"\n{line}={value}", in_lightgbm, count=1))
 
 
-def test_a_tree_that_is_one_long_chain(tmp_path):
-    splits = 50_000
+def write_chain(path, splits):
     arrays = {
         "split_feature": [0] * splits,
         "threshold": range(splits),
@@ -157,8 +137,15 @@ def test_a_tree_that_is_one_long_chain(tmp_path):
     head = "tree\nnum_class=1\nmax_feature_idx=0\nfeature_names=a\nfeature_infos=none\nTree=0"
     lines = [f"{name}={' '.join(map(str, values))}" for name, values in arrays.items()]
     text = "\n".join([head, f"num_leaves={splits + 1}", *lines, "end of trees"])
-    (tmp_path / "model").write_text(text)
-    model = hornbeam.load_model(tmp_path / "model")
+    path.write_text(text)
+    return path
+
+
+def test_a_tree_that_is_one_long_chain(tmp_path):
+    with pytest.raises(ValueError, match="50000 levels of depth; the limit is"):
+        hornbeam.load_model(write_chain(tmp_path / "model", 50_000))
+    splits = _core.MAX_DEPTH
+    model = hornbeam.load_model(write_chain(tmp_path / "model", splits))
     assert model.predict([[7], [1e9]]).tolist() == [7, splits]
     assert model.shap_values([[7]])[0] == pytest.approx([7 - splits / 2, splits / 2])
 
