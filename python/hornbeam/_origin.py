@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbeam import _frames
+from hornbeam import _core, _frames
 from hornbeam._arrays import Array
 from hornbeam._columns import Categories, NamedSource
 
@@ -92,6 +92,8 @@ class Origin:
             origin.library not in (XGBOOST, LIGHTGBM)
             or not set(map(type, lists)) <= {list}
             or not set(map(type, numbers)) <= {int}
+            or not all(0 <= number <= _core.MAX_CATEGORIES for number in numbers)
+            or not all({list, dict}.isdisjoint(map(type, own)) for own in lists)
         ):
             raise ValueError("an origin that makes no sense")
         return origin

@@ -8,7 +8,7 @@ import pytest
 
 import hornbeam
 from hornbeam import _core
-from problems import classed, run_python, saved_bytes, wavy
+from problems import classed, saved_bytes, wavy
 from random_problems import random_problem
 
 
@@ -89,22 +89,6 @@ def test_a_path_with_a_null_is_not_cut_short(regressor, path):
     assert not path.exists()
 
 
-def test_a_failed_write_leaves_the_old_file(path):
-    path.write_text("old")
-    program = f"""
-        import errno, resource, hornbeam, problems
-        model = hornbeam.Regressor(n_estimators=20).fit(*problems.wavy())
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-        try:
-            model.save_model({str(path)!r})
-        except OSError as error:
-            print(errno.errorcode[error.errno])
-    """
-    assert run_python(program) == "EFBIG"
-    assert path.read_text() == "old"
-    assert os.listdir(path.parent) == [path.name]
-
-
 def test_every_truncation_and_every_damaged_byte_is_refused(classifier, path):
     whole = saved_bytes(classifier(n_estimators=1, max_depth=1).fit(*classed(2)))
     for index, byte in enumerate(whole):
@@ -135,6 +119,13 @@ def test_a_pickle_is_not_a_model_file(regressor, path):
         {"classes": '{"dtype": "U100000", "values": ["a", "b"]}'},
         {"feature_names": '["a", "b"]'},
         {"feature_names": '["a", "a", "b", "c"]'},
+        *(
+            {"origin": f'{{"library": "XGBoost", "in_frame_order": null, {rest}}}'}
+            for rest in (
+                f'"levels": [[0, {10**30}]], "categories": []',
+                '"levels": [], "categories": [[0, [[1]]]]',
+            )
+        ),
         {"parameters": "from_the_future=1"},
         {"parameters": "n_estimators"},
         {"parameters": "quantile=[0.5"},

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from hornbeam import _core
 from hornbeam.compat import _folds
 from hornbeam.compat._plan import Reading
 from hornbeam.lightgbm import _older_arguments, _rounds, _spellings
@@ -61,7 +62,7 @@ class CVBooster:
         importance_type: str = "split",
     ) -> Self:
         text = self.model_to_string(num_iteration, start_iteration, importance_type)
-        Path(filename).write_text(text)
+        _core.write_file(filename, text.encode())
         return self
 
 

@@ -13,6 +13,7 @@ from hornbeam.lightgbm import _fields
 from hornbeam.lightgbm._features import find_columns, read_matrix, spelled, with_columns
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
 
+_SAVED_TYPES = {**dict.fromkeys(_fields.TYPES, np.ndarray), "names": list, "params": dict}
 _KIND = "Dataset"
 _PEERS_BINARY = b"______LightGBM_Binary_File_Token______"
 _SIDE_FILES = {"weight": "weight", "group": "query", "init_score": "init", "position": "position"}
@@ -71,11 +72,11 @@ def _load_saved(path: str | Path) -> Contents | None:
         raise LightGBMError(f"Cannot open data file {path}: {error.strerror}") from None
     if start == _PEERS_BINARY:
         raise LightGBMError(f"{path} holds LightGBM's bins and not the values: load the original")
-    if (saved := _saved_data.load(path, _KIND)) is None:
+    if (saved := _saved_data.load(path, _KIND, _SAVED_TYPES)) is None:
         return None
     matrix, info = saved
-    fields = {name: info[name] for name in _fields.TYPES if name in info}
-    return Contents(matrix, fields, info["names"], info["params"])
+    fields = {name: info[name] for name in _fields.TYPES if info.get(name) is not None}
+    return Contents(matrix, fields, info.get("names"), info.get("params"))
 
 
 def _from_libsvm(table: DataFile) -> Contents:

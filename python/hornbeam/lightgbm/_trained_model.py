@@ -94,7 +94,8 @@ class TrainedModel(abc.ABC):
         try:
             _core.write_file(filename, text.encode())
         except OSError as error:
-            raise LightGBMError(f"Model file {filename} is not available for writes") from error
+            message = f"Model file {filename} is not available for writes: {error.strerror}"
+            raise LightGBMError(message) from error
         return self
 
     def dump_model(

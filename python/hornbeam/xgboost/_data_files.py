@@ -16,6 +16,10 @@ from hornbeam.xgboost._inputs import read_matrix
 Contents = tuple[Matrix, dict[str, Any]]
 
 _PEERS_BINARY = b"\x01\xab\xff\xff"
+_SAVED_TYPES: dict[str, type] = {
+    **dict.fromkeys(("label", "weight", "base_margin", "group", "feature_weights"), np.ndarray),
+    **dict.fromkeys(("feature_names", "feature_types"), list),
+}
 _URI_OPTIONS = {"format", "label_column", "weight_column", "delimiter", "indexing_mode"}
 
 
@@ -61,4 +65,4 @@ def _load_saved(path: str) -> Contents | None:
     with open(path, "rb") as file:
         if file.read(len(_PEERS_BINARY)) == _PEERS_BINARY:
             raise ValueError(f"{path} is in XGBoost's private format: load the original data")
-    return _saved_data.load(path, "DMatrix")
+    return _saved_data.load(path, "DMatrix", _SAVED_TYPES)

@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
+from hornbeam import _core
 from hornbeam.compat._folds import summarise
 from hornbeam.xgboost._arguments import keywords_by_position
 from hornbeam.xgboost._booster import Booster
@@ -275,8 +276,7 @@ class TrainingCheckPoint(TrainingCallback):
         if epoch and epoch % self._interval == 0:
             stem = f"{self._stem}_{self._first_round + epoch}"
             if self._as_pickle:
-                with open(f"{stem}.pkl", "wb") as file:
-                    pickle.dump(model, file)
+                _core.write_file(f"{stem}.pkl", pickle.dumps(model))
             else:
                 model.save_model(f"{stem}.{self.default_format}")
         return False

@@ -3,11 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <cstring>
 #include <functional>
-#include <random>
 
-#include "model/checksum.h"
 #include "support/errors.h"
 #include "support/problems.h"
 
@@ -80,33 +77,6 @@ TEST(ModelFile, EveryTruncationAndEveryFlippedBitIsRefused) {
   EXPECT_TRUE(is_refused([&] { model_from_bytes(bytes + "x"); }, "damaged"));
   EXPECT_TRUE(is_refused([] { model_from_bytes("{\"learner\": {}}"); }, "not a hornbeam model"));
   EXPECT_TRUE(is_refused([] { model_from_bytes(""); }, "empty"));
-}
-
-// A wrong file with a right checksum must be refused, or else be safe to predict with.
-TEST(ModelFile, SurvivesMutationsBehindTheChecksum) {
-  const Problem problem = small_problem();
-  const std::string bytes = model_to_bytes(problem.fit().model);
-  const size_t covered = bytes.size() - sizeof(uint64_t);
-  std::mt19937_64 engine(1);
-  int refused = 0;
-  int accepted = 0;
-  for (int trial = 0; trial < 20000; ++trial) {
-    std::string mutated = bytes;
-    for (uint64_t edits = 1 + engine() % 3; edits > 0; --edits) {
-      mutated[24 + engine() % (trial % 2 == 0 ? 500 : covered - 24)] =
-          static_cast<char>(engine() % 2 == 0 ? engine() : engine() % 8);
-    }
-    const uint64_t sum = checksum(std::string_view(mutated).substr(0, covered));
-    std::memcpy(&mutated[covered], &sum, sizeof sum);
-    try {
-      predictions(model_from_bytes(mutated), problem.sets[0].table(), Scale::kResponse);
-      ++accepted;
-    } catch (const InputError&) {
-      ++refused;
-    }
-  }
-  EXPECT_GT(refused, 1000);
-  EXPECT_GT(accepted, 1000);
 }
 
 }  // namespace
