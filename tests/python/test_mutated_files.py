@@ -1,6 +1,8 @@
 """Short seeded runs of the fuzz targets. Those of the peers' models are in exchange/."""
 
+import io
 import random
+import zipfile
 
 import pytest
 
@@ -31,8 +33,16 @@ def test_the_long_runs_start_from_sound_files(name, tmp_path):
         (b', "c", "d"]', b"]"),
         (b'"info": {', b'"info": {"self": 1, '),
         (b'"float"', b"[]"),
+        (b'"categorical_feature": []', b'"categorical_feature": 1e39'),
     ],
-    ids=["vast shape", "no such column", "too few categories", "unknown field", "unknown kind"],
+    ids=[
+        "vast shape",
+        "no such column",
+        "too few categories",
+        "unknown field",
+        "unknown kind",
+        "no list",
+    ],
 )
 def test_damage_to_a_data_file_is_named(tmp_path, old, new):
     seeds = [seed for seed in TARGETS["members"].seeds() if old in seed]
@@ -40,3 +50,11 @@ def test_damage_to_a_data_file_is_named(tmp_path, old, new):
     for seed in seeds:
         with pytest.raises(REFUSALS, match="is damaged"):
             TARGETS["members"].load(seed.replace(old, new), tmp_path / "file")
+
+
+def test_an_archive_whose_members_lie_before_its_start(tmp_path):
+    with zipfile.ZipFile(whole := io.BytesIO(), "w") as archive:
+        archive.writestr("rows.csv", "1,2\n" * 100)
+    data = whole.getvalue()
+    for choice in (b"\0", b"\1"):
+        assert not TARGETS["archive"].accepts(choice + data[:4] + data[300:], tmp_path / "file")

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hornbeam._formats.lightgbm.header import default_names
 from hornbeam.compat import _saved_data
 from hornbeam.compat._files import DataFile, group_sizes, read_data_file
 from hornbeam.compat._matrix import Matrix
 from hornbeam.lightgbm import _fields
 from hornbeam.lightgbm._features import find_columns, read_matrix, spelled, with_columns
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
+from hornbeam.lightgbm._spellings import value_of
 
 _SAVED_TYPES = {**dict.fromkeys(_fields.TYPES, np.ndarray), "names": list, "params": dict}
 _KIND = "Dataset"
@@ -38,7 +40,10 @@ def load(path: str | Path, params: Mapping[str, Any], columns: int | None) -> Co
             return saved
         if params.get("parser_config_file"):
             raise LightGBMError("parser_config_file is not supported")
-        table = read_data_file(path, header=params.get("header", False))
+        try:
+            table = read_data_file(path, header=params.get("header", False))
+        except OSError as error:
+            raise LightGBMError(f"Cannot read data file {path}: {error}") from error
         contents = _from_columns(table, params) if table.labels is None else _from_libsvm(table)
         for field, suffix in _SIDE_FILES.items():
             if (side := Path(f"{path}.{suffix}")).exists():
@@ -76,7 +81,13 @@ def _load_saved(path: str | Path) -> Contents | None:
         return None
     matrix, info = saved
     fields = {name: info[name] for name in _fields.TYPES if info.get(name) is not None}
-    return Contents(matrix, fields, info.get("names"), info.get("params"))
+    names, params = info.get("names"), info.get("params") or {}
+    try:
+        if (marked := value_of("categorical_feature", params)) not in (None, "auto"):
+            find_columns(marked, names or default_names(matrix.columns))
+    except TypeError as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    return Contents(matrix, fields, names, params)
 
 
 def _from_libsvm(table: DataFile) -> Contents:
