@@ -35,7 +35,7 @@ void expect_scores_of_the_cpu(int32_t telling, int32_t least_rows) {
   TrainingProblem problem{.intercepts = {0}};
   for (std::vector<double>& own : targets) problem.sets.push_back(draw_set(own, telling, draws));
   for (int32_t feature = 0; feature < 3; ++feature) {
-    problem.feature_rules.push_back({feature, static_cast<uint32_t>(feature), 0, 0, 1});
+    problem.feature_rules.push_back({feature, static_cast<uint32_t>(feature), 0, 0, kSets});
   }
   const std::vector<RoundPlan> plans(
       2, {.features = {{0, 1, 2}}, .column_samples = {{0, 3, 3, 3, 3}}});

@@ -1,5 +1,8 @@
-"""Trees grow as the peers' do. One near-tie between splits changes all later trees, so these ask
-that most seeds match, where a wrong rule would spoil nearly all."""
+"""Trees grow as the peers' do. One near-tie between splits changes all later trees, so most seeds
+must match, and in the others the first splits that differ must have the same gain."""
+
+import json
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -14,6 +17,12 @@ xgboost = pytest.importorskip("xgboost", "3.4")
 ROWS = 2000
 ROUNDS = 6
 CATEGORICAL = [3, 4, 5]
+
+
+class Split(NamedTuple):
+    test: tuple
+    gain: float
+    children: list  # None is a leaf.
 
 
 def make_problem(seed, traits):
@@ -49,24 +58,68 @@ def xgboost_scores(library, traits, params, X, y, new):
     objective = "binary:logistic" if "binary" in traits else "reg:squarederror"
     training = library.DMatrix(X, y, feature_types=kinds)
     booster = library.train({"objective": objective, "nthread": 1, **params}, training, ROUNDS)
-    return booster.predict(library.DMatrix(new, feature_types=kinds), output_margin=True)
+    trees = [xgboost_tree(json.loads(each)) for each in booster.get_dump("", True, "json")]
+    return booster.predict(library.DMatrix(new, feature_types=kinds), output_margin=True), trees
+
+
+def xgboost_tree(node):
+    if "leaf" in node:
+        return None
+    test = node["split"], node["split_condition"], node["missing"] == node["yes"]
+    return Split(test, node["gain"], list(map(xgboost_tree, node["children"])))
 
 
 def lightgbm_scores(library, traits, params, X, y, new):
     objective = "binary" if "binary" in traits else "regression"
     params = {"objective": objective, "verbose": -1, "num_threads": 1, **params}
     columns = CATEGORICAL if "categories" in traits else []
-    booster = library.train(params, library.Dataset(X, y, categorical_feature=columns), ROUNDS)
-    return booster.predict(new, raw_score=True)
+    # Or two categories with equal counts of each label would tie in their order.
+    weights = np.random.default_rng(0).uniform(0.9, 1.1, ROWS) if columns else None
+    training = library.Dataset(X, y, weight=weights, categorical_feature=columns)
+    booster = library.train(params, training, ROUNDS)
+    trees = [lightgbm_tree(each["tree_structure"]) for each in booster.dump_model()["tree_info"]]
+    return booster.predict(new, raw_score=True), trees
+
+
+def lightgbm_tree(node):
+    if "split_gain" not in node:
+        return None
+    test = node["split_feature"], node["threshold"], node["default_left"]
+    children = [lightgbm_tree(node[side]) for side in ("left_child", "right_child")]
+    return Split(test, node["split_gain"], children)
+
+
+def first_differences(ours, theirs):
+    """The highest pairs of nodes that differ, in the first tree that has any."""
+
+    def differences(own, other):
+        if own and other and own.test == other.test:
+            return [
+                pair
+                for each in zip(own.children, other.children, strict=True)
+                for pair in differences(*each)
+            ]
+        return [(own, other)] if own or other else []
+
+    return next(filter(None, map(differences, ours, theirs)), [])
 
 
 def assert_most_seeds_match(scores, libraries, traits, params):
-    shares = []
+    matches = 0
     for seed in range(4):
         problem = make_problem(seed, traits)
-        ours, theirs = (scores(library, traits, params, *problem) for library in libraries)
-        shares.append(np.mean(np.abs(ours - theirs) > 1e-4))
-    assert sorted(shares)[2] < 0.003, shares
+        (ours, our_trees), (theirs, their_trees) = (
+            scores(library, traits, params, *problem) for library in libraries
+        )
+        differs = np.abs(ours - theirs) > 1e-4
+        matches += differs.mean() < 0.003
+        if differs.any():
+            pairs = first_differences(our_trees, their_trees)
+            assert pairs, seed
+            for own, other in pairs:
+                gains = [node.gain if node else 0 for node in (own, other)]
+                assert gains[0] == pytest.approx(gains[1], rel=1e-4, abs=1e-12), seed
+    assert matches >= 3
 
 
 DATA = ["", "gaps", "sparse", "categories", "categories gaps"]
