@@ -1,13 +1,14 @@
 """XGBoost's descriptions of trees for people: get_dump and trees_to_dataframe."""
 
+import functools
 import itertools
 import json
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hornbeam._arrays import Array
 from hornbeam._formats import thresholds
 from hornbeam._formats.trees import Trees
 from hornbeam._formats.xgboost.layout import file_order, file_trees
@@ -38,163 +39,158 @@ def read_feature_map(text: str) -> FeatureMap:
     return found
 
 
-class _Split(NamedTuple):
-    feature: str
-    # A bound, a list of categories, or None for an indicator.
-    condition: float | int | list[int] | None
-    left: int  # These are ids.
-    right: int
-    missing: int
-    gain: float
+class _Nodes:
+    """Columns over all nodes, each tree's depth first. What is said of splits is void for leaves.
 
-    @property
-    def answers(self) -> tuple[int, int]:
-        """The children for yes and for no."""
-        is_reversed = self.missing == self.left if self.condition is None else self.has_list
-        return (self.right, self.left) if is_reversed else (self.left, self.right)
+    With `rounds`, the bounds of integer columns are whole.
+    """
 
-    @property
-    def has_list(self) -> bool:
-        return isinstance(self.condition, list)
+    def __init__(self, model: XGBoostModel, features: FeatureMap | None, rounds: bool) -> None:
+        trees = file_trees(model, Trees.of(model.ensemble))
+        order, self.depth = _depth_first(trees)
+        self.starts, self.id = trees.starts, trees.number[order]
+        self.is_split, self.has_list = trees.is_split[order], trees.has_list[order]
+        with np.errstate(over="ignore"):
+            numbers = np.array([trees.value, trees.gain, trees.hessian], np.float32)
+        self.value, self.gain, self.cover = numbers[:, order]
 
-    def question(self) -> str:
-        if isinstance(self.condition, list):
-            return f"{self.feature}:{{{','.join(map(str, self.condition))}}}"
-        return self.feature + ("" if self.condition is None else f"<{_number(self.condition)}")
+        names, types = features or (model.feature_names or [], model.feature_types or [])
+        columns = trees.feature[order].clip(0)
+        self.feature = _by_value(columns, lambda at: names[at] if at < len(names) else f"f{at}")
+        kinds = np.array([*types, ""])[columns.clip(max=len(types))]
+        self.is_indicator = (kinds == _INDICATOR) & self.is_split & ~self.has_list
+        self.is_bounded = self.is_split & ~self.has_list & ~self.is_indicator
+        # JSON has no infinity.
+        bounds = np.nan_to_num(thresholds.to_float32_bounds(trees.threshold)[order])
+        self.is_whole = (kinds == _INTEGER) & (np.abs(bounds) < 2**31) & rounds
+        self.bound = np.where(self.is_whole, np.ceil(bounds), bounds)
+        self.categories = np.empty(len(order), object)
+        for node in np.flatnonzero(self.has_list).tolist():
+            self.categories[node] = trees.categories(order[node])
 
+        ends = np.array([trees.number[children[order]] for children in trees.children()])
+        self.left, self.right = ends
+        self.missing = np.where(trees.missing_left[order], self.left, self.right)
+        is_reversed = np.where(self.is_indicator, self.missing == self.left, self.has_list)
+        self.yes, self.no = np.where(is_reversed, ends[::-1], ends)
 
-class _Node(NamedTuple):
-    id: int
-    split: _Split | None
-    value: float
-    cover: float
+    def conditions(self, of_list: Callable[[list[int]], str], of_bound: str) -> Array:
+        """`of_bound` has a %s for the number. An indicator has no text."""
+        texts = np.full(len(self.id), "", object)
+        texts[self.has_list] = list(map(of_list, self.categories[self.has_list]))
+        rounded, plain = self.is_bounded & self.is_whole, self.is_bounded & ~self.is_whole
+        texts[rounded] = _by_value(self.bound[rounded], lambda bound: of_bound % int(bound))
+        texts[plain] = _by_value(self.bound[plain], (of_bound % "%.9g").__mod__)
+        return texts
 
+    def questions(self) -> Array:
+        conditions = self.conditions(lambda codes: f":{{{','.join(map(str, codes))}}}", "<%s")
+        return np.add(self.feature, conditions)
 
-_Tree = dict[int, _Node]
+    def statistics(self, template: str, are_wanted: bool) -> Array:
+        """`template` has a {} for the name, before the number."""
+        texts = np.full(len(self.id), "", object)
+        if are_wanted:
+            gain, cover = (template.format(name) + "%.9g" for name in ("gain", "cover"))
+            _fill(texts, self.is_split, gain + cover, self.gain, self.cover)
+            _fill(texts, ~self.is_split, cover, self.cover)
+        return texts
 
-
-def _number(value: float) -> str:
-    return str(value) if isinstance(value, int) else f"{value:.9g}"
-
-
-def _described(model: XGBoostModel, features: FeatureMap | None, rounds: bool) -> Iterator[_Tree]:
-    """With `rounds`, the bounds of integer columns are whole."""
-    trees = file_trees(model, Trees.of(model.ensemble))
-    names, types = features or (model.feature_names or [], model.feature_types or [])
-    with np.errstate(over="ignore"):
-        values, gains, covers = np.array([trees.value, trees.gain, trees.hessian], np.float32)
-    bounds = thresholds.to_float32_bounds(trees.threshold).tolist()
-    left, right = (trees.number[children] for children in trees.children())
-    missing = np.where(trees.missing_left, left, right)
-    ends = list(zip(left.tolist(), right.tolist(), missing.tolist(), gains.tolist(), strict=True))
-    has_list = trees.has_list.tolist()
-
-    def split(node: int, column: int) -> _Split:
-        kind = types[column] if column < len(types) else None
-        condition = None if kind == _INDICATOR else bounds[node]
-        if has_list[node]:
-            condition = trees.categories(node)
-        elif kind == _INTEGER and rounds and math.isfinite(bounds[node]):
-            condition = math.ceil(bounds[node])
-        return _Split(
-            names[column] if column < len(names) else f"f{column}", condition, *ends[node]
-        )
-
-    splits = [
-        None if column < 0 else split(node, column)
-        for node, column in enumerate(trees.feature.tolist())
-    ]
-    nodes = list(map(_Node, trees.number.tolist(), splits, values.tolist(), covers.tolist()))
-    for first, end in itertools.pairwise(trees.starts.tolist()):
-        yield {node.id: node for node in nodes[first:end]}
+    def by_tree(self, texts: Array) -> list[str]:
+        pairs = itertools.pairwise(self.starts.tolist())
+        return ["".join(texts[first:end].tolist()) for first, end in pairs]
 
 
-def _depth_first(tree: _Tree) -> Iterator[tuple[_Node, int]]:
-    waiting = [(tree[0], 0)]
-    while waiting:
-        node, depth = waiting.pop()
-        yield node, depth
-        if node.split:
-            waiting += (tree[node.split.right], depth + 1), (tree[node.split.left], depth + 1)
+def _depth_first(trees: Trees) -> tuple[Array, Array]:
+    """The nodes in that order, and their depths."""
+    (left, right), is_split = trees.children(), trees.is_split
+    levels, level = [], trees.starts[:-1]
+    while len(splits := level[is_split[level]]):
+        levels.append(splits)
+        level = np.concatenate([left[splits], right[splits]])
+    sizes, depths = np.ones_like(left), np.zeros_like(left)
+    for splits in reversed(levels):
+        sizes[splits] += sizes[left[splits]] + sizes[right[splits]]
+    places = np.arange(len(left))
+    for depth, splits in enumerate(levels, 1):
+        depths[left[splits]] = depths[right[splits]] = depth
+        places[left[splits]] = places[splits] + 1
+        places[right[splits]] = places[splits] + 1 + sizes[left[splits]]
+    order = np.argsort(places)
+    return order, depths[order]
 
 
-def _statistics(node: _Node, template: str, are_wanted: bool) -> str:
-    if not are_wanted:
-        return ""
-    gain = template.format("gain", _number(node.split.gain)) if node.split else ""
-    return gain + template.format("cover", _number(node.cover))
+def _by_value(values: Array, describe: Callable[[Any], str]) -> Array:
+    """Each distinct value is described once."""
+    distinct, places = np.unique(values, return_inverse=True)
+    texts: Array = np.array(list(map(describe, distinct.tolist())), object)[places]
+    return texts
 
 
-def _as_text(tree: _Tree, with_stats: bool) -> str:
-    lines = []
-    for node, depth in _depth_first(tree):
-        if (split := node.split) is None:
-            text = f"leaf={_number(node.value)}"
-        else:
-            text = "[{}] yes={},no={}".format(split.question(), *split.answers)
-            text += "" if split.condition is None else f",missing={split.missing}"
-        indent = "" if split and split.condition is None else "\t" * depth
-        lines.append(f"{indent}{node.id}:{text}{_statistics(node, ',{}={}', with_stats)}\n")
-    return "".join(lines)
+def _fill(texts: Array, is_chosen: Array, template: str, *columns: Array) -> None:
+    rows = zip(*(column[is_chosen].tolist() for column in columns), strict=True)
+    texts[is_chosen] = list(map(template.__mod__, rows))
 
 
-def _as_json(tree: _Tree, with_stats: bool) -> str:
-    pieces: list[str] = []
-    last_depth = -1
-
-    def close_down_to(depth: int) -> None:
-        pieces.extend(f"\n{'  ' * level}]}}" for level in range(last_depth, depth, -1))
-
-    for node, depth in _depth_first(tree):
-        close_down_to(depth)
-        pieces.append(", " * (depth <= last_depth) + "\n" * (depth > 0) + "  " * (depth + 1))
-        last_depth = depth
-        stats = _statistics(node, ', "{}": {}', with_stats)
-        if (split := node.split) is None:
-            stats += " " * with_stats
-            pieces.append(f'{{ "nodeid": {node.id}, "leaf": {_number(node.value)} {stats}}}')
-            continue
-        text = '"yes": {}, "no": {}'.format(*split.answers)
-        if (condition := split.condition) is not None:
-            shown = condition if isinstance(condition, list) else _number(condition)
-            text = f'"split_condition": {shown}, {text}, "missing": {split.missing}'
-        name = json.dumps(split.feature, ensure_ascii=False)
-        pieces.append(
-            f'{{ "nodeid": {node.id}, "depth": {depth}, "split": {name}, {text} {stats}, '
-            '"children": ['
-        )
-    close_down_to(0)
-    return "".join(pieces)
+def _as_text(nodes: _Nodes, with_stats: bool) -> list[str]:
+    lines, stats = np.empty(len(nodes.id), object), nodes.statistics(",{}=", with_stats)
+    start = _by_value(nodes.depth, "\t".__mul__), nodes.id
+    split = nodes.questions(), nodes.yes, nodes.no
+    _fill(lines, ~nodes.is_split, "%s%d:leaf=%.9g%s\n", *start, nodes.value, stats)
+    template = "%s%d:[%s] yes=%d,no=%d,missing=%d%s\n"
+    _fill(lines, nodes.is_split, template, *start, *split, nodes.missing, stats)
+    _fill(lines, nodes.is_indicator, "%d:[%s] yes=%d,no=%d%s\n", nodes.id, *split, stats)
+    return nodes.by_tree(lines)
 
 
-def _dot_writer(options: dict[str, dict[str, str]]) -> Callable[[_Tree, bool], str]:
+def _as_json(nodes: _Nodes, with_stats: bool) -> list[str]:
+    span = int(nodes.depth.max(initial=0)) + 1
+
+    def closing(depths: int) -> str:
+        """From a leaf's depth and that of the next node."""
+        own, following = divmod(depths, span)
+        brackets = "".join(f"\n{'  ' * level}]}}" for level in range(own, following, -1))
+        return " " * with_stats + "}" + brackets + ", " * (following > 0)
+
+    lines, stats = np.empty(len(nodes.id), object), nodes.statistics(', "{}": ', with_stats)
+    start = _by_value(nodes.depth, lambda depth: "\n" * (depth > 0) + "  " * (depth + 1)), nodes.id
+    ends = _by_value(nodes.depth * span + np.roll(nodes.depth, -1), closing)
+    template = '%s{ "nodeid": %d, "leaf": %.9g %s%s'
+    _fill(lines, ~nodes.is_split, template, *start, nodes.value, stats, ends)
+
+    quoted = functools.cache(functools.partial(json.dumps, ensure_ascii=False))
+    split = *start, nodes.depth, np.array(list(map(quoted, nodes.feature)), object)
+    head, answers = '%s{ "nodeid": %d, "depth": %d, "split": %s, ', '"yes": %d, "no": %d'
+    tail = ' %s, "children": ['
+    template = f'{head}"split_condition": %s, {answers}, "missing": %d{tail}'
+    middle = nodes.conditions(str, "%s"), nodes.yes, nodes.no, nodes.missing
+    _fill(lines, nodes.is_split, template, *split, *middle, stats)
+    _fill(lines, nodes.is_indicator, head + answers + tail, *split, nodes.yes, nodes.no, stats)
+    return nodes.by_tree(lines)
+
+
+def _as_dot(nodes: _Nodes, with_stats: bool, options: dict[str, dict[str, str]]) -> list[str]:
     def attributes(section: str, template: str) -> str:
         return "".join(template.format(*item) for item in sorted(options.get(section, {}).items()))
 
+    labels = np.array([text.replace('"', '\\"') for text in nodes.questions()], object)
+    _fill(labels, ~nodes.is_split, "leaf=%.9g", nodes.value)
+    labels += nodes.statistics("\n{}=", with_stats)
+    styles = [attributes(f"{kind}_node_params", '{}="{}" ') for kind in ("condition", "leaf")]
+    lines, every = np.empty(len(nodes.id), object), np.ones(len(nodes.id), bool)
+    template = '\n    %d [ label="%s" %s]\n'
+    _fill(lines, every, template, nodes.id, labels, np.where(nodes.is_split, *styles))
+
     colours = {"yes_color": "#0000FF", "no_color": "#FF0000"} | options.get("edge", {})
+    for child, is_yes in (nodes.left, ~nodes.has_list), (nodes.right, nodes.has_list):
+        is_default = child == nodes.missing
+        label = np.where(is_yes, "yes", "no"), np.where(is_default, ", missing", "")
+        colour = np.where(is_default, colours["yes_color"], colours["no_color"])
+        template = '%s    %d -> %d [label="%s%s" color="%s"]\n'
+        _fill(lines, nodes.is_split, template, lines, nodes.id, child, *label, colour)
     head = "digraph {\n    graph [ rankdir=TB ]\n"
     head += attributes("graph_attrs", '    graph [ {}="{}" ]\n')
-    of_split = attributes("condition_node_params", '{}="{}" ')
-    of_leaf = attributes("leaf_node_params", '{}="{}" ')
-
-    def write(tree: _Tree, with_stats: bool) -> str:
-        lines = [head]
-        for node, _ in _depth_first(tree):
-            split = node.split
-            label = split.question() if split else f"leaf={_number(node.value)}"
-            label = label.replace('"', '\\"') + _statistics(node, "\n{}={}", with_stats)
-            lines.append(f'\n    {node.id} [ label="{label}" {of_split if split else of_leaf}]\n')
-            if split is None:
-                continue
-            for child in (split.left, split.right):
-                answer = "yes" if (child == split.left) != split.has_list else "no"
-                is_default = child == split.missing
-                answer += ", missing" * is_default
-                colour = colours["yes_color" if is_default else "no_color"]
-                lines.append(f'    {node.id} -> {child} [label="{answer}" color="{colour}"]\n')
-        return "".join(lines) + "}"
-
-    return write
+    return [head + tree + "}" for tree in nodes.by_tree(lines)]
 
 
 def dump(
@@ -205,40 +201,39 @@ def dump(
 ) -> list[str]:
     """`kind` is "text", "json", "dot", or "dot:" and the options of a graph as JSON."""
     name, _, options = kind.partition(":")
-    if name == "dot":
-        write = _dot_writer(json.loads(options.replace("'", '"') or "{}"))
-    elif name in ("text", "json"):
-        write = _as_text if name == "text" else _as_json
-    else:
+    if name not in ("text", "json", "dot"):
         raise ValueError(f'dump_format must be "text", "json" or "dot"; got {kind!r}')
-    return [write(tree, bool(with_stats)) for tree in _described(model, feature_map, name != "dot")]
-
-
-_FRAME_TYPES = {
-    **dict.fromkeys(["Tree", "Target", "Node"], "Int64"),
-    **dict.fromkeys(["ID", "Feature"], "string"),
-    "Split": "Float64",
-    **dict.fromkeys(["Yes", "No", "Missing"], "string"),
-    **dict.fromkeys(["Gain", "Cover"], "Float64"),
-    "Category": "object",
-}
+    nodes = _Nodes(model, feature_map, name != "dot")
+    if name == "dot":
+        return _as_dot(nodes, with_stats, json.loads(options.replace("'", '"') or "{}"))
+    return (_as_text if name == "text" else _as_json)(nodes, with_stats)
 
 
 def tree_frame(model: XGBoostModel, feature_map: FeatureMap | None = None) -> Any:
     import pandas as pd  # type: ignore[import-untyped]
 
-    outputs = (file_order(model) % model.ensemble.outputs).tolist()
-    rows = [
-        (index, outputs[index], node.id, f"{index}-{node.id}", *_cells(node, index))
-        for index, tree in enumerate(_described(model, feature_map, True))
-        for _, node in sorted(tree.items())
-    ]
-    return pd.DataFrame(rows, columns=list(_FRAME_TYPES), dtype=object).astype(_FRAME_TYPES)
+    nodes = _Nodes(model, feature_map, True)
+    tree = np.repeat(np.arange(len(nodes.starts) - 1), np.diff(nodes.starts))
+    prefixes = _by_value(tree, "{}-".format)
 
+    def of_splits(ids: Array) -> Array:
+        return np.where(nodes.is_split, prefixes + _by_value(ids, str), np.array(None))
 
-def _cells(node: _Node, tree: int) -> tuple[Any, ...]:
-    if (split := node.split) is None:
-        return "Leaf", None, None, None, None, node.value, node.cover, None
-    children = (f"{tree}-{child}" for child in (*split.answers, split.missing))
-    bound, categories = (None, split.condition) if split.has_list else (split.condition, None)
-    return split.feature, bound, *children, split.gain, node.cover, categories
+    columns = {
+        "Tree": (tree, "Int64"),
+        "Target": (file_order(model)[tree] % model.ensemble.outputs, "Int64"),
+        "Node": (nodes.id, "Int64"),
+        "ID": (prefixes + _by_value(nodes.id, str), "string"),
+        "Feature": (np.where(nodes.is_split, nodes.feature, "Leaf"), "string"),
+        "Split": (np.where(nodes.is_bounded, nodes.bound, np.nan), "Float64"),
+        "Yes": (of_splits(nodes.yes), "string"),
+        "No": (of_splits(nodes.no), "string"),
+        "Missing": (of_splits(nodes.missing), "string"),
+        "Gain": (np.where(nodes.is_split, nodes.gain, nodes.value), "Float64"),
+        "Cover": (nodes.cover, "Float64"),
+        "Category": (nodes.categories, "object"),
+    }
+    by_id = np.lexsort((nodes.id, tree))
+    return pd.DataFrame(
+        {name: pd.Series(values[by_id], dtype=kind) for name, (values, kind) in columns.items()}
+    )
