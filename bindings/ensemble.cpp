@@ -135,6 +135,13 @@ std::unique_ptr<Ensemble> with_values(const Ensemble& ensemble,
   return std::make_unique<Ensemble>(std::move(model));
 }
 
+std::unique_ptr<Ensemble> with_link(const Ensemble& ensemble, Link link) {
+  Model model = ensemble.model();
+  model.link_function = link;
+  model.validate();
+  return std::make_unique<Ensemble>(std::move(model));
+}
+
 const char* objective_name(const Ensemble& ensemble) {
   return facts_of(ensemble.model().objective).name;
 }
@@ -199,6 +206,7 @@ void bind_ensemble(nb::module_& module) {
       .def("slice", slice, nb::arg("first_round"), nb::arg("end_round"), nb::arg("attributes"))
       .def("with_rounds", with_rounds, nb::arg("rounds"))
       .def("with_values", with_values, nb::arg("values"), nb::arg("intercepts"))
+      .def("with_link", with_link, nb::arg("link"))
       .def("node_values",
            [](const Ensemble& self) { return node_field(self.model(), &Node::value); })
       .def("left_categories", left_categories, nb::arg("node"), nb::arg("levels"))

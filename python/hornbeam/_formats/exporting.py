@@ -36,9 +36,22 @@ _OBJECTIVES = {
     "pairwise": ("rank:pairwise", "lambdarank"),
 }
 
+# Only a model from a peer's file has one of these.
+_FOREIGN_LINKS = {
+    _core.Link.STEP: "binary:hinge",
+    _core.Link.STACKED: "several expectiles",
+    _core.Link.SIGNED_SQUARE: "reg_sqrt",
+    _core.Link.SOFTPLUS: "cross_entropy_lambda",
+}
+
 
 def refuse(library: str, reason: str) -> NoReturn:
     raise ValueError(f"{library} cannot predict as this model does: {reason}")
+
+
+def refuse_foreign_link(ensemble: _core.Ensemble) -> None:
+    if setting := _FOREIGN_LINKS.get(ensemble.link):
+        raise ValueError(f"a model that was trained with {setting} can be loaded, but not exported")
 
 
 def refuse_zero_as_missing(trees: Trees, library: str) -> None:
@@ -52,6 +65,7 @@ class Coded(NamedTuple):
 
 
 def coded_trees(fitted: FittedModel, library: str, lists_categories: bool) -> Coded:
+    refuse_foreign_link(fitted.ensemble)
     schema, trees = fitted.schema, Trees.of(fitted.ensemble)
     kinds = [*schema.special.items(), *((at, own.kind) for at, own in schema.vocabularies.items())]
     for column, kind in kinds:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -32,18 +32,7 @@ def read_peer_file(path: bytes) -> _core.Ensemble | None:
         )
 
 
-def _refuse(library: str, reason: str) -> NoReturn:
-    raise ValueError(
-        f"no hornbeam estimator can predict as this {library} model does: {reason}. "
-        f"hornbeam.{library.lower()}.Booster can load it"
-    )
-
-
 def _from_xgboost(model: xgboost.XGBoostModel) -> _core.Ensemble:
-    if model.objective == "binary:hinge":
-        _refuse(XGBOOST, "binary:hinge gives no probabilities")
-    if model.objective == "reg:expectileerror" and model.ensemble.outputs > 1:
-        _refuse(XGBOOST, "it makes several expectiles from steps between them")
     if (best := model.attributes.get("best_iteration")) is not None:
         # A slice or an interrupted run may keep the attribute, without that many rounds.
         rounds = min(count(best, "best_iteration", 0, 2**31) + 1, model.rounds)
@@ -54,17 +43,25 @@ def _from_xgboost(model: xgboost.XGBoostModel) -> _core.Ensemble:
     quantiles = [round(level, 7) for level in model.settings.get("quantile_alpha", ())]
     values = {"quantile": quantiles} if quantiles and np.isfinite(quantiles).all() else {}
     origin = Origin(XGBOOST, levels, model.categories)
-    return _described(model.ensemble, model.feature_names, origin, values)
+    ensemble = model.ensemble
+    if model.objective == "binary:hinge":
+        ensemble = ensemble.with_link(_core.Link.STEP)
+    elif model.objective == "reg:expectileerror" and ensemble.outputs > 1:
+        ensemble = ensemble.with_link(_core.Link.STACKED)
+    return _described(ensemble, model.feature_names, origin, values)
 
 
 def _from_lightgbm(model: lightgbm.LightGBMModel) -> _core.Ensemble:
-    if model.settings.get("reg_sqrt"):
-        _refuse(LIGHTGBM, "reg_sqrt squares its scores")
-    if model.objective == "cross_entropy_lambda":
-        _refuse(LIGHTGBM, "cross_entropy_lambda has a link of its own")
     if model.objective == "multiclassova":
-        _refuse(LIGHTGBM, "the probabilities of multiclassova do not add up to one")
+        raise ValueError(
+            "no hornbeam estimator can predict as this LightGBM model does: the probabilities of "
+            "multiclassova do not add up to one. hornbeam.lightgbm.Booster can load it"
+        )
     ensemble = model.ensemble
+    if model.settings.get("reg_sqrt"):
+        ensemble = ensemble.with_link(_core.Link.SIGNED_SQUARE)
+    elif model.objective == "cross_entropy_lambda":
+        ensemble = ensemble.with_link(_core.Link.SOFTPLUS)
     if (sigmoid := model.settings.get("sigmoid", 1)) != 1:
         with np.errstate(over="ignore"):
             ensemble = ensemble.with_values(ensemble.node_values() * sigmoid, ensemble.intercepts)

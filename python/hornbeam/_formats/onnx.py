@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 from hornbeam import _core
 from hornbeam._arrays import Array
 from hornbeam._fitted import FittedModel
-from hornbeam._formats.exporting import refuse, refuse_zero_as_missing
+from hornbeam._formats.exporting import refuse, refuse_foreign_link, refuse_zero_as_missing
 from hornbeam._formats.trees import LISTED_GO_LEFT, Trees
 from hornbeam._kinds import STRING
 from hornbeam._origin import XGBOOST
@@ -165,6 +165,7 @@ def _tree_attributes(trees: Trees, places: Array, outputs: int) -> dict[str, Any
 
 
 def _add_outputs(graph: _Graph, fitted: FittedModel, raw: str) -> None:
+    refuse_foreign_link(fitted.ensemble)
     link, outputs = fitted.ensemble.link, fitted.ensemble.outputs
     if link is _core.Link.SORTED:
         response = graph.add("TopK", raw, [outputs], results=2, largest=0)

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from exchange_cases import (
     FEW,
+    IS_RECENT,
     ROWS,
     as_frame,
     edge_rows,
@@ -153,21 +154,35 @@ def test_the_best_iteration_and_the_mean_of_a_forest_are_honoured(load):
 
 
 @pytest.mark.parametrize(
-    ("train", "params", "reason"),
+    ("train", "params", "setting"),
     [
         (train_xgboost, {"labels": "binary", "objective": "binary:hinge"}, "binary:hinge"),
+        pytest.param(
+            train_xgboost,
+            {"objective": "reg:expectileerror", "expectile_alpha": [0.2, 0.5, 0.9]},
+            "several expectiles",
+            marks=pytest.mark.skipif(not IS_RECENT, reason="this XGBoost has no expectiles"),
+        ),
         (train_lightgbm, {"reg_sqrt": True}, "reg_sqrt"),
         (train_lightgbm, {"labels": "binary", "objective": "xentlambda"}, "cross_entropy_lambda"),
-        (
-            train_lightgbm,
-            {"labels": "classes", "objective": "ova", "num_class": 3},
-            "multiclassova",
-        ),
     ],
 )
-def test_what_no_estimator_expresses_is_refused(load, train, params, reason):
-    with pytest.raises(ValueError, match=reason):
-        load(train(**params))
+def test_links_that_only_the_peers_train_are_loaded_and_not_exported(
+    load, tmp_path, train, params, setting
+):
+    peer, X = train(**params), problem().X
+    model = load(peer)
+    expected = peer.predict(xgboost_matrix(X) if train is train_xgboost else X)
+    assert_allclose(model.predict(X), expected, atol=1e-5)
+    assert_allclose(model.predict(X[:1]), expected[:1], atol=1e-5)
+    for export in model.to_xgboost, model.to_lightgbm, model.to_onnx:
+        with pytest.raises(ValueError, match=setting):
+            export(tmp_path / "exported.json")
+
+
+def test_what_no_estimator_expresses_is_refused(load):
+    with pytest.raises(ValueError, match="multiclassova"):
+        load(train_lightgbm("classes", objective="ova", num_class=3))
 
 
 def test_a_peers_model_is_not_continued_and_has_only_its_own_cover(load):
