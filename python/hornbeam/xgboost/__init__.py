@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from hornbeam.xgboost import interpret
+from hornbeam.xgboost import collective, interpret
 from hornbeam.xgboost._version import VERSION, build_info
 from hornbeam.xgboost.config import config_context, get_config, set_config
 from hornbeam.xgboost.core import Booster, DataIter, DMatrix, ExtMemQuantileDMatrix, QuantileDMatrix
@@ -24,6 +24,7 @@ __all__ = [
     "XGBRanker",
     "XGBRegressor",
     "build_info",
+    "collective",
     "config_context",
     "cv",
     "get_config",
@@ -37,7 +38,7 @@ __all__ = [
 
 # These import scikit-learn, which takes far longer than loading a model or a small fit.
 _LAZY_MODULES = ("compat", "sklearn")
-_LEFT_OUT = ("RabitTracker", "collective", "dask", "federated", "rabit", "spark", "tracker")
+_LEFT_OUT = ("RabitTracker", "dask", "federated", "rabit", "spark", "tracker")
 
 if TYPE_CHECKING:
     from hornbeam.xgboost.sklearn import (

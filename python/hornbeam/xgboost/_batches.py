@@ -11,7 +11,7 @@ from hornbeam.compat._matrix import Matrix
 from hornbeam.xgboost._categories import in_codes_of
 from hornbeam.xgboost._data_files import Contents
 from hornbeam.xgboost._errors import XGBoostError
-from hornbeam.xgboost._inputs import read_matrix, read_numbers
+from hornbeam.xgboost._inputs import present_cells, read_matrix, read_numbers
 
 _SHARED_BY_BATCHES = ("feature_names", "feature_types", "feature_weights")
 
@@ -68,12 +68,12 @@ def gather(batches: DataIter, missing: float) -> Contents:
 
 def _joined(matrices: list[Matrix]) -> Matrix:
     first = matrices[0]
-    if len({(m.columns, m.is_sparse, tuple(m.names or ()), *m.categories) for m in matrices}) > 1:
-        raise XGBoostError("all batches must have the same columns, and be all dense or all sparse")
-    if first.is_sparse:
+    if len({(m.columns, tuple(m.names or ()), *m.categories) for m in matrices}) > 1:
+        raise XGBoostError("all batches must have the same columns")
+    if any(matrix.is_sparse for matrix in matrices):
         from scipy import sparse  # type: ignore[import-untyped]
 
-        values = sparse.vstack([matrix.values for matrix in matrices], format="csc")
+        values = sparse.vstack(list(map(present_cells, matrices)), format="csc")
         values.sort_indices()
         return replace(first, values=values)
     known = {

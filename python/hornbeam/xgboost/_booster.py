@@ -1,5 +1,6 @@
 """Booster: XGBoost's methods over a Learner."""
 
+import json
 import operator
 import os
 import warnings
@@ -17,7 +18,14 @@ from hornbeam._formats import xgboost as formats
 from hornbeam._formats.xgboost import documents
 from hornbeam.compat import _answers
 from hornbeam.compat._plan import Reading
-from hornbeam.xgboost import _categories, _derivatives, _inspection, _predictions, _saved_config
+from hornbeam.xgboost import (
+    _categories,
+    _derivatives,
+    _inspection,
+    _pickles,
+    _predictions,
+    _saved_config,
+)
 from hornbeam.xgboost._arguments import keywords_by_position
 from hornbeam.xgboost._dmatrix import DMatrix
 from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
@@ -27,6 +35,11 @@ from hornbeam.xgboost.config import settings
 
 Function = Callable[..., Any]
 Evals = Sequence[tuple[DMatrix, str]]
+
+_CATEGORIES_LEFT_OUT = (
+    "a model file lists only categories that are strings or integers, so this one lists none: "
+    "its data frames must have just the categories of training, in the same order"
+)
 
 
 def _noted(key: str, kind: type) -> Any:
@@ -44,6 +57,8 @@ def _of_columns(field: str) -> Any:
 
     def write(self: "Booster", values: Sequence[str] | None) -> None:
         texts: Any = None if values is None else list(map(str, values)) or None
+        if texts and (count := self.num_features()) and len(texts) != count:
+            raise XGBoostError(f"there are {len(texts)} feature {field} for {count} features")
         self._learner.columns = replace(self._learner.columns, **{field: texts})
 
     return property(read, write)
@@ -85,14 +100,15 @@ class Booster:
         self.set_param(params or {})
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_cache"}
+        own = ("_learner", "_cache")
+        with as_xgboost_errors:
+            state = _pickles.state_of(self._learner)
+        return {name: value for name, value in vars(self).items() if name not in own} | state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _cache=weakref.WeakSet())
-        if (serialised := vars(self).pop("handle", None)) is not None:  # XGBoost's own pickle.
-            self._learner = Learner()
-            self.load_model(serialised)
-            _saved_config.read(self._learner, documents.parse(bytes(serialised))["Config"])
+        with as_xgboost_errors:
+            self._learner, rest = _pickles.restore(state)
+        vars(self).update(rest, _cache=weakref.WeakSet())
 
     def copy(self) -> "Booster":
         return Booster(model_file=self)
@@ -150,7 +166,8 @@ class Booster:
 
     def save_config(self) -> str:
         with as_xgboost_errors:
-            return _saved_config.write(self._learner)
+            config = _saved_config.document(self._learner)
+        return json.dumps(config, separators=(",", ":"), sort_keys=True)
 
     def load_config(self, config: str) -> None:
         with as_xgboost_errors:
@@ -321,7 +338,10 @@ class Booster:
         if raw_format not in ("json", "ubj"):
             raise XGBoostError(f'raw_format must be "json" or "ubj"; got {raw_format!r}')
         with as_xgboost_errors:
-            return bytearray(formats.write(self._learner.model(), raw_format == "json"))
+            model = self._learner.model_for_a_file()
+            if self._learner.columns.categories and not model.categories:
+                warnings.warn(_CATEGORIES_LEFT_OUT, stacklevel=2)
+            return bytearray(formats.write(model, raw_format == "json"))
 
     def save_model(self, fname: PathLike) -> None:
         """Write a file that XGBoost reads too: JSON if the name ends in .json, or else UBJSON."""

@@ -31,6 +31,14 @@ def describe(by_column: Mapping[int, list[Any]], names: list[str] | None, count:
 
 
 def in_codes_of(known: Mapping[int, list[Any]], matrix: Matrix) -> Matrix:
+    own = matrix.categories
+    odd = [column for column in known.keys() ^ own.keys() if known.get(column) or own.get(column)]
+    if odd and known and matrix.kinds is not None:  # An array holds codes.
+        column = min(odd)
+        raise XGBoostError(
+            f"The data type doesn't match the one used in the training dataset: column {column} "
+            f"held {'categories' if column in known else 'numbers'} there"
+        )
     matrix, unseen = matrix.recoded(known)
     if unseen:
         column, category = min(unseen.items())

@@ -48,8 +48,9 @@ class Columns:
     def matrix_of(self, matrix: Matrix, names: list[str] | None) -> Matrix:
         """The model's names in another order are put in the model's."""
         if names and self.names and names != self.names and sorted(names) == sorted(self.names):
-            kinds = matrix.kinds or ["float"] * matrix.columns
-            matrix = replace(matrix, names=names, kinds=kinds).in_order_of(self.names)
+            named = replace(matrix, names=names, kinds=matrix.kinds or ["float"] * matrix.columns)
+            ordered = named.in_order_of(self.names)
+            matrix = ordered if matrix.kinds else replace(ordered, names=None, kinds=None)
         if matrix.is_sparse and matrix.columns < self.count:  # As a LibSVM file may be.
             matrix = replace(matrix, values=matrix.values.copy())
             matrix.values.resize(matrix.rows, self.count)

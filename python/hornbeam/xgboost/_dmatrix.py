@@ -10,7 +10,6 @@ from typing import Any, Self
 import numpy as np
 
 from hornbeam._arrays import Array, Floats
-from hornbeam.compat._matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _categories, _cuts, _data_files, _inputs
 from hornbeam.xgboost._arguments import keywords_by_position
@@ -19,6 +18,15 @@ from hornbeam.xgboost._categories import Categories
 from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
 
 _BOUNDS = ("label_lower_bound", "label_upper_bound")
+_KEPT_BY_SLICES = (
+    "_names",
+    "_types",
+    "_feature_weights",
+    "_max_bin",
+    "missing",
+    "nthread",
+    "silent",
+)
 
 
 class DMatrix:
@@ -235,7 +243,7 @@ class DMatrix:
 
     def get_data(self) -> Any:
         """The features as a CSR matrix, which stores zeros and leaves out missing values."""
-        return _present_cells(self._rows.matrix)
+        return _inputs.present_cells(self._rows.matrix)
 
     def get_quantile_cut(self) -> tuple[Array, Array]:
         """Where each feature's edges start, and the edges of the bins that training makes."""
@@ -262,7 +270,9 @@ class DMatrix:
             raise XGBoostError(f"rows must be a list of indices from 0 to {self.num_row() - 1}")
         self._check_lengths()
         part = DMatrix.__new__(DMatrix)
-        vars(part).update(vars(self), _rows=self._rows.take(rows))
+        # What a subclass has added may be by row, so it stays behind.
+        kept = {name: value for name, value in vars(self).items() if name in _KEPT_BY_SLICES}
+        vars(part).update(kept, _rows=self._rows.take(rows))
         return part
 
     def _check_lengths(self) -> None:
@@ -342,16 +352,3 @@ class ExtMemQuantileDMatrix(QuantileDMatrix):
             ref=ref,
             enable_categorical=enable_categorical,
         )
-
-
-def _present_cells(matrix: Matrix) -> Any:
-    from scipy import sparse  # type: ignore[import-untyped]
-
-    if matrix.is_sparse:
-        cells = matrix.values.tocoo()
-        kept = ~np.isnan(cells.data)
-        values, places = cells.data[kept], tuple(axis[kept] for axis in cells.coords)
-    else:
-        places = np.nonzero(~np.isnan(matrix.values))
-        values = matrix.values[places]
-    return sparse.csr_matrix((values, places), shape=(matrix.rows, matrix.columns))

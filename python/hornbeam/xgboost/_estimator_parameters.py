@@ -72,6 +72,11 @@ class EstimatorParameters(BaseEstimator):  # type: ignore[misc]
         if kwargs:
             self.kwargs = kwargs
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from an older XGBoost lacks the newer parameters."""
+        EstimatorParameters.__init__(self)
+        super().__setstate__(state)
+
     @classmethod
     @functools.cache
     def _get_param_names(cls) -> list[str]:

@@ -24,6 +24,7 @@ class XGBRegressor(RegressorMixin, XGBModel):  # type: ignore[misc]
 
     _estimator_type = "regressor"
 
+    @keywords_by_position
     def __init__(
         self, *, objective: str | Function | None = "reg:squarederror", **kwargs: Any
     ) -> None:
@@ -41,6 +42,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
 
     _estimator_type = "classifier"
 
+    @keywords_by_position
     def __init__(
         self, *, objective: str | Function | None = "binary:logistic", **kwargs: Any
     ) -> None:
@@ -70,7 +72,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
             return {"objective": objective, "num_class": len(found)}
         return {"objective": "binary:logistic"} if callable(self.objective) else {}
 
-    def _decisions(self, responses: Array) -> Array:
+    def _decisions_from(self, responses: Array) -> Array:
         if responses.ndim == 1:
             is_class = self.objective == "multi:softmax"
             return responses.astype(np.int32) if is_class else (responses > 0.5).astype(np.int64)
@@ -89,7 +91,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
     ) -> Array:
         """A column for each class, or for each label if a row may have several."""
         as_margins = self.objective == "multi:softmax"
-        answers = self._answers(
+        answers = self._inplace_answers(
             X, as_margins, validate_features, base_margin, iteration_range, ntree_limit
         )
         if as_margins:
@@ -105,6 +107,7 @@ class XGBRanker(XGBModel):
 
     _estimator_type = "ranker"
 
+    @keywords_by_position
     def __init__(self, *, objective: str = "rank:ndcg", **kwargs: Any) -> None:
         if callable(objective):
             raise ValueError("custom objective function not supported by XGBRanker")
@@ -136,25 +139,25 @@ class XGBRanker(XGBModel):
     ) -> Self:
         """As `XGBModel.fit`, with the sizes of consecutive queries in `group`, or each row's query
         in a sorted `qid`. Weights are one for each query."""
-        return self._fit(locals())
+        return self._fit_booster(locals())
 
-    def _features(self, X: Any) -> Any:
+    def _without_queries(self, X: Any) -> Any:
         return X.drop(columns="qid") if _has_queries(X) else X
 
-    def _labelled_matrix(self, data: Any, **info: Any) -> DMatrix:
+    def _labelled_dmatrix(self, data: Any, **info: Any) -> DMatrix:
         if _has_queries(data):
             if info.get("qid") is not None:
                 raise ValueError("X has a column named `qid`, and `qid` is given too: drop one")
             info["qid"] = data["qid"]
         if info.get("qid") is None and info.get("group") is None:
             raise ValueError("Either `group` or `qid` is required for ranking task")
-        return super()._labelled_matrix(self._features(data), **info)
+        return super()._labelled_dmatrix(self._without_queries(data), **info)
 
     def score(self, X: Any, y: Any) -> float:
         """The last of `eval_metric`. X must be a frame with a column named "qid"."""
         if not _has_queries(X):
             raise ValueError("The special column `qid` is required in `X` for ranking task.")
-        evals = [(self._labelled_matrix(X, label=y), "eval")]
+        evals = [(self._labelled_dmatrix(X, label=y), "eval")]
         _, custom = self._booster_params(self.eval_metric)
         return self.get_booster()._readings(evals, custom, True)[-1][1].value
 
@@ -166,6 +169,7 @@ def _has_queries(X: Any) -> bool:
 class _RandomForest(XGBModel):
     """One round, of `n_estimators` trees side by side."""
 
+    @keywords_by_position
     def __init__(
         self,
         *,
@@ -195,9 +199,9 @@ class _RandomForest(XGBModel):
             if given.get(name) is not None or getattr(self, name) is not None:
                 raise NotImplementedError(f"a random forest has one round, so it takes no `{name}`")
 
-    def _fit(self, given: Mapping[str, Any]) -> Self:
+    def _fit_booster(self, given: Mapping[str, Any]) -> Self:
         self._refuse_callbacks(given)
-        return super()._fit(given)
+        return super()._fit_booster(given)
 
     def get_xgb_params(self) -> dict[str, Any]:
         return super().get_xgb_params() | {"num_parallel_tree": super().get_num_boosting_rounds()}

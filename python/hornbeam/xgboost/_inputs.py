@@ -9,9 +9,11 @@ import numpy as np
 
 from hornbeam import _arrays
 from hornbeam._arrays import Array, Floats
+from hornbeam._formats.xgboost.reader import LARGEST_CATEGORY
 from hornbeam._frames import libraries_of
 from hornbeam.compat._files import group_sizes
 from hornbeam.compat._matrix import Matrix
+from hornbeam.compat._rows import Rows
 from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
 
 _TYPE_OF_KIND = {"bool": "i", "int": "int", "float": "float", "category": "c", "ordered": "c"}
@@ -43,6 +45,25 @@ def refuse_infinities(matrix: Matrix) -> None:
         raise XGBoostError(
             "Input data contains `inf` or a value too large, while `missing` is not set to `inf`"
         )
+
+
+def refuse_large_codes(rows: Rows) -> None:
+    if rows.categorical and (rows.matrix.values[:, rows.categorical] > LARGEST_CATEGORY).sum():
+        raise XGBoostError(f"category codes above {LARGEST_CATEGORY} do not fit float32")
+
+
+def present_cells(matrix: Matrix) -> Any:
+    """As CSR."""
+    from scipy import sparse  # type: ignore[import-untyped]
+
+    if matrix.is_sparse:
+        cells = matrix.values.tocoo()
+        kept = ~np.isnan(cells.data)
+        values, places = cells.data[kept], tuple(axis[kept] for axis in cells.coords)
+    else:
+        places = np.nonzero(~np.isnan(matrix.values))
+        values = matrix.values[places]
+    return sparse.csr_matrix((values, places), shape=(matrix.rows, matrix.columns))
 
 
 def frame_types(matrix: Matrix, enable_categorical: bool) -> list[str] | None:

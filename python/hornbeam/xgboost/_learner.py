@@ -1,7 +1,6 @@
 """A booster's state: its parameters, its trees, and the sets that it trains on and watches."""
 
 import copy
-import functools
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,13 +12,14 @@ from hornbeam import _core
 from hornbeam._arrays import Array, Floats
 from hornbeam._formats import xgboost as formats
 from hornbeam._formats.xgboost import XGBoostModel
+from hornbeam._formats.xgboost.categories import fit_a_file
 from hornbeam._formats.xgboost.objectives import margins_of, read_objective
 from hornbeam.compat import _answers
 from hornbeam.compat._forest import Forest, measure
 from hornbeam.compat._matrix import Matrix
 from hornbeam.compat._plan import Learning, Reading
 from hornbeam.compat._rows import Rows
-from hornbeam.xgboost import _objectives, _parameters
+from hornbeam.xgboost import _inputs, _objectives, _parameters
 from hornbeam.xgboost._columns import Columns
 from hornbeam.xgboost._dmatrix import DMatrix
 from hornbeam.xgboost._errors import XGBoostError
@@ -47,20 +47,17 @@ class Learner:
         self.forest = Forest()
         self.parallel_trees = 1  # Of the trees so far, whatever the parameters now say.
         self.targets = 1
+        self._prediction_params: dict[int, _core.Params] = {}  # By the global number of threads.
         self._is_custom = False
         self._trained_metrics: list[str] = []
         self._session: _Session | None = None
         self._watched: list[DMatrix] = []
         self._rounded: tuple[_core.Ensemble, Forest] | None = None  # With what it was made from.
 
-    def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = vars(self) | {"_session": None, "_watched": [], "_rounded": None}
-        state.pop("_prediction_params", None)
-        return state
-
     def copy(self) -> "Learner":
         other = copy.copy(self)
         other.attributes, other.forest = dict(self.attributes), Forest(self.forest.ensemble)
+        other._session, other._watched = None, []
         return other
 
     def param(self, name: str) -> Any:
@@ -88,18 +85,7 @@ class Learner:
             session.follows_params = False
             if any(params.get(name) != self.params.get(name) for name in _objectives.NAMES):
                 session.learning = None
-        self.params = params
-        for derived in ("_prediction_params", "objective_settings"):
-            vars(self).pop(derived, None)
-
-    @functools.cached_property
-    def objective_settings(self) -> dict[str, Any]:
-        return _objectives.settings(self.params)
-
-    @functools.cached_property
-    def _prediction_params(self) -> dict[int, _core.Params]:
-        """By the global number of threads."""
-        return {}
+        self.params, self._prediction_params = params, {}
 
     def prediction_params(self) -> _core.Params:
         known, threads = self._prediction_params, settings.values["nthread"]
@@ -125,7 +111,8 @@ class Learner:
         labels = np.ones(1 if self.targets == 1 else (1, self.targets))
         row = Rows(Matrix(np.zeros((1, self.columns.count), np.float32)), labels)
         forest = Forest()
-        forest.aim(_parameters.plan(self.params, row, self.columns.names, True), row)
+        learning = _objectives.learning(self.params, row, True, measures=False)
+        forest.aim(_parameters.plan(self.params, row, self.columns.names, True, learning), row)
         assert forest.ensemble is not None
         return forest.ensemble
 
@@ -149,18 +136,25 @@ class Learner:
         return ensemble.with_values(values, intercepts.tolist())
 
     def model(self, ensemble: _core.Ensemble | None = None) -> XGBoostModel:
+        awaits_given_score = not self.rounds and "base_score" in self.params
         return XGBoostModel(
             ensemble or self.ensemble,
             objective=read_objective({"name": self.param("objective")})[0],  # Its current name.
-            settings=self.objective_settings,
+            settings=_objectives.settings(self.params),
             parallel_trees=self.parallel_trees,
             feature_names=self.columns.names,
             feature_types=self.columns.types,
             categories=self.columns.categories,
             attributes=self.attributes,
             best_first=self.param("grow_policy") == "lossguide",
-            boost_from_average=self.param("boost_from_average"),
+            boost_from_average=self.param("boost_from_average") and not awaits_given_score,
         )
+
+    def model_for_a_file(self, ensemble: _core.Ensemble | None = None) -> XGBoostModel:
+        """Without categories unless a file can list them all."""
+        model = self.model(ensemble)
+        fits = all(map(fit_a_file, model.categories.values()))
+        return model if fits else replace(model, categories={})
 
     def load(self, model: XGBoostModel) -> None:
         saved = {
@@ -170,6 +164,8 @@ class Learner:
             "base_score": formats.base_scores(model),
             "boost_from_average": model.boost_from_average,
         }
+        if model.boost_from_average and not model.rounds:  # Training has yet to estimate it.
+            del saved["base_score"]
         stale = _objectives.settings(self.params)
         kept = {name: value for name, value in self.params.items() if name not in stale}
         self.replace_params(kept | _parameters.canonical(saved))
@@ -201,16 +197,20 @@ class Learner:
             if session is None and settings.values["verbosity"]:
                 for note in _parameters.notes(self.params):
                     warnings.warn(note, stacklevel=5)
+            _inputs.refuse_large_codes(data._rows)
             session = _Session(self.columns, sets, is_custom)
         elif session.follows_params:
             return
         params = self._training_params(data)
         names, training = self.columns.names, session.training
-        plan = _parameters.plan(params, training, names, is_custom, session.learning)
+        learning = session.learning or _objectives.learning(
+            params, training, is_custom, measures=bool(session.watched)
+        )
+        plan = _parameters.plan(params, training, names, is_custom, learning)
         self.forest.aim(plan, training, session.watched)
         session.learning, session.follows_params = plan.learning, True
         self._session, self._is_custom = session, is_custom
-        self._trained_metrics = [metric.name for metric in plan.learning.metrics]
+        self._trained_metrics = _objectives.default_metrics(params)
         self.parallel_trees = self.param("num_parallel_tree")
 
     def _training_params(self, data: DMatrix) -> dict[str, Any]:
@@ -249,10 +249,7 @@ class Learner:
         return _answers.raw_scores(self.part(0, 0), matrix, params, data._rows.margins)
 
     def responses(self, raw_scores: Floats) -> Array:
-        responses = _objectives.respond(
-            self.param("objective"), self.objective_settings, raw_scores
-        )
-        return responses.astype(np.float32)
+        return _objectives.respond(self.param("objective"), raw_scores).astype(np.float32)
 
     def readings(self, data: DMatrix) -> list[Reading]:
         """Of the built-in metrics."""

@@ -46,9 +46,13 @@ def metric(name: str, params: Mapping[str, Any], predictions: Predictions) -> Me
     if kind in _OF_QUERIES:
         # A name without a cut-off has one all the same, unless a ranker chose it as its default.
         is_whole = kind == "ndcg" and not params["eval_metric"]
-        found = _of_queries(name, kind, suffix, ALL_ROWS if is_whole else TOP_ROWS)
-    else:
-        found = _of_rows(kind, suffix, params, predictions.link)
+        return _of_queries(name, kind, suffix, ALL_ROWS if is_whole else TOP_ROWS)
+    return _of_rows(kind, suffix, params, predictions.link)
+
+
+def check_suits(name: str, predictions: Predictions) -> None:
+    if (kind := _parts(name)[0]) in _AREAS:
+        return
     if predictions.are_of_classes and kind not in _OF_CLASSES:
         raise ValueError(
             f"label and prediction size not match for {name!r}; "
@@ -56,7 +60,6 @@ def metric(name: str, params: Mapping[str, Any], predictions: Predictions) -> Me
         )
     if kind in _OF_CLASSES and not predictions.are_of_classes:
         raise ValueError(f"{name} is only for multi-class objectives; use logloss or error")
-    return found
 
 
 def _parts(name: str) -> tuple[str, str]:

@@ -84,9 +84,9 @@ class XGBModel(EstimatorParameters):
         The last four arguments are for older scripts, and stand in for the constructor's.
         A function in this `eval_metric` takes `(margins, dmatrix)` and returns a name and a value.
         """
-        return self._fit(locals())
+        return self._fit_booster(locals())
 
-    def _fit(self, given: Mapping[str, Any]) -> Self:
+    def _fit_booster(self, given: Mapping[str, Any]) -> Self:
         from hornbeam.xgboost import sklearn  # MLflow replaces its train, to log a fit.
 
         def chosen(name: str) -> Any:
@@ -96,7 +96,7 @@ class XGBModel(EstimatorParameters):
         params, metric = self._booster_params(None if feval else chosen("eval_metric"))
         objective = _fitting.objective_of(self.objective) if callable(self.objective) else None
         params |= self._task_params(given["y"])
-        dtrain, evals = _fitting.matrices(given, self._labelled_matrix)
+        dtrain, evals = _fitting.matrices(given, self._labelled_dmatrix)
         if given["feature_weights"] is not None:
             warnings.warn(
                 "`feature_weights` in `fit` is deprecated: pass it to the constructor", stacklevel=4
@@ -131,11 +131,11 @@ class XGBModel(EstimatorParameters):
         """Those that depend on the labels."""
         return {}
 
-    def _matrix(self, X: Any) -> DMatrix:
+    def _borrowed_dmatrix(self, X: Any) -> DMatrix:
         return DMatrix._borrowing(X, self.missing, self.enable_categorical, self.feature_types)
 
-    def _labelled_matrix(self, data: Any, **info: Any) -> DMatrix:
-        matrix = self._matrix(data)
+    def _labelled_dmatrix(self, data: Any, **info: Any) -> DMatrix:
+        matrix = self._borrowed_dmatrix(data)
         matrix.set_info(**info)
         return matrix
 
@@ -159,12 +159,12 @@ class XGBModel(EstimatorParameters):
         ntree_limit: int | None = None,
     ) -> Array:
         """Predict with the rounds up to the best one, or with `iteration_range`."""
-        answers = self._answers(
+        answers = self._inplace_answers(
             X, output_margin, validate_features, base_margin, iteration_range, ntree_limit
         )
-        return answers if output_margin else self._decisions(answers)
+        return answers if output_margin else self._decisions_from(answers)
 
-    def _answers(
+    def _inplace_answers(
         self,
         X: Any,
         as_margins: bool,
@@ -174,7 +174,7 @@ class XGBModel(EstimatorParameters):
         ntree_limit: int | None,
     ) -> Array:
         answers = self.get_booster().inplace_predict(
-            self._features(X),
+            self._without_queries(X),
             iteration_range=self._get_iteration_range(iteration_range, ntree_limit),
             predict_type="margin" if as_margins else "value",
             missing=self.missing,
@@ -183,10 +183,10 @@ class XGBModel(EstimatorParameters):
         )
         return answers if type(answers) is np.ndarray else _arrays.as_array(answers)
 
-    def _features(self, X: Any) -> Any:
+    def _without_queries(self, X: Any) -> Any:
         return X
 
-    def _decisions(self, responses: Array) -> Array:
+    def _decisions_from(self, responses: Array) -> Array:
         return responses
 
     def apply(
@@ -194,7 +194,7 @@ class XGBModel(EstimatorParameters):
     ) -> Array:
         """The node that each row reaches in each tree."""
         rounds = self._get_iteration_range(iteration_range, ntree_limit)
-        matrix = self._matrix(self._features(X))
+        matrix = self._borrowed_dmatrix(self._without_queries(X))
         return self.get_booster().predict(matrix, pred_leaf=True, iteration_range=rounds)
 
     def evals_result(self) -> EvalsLog:

@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._arrays import Floats
 from hornbeam.compat._answers import through_link
-from hornbeam.compat._plan import Learning
+from hornbeam.compat._plan import Learning, Metric
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _metrics
 from hornbeam.xgboost._metrics import ALL_ROWS, TOP_ROWS
@@ -72,13 +72,18 @@ NAMES = frozenset(
 _POISSON_STEP = 0.7
 
 
-def learning(params: Mapping[str, Any], training: Rows, custom_objective: bool) -> Learning:
+def learning(
+    params: Mapping[str, Any], training: Rows, custom_objective: bool, measures: bool = True
+) -> Learning:
+    """Unless it `measures` some set, the metrics need not suit the objective."""
     own = TABLE.defaults | dict(params)
     objective = _named(own["objective"])
     if own["objective"] == "count:poisson":
         own["max_delta_step"] = params.get("max_delta_step", _POISSON_STEP)
-    classes, levels = _classes(own, training, custom_objective), _levels(own)
-    outputs = classes or len(levels) or _targets(training)
+    levels = _levels(own)
+    free_outputs = _free_outputs(own, training) if custom_objective and not levels else 0
+    classes = 0 if free_outputs else _classes(own, training, custom_objective)
+    outputs = classes or len(levels) or free_outputs or _targets(training)
     link = "identity" if len(levels) == 1 else objective.link
     values = {
         "allows_any_loss": True,
@@ -97,12 +102,15 @@ def learning(params: Mapping[str, Any], training: Rows, custom_objective: bool) 
         values["objective"] = stand_in
 
     predictions = _metrics.Predictions(link, outputs, classes > 0, training.groups is not None)
-    names = own["eval_metric"] or _default_metrics(own)
-    metrics = [_metrics.metric(name, own, predictions) for name in dict.fromkeys(names)]
-    measures_queries = any(_metrics.needs_queries(name, predictions) for name in names)
+    metrics = _metrics_of(own, predictions, measures)
+    if free_outputs and metrics:
+        raise ValueError(f"built-in metrics need a column of labels for each of {outputs} outputs")
+    measures_queries = any(_metrics.needs_queries(each.name, predictions) for each in metrics)
     ranks = own["objective"].startswith("rank:") and not custom_objective
 
     def for_engine(rows: Rows, is_learned_from: bool) -> Rows:
+        if free_outputs:  # The engine counts its outputs by the labels.
+            rows = replace(rows, labels=np.zeros((rows.matrix.rows, outputs)))
         if not is_learned_from:
             return _by_row(rows, measures_queries)
         if custom_objective:
@@ -125,7 +133,7 @@ def settings(params: Mapping[str, Any]) -> dict[str, Any]:
     return {name: params[name] for name in names if name in params}
 
 
-def respond(objective: str, settings: Mapping[str, Any], raw_scores: Floats) -> Floats:
+def respond(objective: str, raw_scores: Floats) -> Floats:
     if objective == "multi:softmax":
         return np.argmax(raw_scores, axis=1).astype(np.float64)
     return through_link(_named(objective).link, raw_scores)
@@ -141,6 +149,15 @@ def _named(name: str) -> _Objective:
 
 def _targets(rows: Rows) -> int:
     return 1 if rows.labels is None else math.prod(rows.labels.shape[1:])
+
+
+def _free_outputs(own: Mapping[str, Any], training: Rows) -> int:
+    """Of a custom objective with several for one label, such as a distribution's parameters."""
+    if _targets(training) > 1:
+        return 0
+    if (classes := int(own["num_class"])) > 1:
+        return 0 if np.isin(training.labels, range(classes)).all() else classes
+    return int(own["num_target"]) if own["num_target"] > 1 else 0
 
 
 def _classes(own: Mapping[str, Any], training: Rows, custom_objective: bool) -> int:
@@ -219,7 +236,20 @@ def _pair_values(own: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _default_metrics(own: Mapping[str, Any]) -> list[str]:
+def _metrics_of(
+    own: Mapping[str, Any], predictions: _metrics.Predictions, measures: bool
+) -> list[Metric]:
+    names = dict.fromkeys(own["eval_metric"] or default_metrics(own))
+    metrics = [_metrics.metric(name, own, predictions) for name in names]
+    if not measures:
+        return []
+    for name in names:
+        _metrics.check_suits(name, predictions)
+    return metrics
+
+
+def default_metrics(params: Mapping[str, Any]) -> list[str]:
+    own = TABLE.defaults | dict(params)
     objective = _named(own["objective"])
     if own["disable_default_eval_metric"]:
         return []

@@ -101,6 +101,8 @@ TABLE = ParameterTable(
             "default_direction": one_of("learn", "left", "right"),
             "quantile_alpha expectile_alpha": list_of(number),
             "updater": list_of(str),
+            "silent": lambda value: str(value).lower() not in ("0", "false"),
+            "use_label_encoder n_gpus sketch_eps": str,
             "device": _device,
             "base_score": _base_score,
             "eval_metric": _metrics,

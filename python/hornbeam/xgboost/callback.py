@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from hornbeam import _core
 from hornbeam.compat._folds import summarise
+from hornbeam.xgboost import collective
 from hornbeam.xgboost._arguments import keywords_by_position
 from hornbeam.xgboost._booster import Booster
 from hornbeam.xgboost._dmatrix import DMatrix
@@ -200,19 +201,19 @@ def _mean(score: Any) -> Any:
     return score[0] if isinstance(score, tuple) else score
 
 
-def _print_line(line: str) -> None:
-    print(line.strip(), flush=True)
-
-
 class EvaluationMonitor(TrainingCallback):
     """Prints the metrics of every `period`th round, and of the last."""
+
+    # XGBoost's pickles may lack these.
+    _logger: Callable[[str], None] = staticmethod(collective.communicator_print)
+    _unprinted: str | None = None
 
     def __init__(
         self,
         rank: int = 0,
         period: int = 1,
         show_stdv: bool = False,
-        logger: Callable[[str], None] = _print_line,
+        logger: Callable[[str], None] = collective.communicator_print,
     ) -> None:
         if period <= 0:
             raise ValueError(f"period must be positive; got {period}")
@@ -220,10 +221,9 @@ class EvaluationMonitor(TrainingCallback):
         self.period = period
         self.show_stdv = show_stdv
         self._logger = logger
-        self._unprinted: str | None = None
 
     def after_iteration(self, model: Any, epoch: int, evals_log: EvalsLog) -> bool:
-        if evals_log and self.printer_rank == 0:  # This process is the only worker.
+        if evals_log and self.printer_rank == collective.get_rank():
             fields = [
                 f"\t{set_name}-{name}:{self._text(log[-1])}"
                 for set_name, logs in evals_log.items()

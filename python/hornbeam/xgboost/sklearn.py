@@ -1,5 +1,7 @@
 """The scikit-learn estimators, under XGBoost's name for their module."""
 
+from hornbeam.xgboost._booster import Booster
+from hornbeam.xgboost._dmatrix import DMatrix
 from hornbeam.xgboost._estimators import (
     XGBClassifier,
     XGBRanker,
@@ -11,6 +13,8 @@ from hornbeam.xgboost._model import XGBModel
 from hornbeam.xgboost._training import train
 
 __all__ = [
+    "Booster",
+    "DMatrix",
     "XGBClassifier",
     "XGBModel",
     "XGBRFClassifier",

@@ -2,6 +2,7 @@ import copy
 import io
 import json
 import pickle
+import shutil
 from types import SimpleNamespace
 
 import matplotlib
@@ -66,7 +67,6 @@ def test_prediction_in_place(xgb, task):
     yield margins, booster.inplace_predict(X, base_margin=margins, missing=3, strict_shape=True)
 
 
-@needs_current_peer
 @on_both
 def test_frames_are_matched_by_name_and_category(xgb):
     booster, _ = trained(xgb, features=FRAME)
@@ -75,11 +75,20 @@ def test_frames_are_matched_by_name_and_category(xgb):
         yield booster.inplace_predict(frame)
         yield booster.predict(xgb.DMatrix(frame, enable_categorical=True))
     yield booster.feature_names, booster.feature_types, booster.num_features()
-    unseen = FRAME.assign(town=FRAME["town"].cat.rename_categories({"oslo": "riga"}))
-    for frame in unseen, FRAME.iloc[:, ::-1], FRAME.iloc[:, 1:]:
+    for frame in FRAME.iloc[:, ::-1], FRAME.iloc[:, 1:]:
         yield failure(booster.inplace_predict, frame)
     yield failure(booster.predict, xgb.DMatrix(X))
     yield booster.predict(xgb.DMatrix(X // 4), validate_features=False)
+
+
+@needs_current_peer  # XGBoost 3.2 lets some of these pass.
+@on_both
+def test_a_frame_must_have_the_categories_of_training(xgb):
+    booster, _ = trained(xgb, features=FRAME)
+    unseen = FRAME.assign(town=FRAME["town"].cat.rename_categories({"oslo": "riga"}))
+    uncoded = FRAME.assign(town=FRAME["town"].cat.codes, grade=FRAME["grade"].cat.codes)
+    for frame in unseen, uncoded, FRAME.astype({"rooms": "category"}):
+        yield failure(booster.inplace_predict, frame), failure(booster.predict, xgb.DMatrix(frame))
 
 
 def test_an_array_on_a_gpu_gets_its_answers_there():
@@ -172,15 +181,6 @@ def test_a_saved_model_predicts_the_very_same(task):
         loaded = ours.Booster(model_file=booster.save_raw(raw_format))
         np.testing.assert_array_equal(loaded.predict(data), booster.predict(data))
         np.testing.assert_array_equal(loaded.inplace_predict(X), booster.predict(data))
-
-
-def test_the_peers_pickled_state_is_read():
-    peers, data = trained(peer, "chances", 2)
-    own = ours.Booster.__new__(ours.Booster)
-    own.__setstate__(peers.__getstate__())
-    own.update(own_data := ours.DMatrix(X, CLASSES), 2)
-    peers.update(data, 2)
-    assert_alike(own.predict(own_data), peers.predict(data))
 
 
 @needs_current_peer
@@ -297,3 +297,61 @@ def test_graph_of_a_tree(xgb):
     style = {"rankdir": "LR", "yes_color": "#00FF00", "leaf_node_params": {"shape": "box"}}
     yield xgb.to_graphviz(booster, tree_idx=7, **style).source, xgb.to_graphviz(booster).source
     yield failure(xgb.to_graphviz, booster, tree_idx=12)
+
+
+@pytest.mark.parametrize("base_score", [None, 3.0])
+@on_both
+def test_a_file_without_trees_keeps_only_a_given_intercept(xgb, base_score):
+    data = xgb.DMatrix(X, Y)
+    empty = xgb.train({"base_score": base_score}, data, 0)
+    return xgb.train(SMALL, data, 2, xgb_model=empty.save_raw()).predict(data)
+
+
+@pytest.mark.parametrize("name", ["num_class", "num_target"])
+@on_both
+def test_a_custom_objective_may_have_several_outputs_for_one_label(xgb, name):
+    def moments(margins, data):
+        return margins - np.c_[data.get_label(), data.get_label() ** 2], np.ones_like(margins)
+
+    data = xgb.DMatrix(X, Y)
+    params = SMALL | {name: 2, "disable_default_eval_metric": True}
+    watch = {"evals": [(data, "own")], "custom_metric": lambda own, _: ("mean", own[:, 1].mean())}
+    booster = xgb.train(params, data, 3, obj=moments, **watch)
+    for each in booster, pickle.loads(pickle.dumps(booster)):
+        yield each.predict(data, output_margin=True)
+
+
+@pytest.mark.parametrize(
+    ("trainer", "objective"),
+    [(ours, "count:poisson"), (ours, "reg:tweedie"), (peer, "count:poisson")],
+)
+def test_counts_that_are_all_zero_predict_zero(trainer, objective):
+    booster = trainer.train({"objective": objective, "nthread": 1}, trainer.DMatrix(X, 0 * Y), 2)
+    for each in booster, ours.Booster(model_file=booster.save_raw()):
+        np.testing.assert_allclose(each.inplace_predict(X), 0, atol=1e-6)
+
+
+def test_features_may_be_renamed_but_not_miscounted():
+    params = {"interaction_constraints": [["size", "rooms"]]}
+    booster = ours.train(params, ours.DMatrix(NUMBERS, PRICES), 1)
+    booster.feature_names = ["a", "b", "c"]
+    assert pickle.loads(pickle.dumps(booster)).feature_names == ["a", "b", "c"]
+    with pytest.raises(ValueError, match="2 feature names for 3"):
+        booster.feature_names = ["a", "b"]
+
+
+def test_a_split_of_missing_values_from_all_others_dumps_as_json():
+    data = ours.DMatrix(X, np.isnan(X[:, 0]), feature_types=["int"] * 5)
+    root = json.loads(ours.train({}, data, 1).get_dump(dump_format="json")[0])
+    assert root["split"] == "f0"
+    assert abs(root["split_condition"]) > 8
+
+
+@needs_current_peer
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
+@on_both
+def test_a_tree_is_drawn(xgb):
+    pytest.importorskip("graphviz")
+    raw = trained(peer, rounds=2, features=FRAME)[0].save_raw()
+    ax = xgb.plot_tree(xgb.Booster(model_file=raw), tree_idx=1, ax=Figure().subplots())
+    return np.asarray(ax.images[0].get_array())

@@ -239,3 +239,37 @@ def test_damaged_and_foreign_binary_files_are_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(ours.core.XGBoostError, match="cannot read"):
         ours.DMatrix(path)
+
+
+@on_both
+def test_a_slice_leaves_a_subclasses_values_behind(xgb):
+    class WithCosts(xgb.DMatrix):
+        def __init__(self, costs):
+            super().__init__(X, Y)
+            self.costs = costs
+
+    part = WithCosts(Y).slice([3, 1])
+    return part.get_label(), hasattr(part, "costs")
+
+
+@on_both
+def test_batches_may_be_dense_and_sparse(xgb):
+    class Mixed(xgb.DataIter):
+        def reset(self):
+            self.left = [sparse.csr_matrix(np.nan_to_num(X[60:])), X[:60] - 1]
+
+        def next(self, input_data):
+            if not self.left:
+                return False
+            input_data(data=self.left.pop())
+            return True
+
+    (batches := Mixed()).reset()
+    return xgb.DMatrix(batches).num_nonmissing()
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
+@on_both
+def test_category_codes_must_fit_float32(xgb, container):
+    data = xgb.DMatrix(container([[1.0], [2.0**24]]), [0, 1], feature_types=["c"])
+    return failure(xgb.train, {}, data)

@@ -9,7 +9,7 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import StackingClassifier
+from sklearn.ensemble import AdaBoostClassifier, StackingClassifier
 from sklearn.feature_selection import SelectFromModel
 from sklearn.metrics import log_loss, mean_absolute_error
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -74,7 +74,7 @@ def test_parameters_and_tags(xgb, name):
     )
 
 
-@needs_current_peer
+@needs_current_peer  # XGBoost 3.2 misses the best list of categories in one node.
 @on_both
 def test_early_stopping_sets_the_rounds_of_predictions(xgb):
     frame, _ = peer_problems.frame()
@@ -105,14 +105,14 @@ def test_softmax_over_two_classes(xgb):
     yield from described(model.fit(X, BINARY))
 
 
-@needs_current_peer
 @on_both
 def test_ranker(xgb):
     X, y, sizes = peer_problems.ranking()
     qid = np.repeat(np.arange(len(sizes)), sizes)
     frame = pd.DataFrame(X).add_prefix("x").assign(qid=qid)
     model = xgb.XGBRanker(**SMALL, eval_metric="ndcg@5")
-    yield model.fit(X, y, group=sizes, eval_set=[(X, y)], eval_group=[sizes]).predict(X)
+    watched = {"eval_set": [(X, y)], "eval_group": [sizes], "verbose": True}
+    yield model.fit(X, y, group=sizes, **watched).predict(X)
     yield model.fit(X, y, qid=qid, sample_weight=WEIGHTS[: len(sizes)]).predict(X)
     yield model.fit(frame, y).predict(frame), model.apply(frame), model.score(frame, y)
     yield model.set_params(eval_metric=mean_absolute_error).score(frame, y)
@@ -194,3 +194,41 @@ def test_a_fit_does_not_copy_float32_features():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < wide.nbytes / 2
+
+
+@on_both
+def test_older_scripts_pass_arguments_by_position_and_loose_switches(xgb):
+    yield xgb.XGBRegressor("reg:gamma").objective, xgb.XGBRanker("rank:map").objective
+    yield xgb.XGBRFClassifier(0.5).learning_rate
+    yield xgb.XGBRegressor(**SMALL, silent=2, use_label_encoder=0.0).fit(X, Y).predict(X)
+
+
+@on_both
+def test_a_subclass_may_use_plain_private_names(xgb):
+    class Wrapper(xgb.XGBClassifier):
+        def fit(self, X, y):
+            self._features = self._matrix = X
+            return self._fit(X, y)
+
+        def _fit(self, X, y):
+            return super().fit(X, y)
+
+    return Wrapper(**SMALL).fit(X, BINARY).predict_proba(X)
+
+
+@on_both
+def test_as_the_weak_learner_of_adaboost(xgb):
+    weak = xgb.XGBClassifier(**SMALL, min_child_weight=0.01, reg_lambda=0.001)
+    return AdaBoostClassifier(weak, n_estimators=3).fit(X, BINARY).decision_function(X)
+
+
+@pytest.mark.parametrize(
+    ("metric", "y"), [("mlogloss", BINARY), ("logloss", CLASSES), ("rmse", CLASSES)]
+)
+@on_both
+def test_a_metric_need_suit_the_task_only_if_it_is_measured(xgb, metric, y):
+    model = xgb.XGBClassifier(**SMALL, eval_metric=metric)
+    yield model.fit(X, y).predict_proba(X)
+    yield failure(model.get_booster().eval, xgb.DMatrix(X, y))
+    yield failure(model.fit, X, y, eval_set=[(X, y)])
+    yield failure(xgb.XGBClassifier(**SMALL, eval_metric="accuracy").fit, X, y)

@@ -58,8 +58,8 @@ def test_public_names_have_the_peers_members_and_signatures(name):
     ("module", "names"),
     [
         ("core", "Booster DMatrix QuantileDMatrix DataIter XGBoostError"),
-        ("sklearn", "XGBModel XGBClassifier XGBRegressor XGBRanker"),
-        ("training", "train cv CVPack"),
+        ("sklearn", "XGBModel XGBClassifier XGBRegressor XGBRanker Booster DMatrix"),
+        ("training", "train cv CVPack Booster"),
         ("plotting", "plot_importance plot_tree to_graphviz"),
         ("config", "config_context get_config set_config"),
         ("compat", "SKLEARN_INSTALLED XGBModelBase"),
@@ -83,7 +83,7 @@ print(*{"xgboost", "sklearn", "scipy", "pandas", "duckdb", "matplotlib"} & sys.m
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
 
 
-@pytest.mark.parametrize("name", ["dask", "spark", "collective"])
+@pytest.mark.parametrize("name", ["dask", "spark", "federated"])
 def test_distributed_training_is_refused_by_name(name):
     with pytest.raises(AttributeError, match=f"{name}.*one machine"):
         getattr(ours, name)
@@ -102,3 +102,10 @@ def test_configuration_is_scoped_to_a_block_and_a_thread(xgb):
         other.join()
     yield xgb.get_config(), seen, failure(xgb.set_config, loudness=1)
     yield isinstance(xgb.build_info()["USE_CUDA"], bool)
+
+
+@on_both
+def test_there_is_one_worker(xgb):
+    workers = xgb.collective
+    workers.communicator_print("a line\n")
+    return workers.get_rank(), workers.get_world_size(), bool(workers.is_distributed())

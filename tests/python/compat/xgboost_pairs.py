@@ -56,7 +56,7 @@ def assert_alike(found, expected, where="result"):
 def _observe(script, xgb, arguments):
     with contextlib.redirect_stdout(io.StringIO()) as printed, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        with xgb.config_context(nthread=1):
+        with xgb.config_context(nthread=1, verbosity=1):  # The peer's boosters change it.
             result = script(xgb, **arguments)
             return list(result) if inspect.isgenerator(result) else result, printed.getvalue()
 

@@ -48,6 +48,12 @@ def _read_column(saved: Any) -> list[Any]:
     return [text[first:end].decode(errors="surrogateescape") for first, end in pairs]
 
 
+def fit_a_file(values: list[Any]) -> bool:
+    return all(isinstance(value, str) for value in values) or all(
+        type(value) is int and -(2**63) <= value < 2**63 for value in values
+    )
+
+
 def categories_document(categories: Mapping[int, list[Any]], features: int) -> dict[str, Any]:
     columns = [categories.get(column, []) for column in range(features if categories else 0)]
     described = [_column_document(values, column) for column, values in enumerate(columns)]
@@ -69,7 +75,7 @@ def _column_document(values: list[Any], column: int) -> tuple[dict[str, Any], li
             "offsets": np.array(starts_of(list(map(len, texts))) if texts else [], np.int32),
             "values": np.frombuffer(b"".join(texts), np.int8),
         }
-    elif all(type(value) is int and -(2**63) <= value < 2**63 for value in values):
+    elif fit_a_file(values):
         document = {"type": _INT64_TYPE, "values": np.array(values, np.int64)}
     else:
         raise ValueError(

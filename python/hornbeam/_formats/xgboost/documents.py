@@ -40,6 +40,8 @@ def encode(value: Any, as_json: bool) -> bytes:
     if as_json:
         # XGBoost does not decode \u.
         return json.dumps(value, ensure_ascii=False).encode()
+    if isinstance(value, bool):
+        return b"T" if value else b"F"
     if isinstance(value, str):
         return b"S" + _sized(value)
     return struct.pack(">cb", b"i", value) if abs(value) < 127 else _length(value)

@@ -29,7 +29,7 @@ _SECTIONS: dict[str, dict[str, Any]] = {
         "ndcg_exp_gain": True,
     },
 }
-_UNSET = str(2**32 - 1)
+UNSET = str(2**32 - 1)
 
 _REAL = Purpose.regression()
 _CLASSES = Purpose(_core.Task.CLASSIFICATION, "softmax")
@@ -56,6 +56,7 @@ OBJECTIVES: dict[str, tuple[Purpose, str | None]] = {
 }
 
 _LEAST_CHANCE = 1e-6
+_LEAST_MEAN = float(np.finfo(np.float32).tiny)  # Stands in for that of labels that are all zero.
 _LEAST_EXPECTILE_STEP = 1e-6
 
 
@@ -69,7 +70,7 @@ def read_objective(saved: Any) -> tuple[str, dict[str, Any]]:
     return name, {
         setting: _parsed(member(texts, setting, str), setting, type(default))
         for setting, default in _SECTIONS[section].items()
-        if setting in texts and member(texts, setting, str) != _UNSET
+        if setting in texts and member(texts, setting, str) != UNSET
     }
 
 
@@ -123,7 +124,7 @@ def margins_of(objective: str, base_scores: Floats) -> Floats:
             chances = base_scores.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
             return np.log(chances / (1 - chances))
         if engine_objective in ("poisson", "gamma", "tweedie"):
-            return np.log(base_scores)
+            return np.log(np.where(base_scores == 0, _LEAST_MEAN, base_scores))
         if objective == "reg:expectileerror":
             steps = (np.diff(base_scores) - _LEAST_EXPECTILE_STEP).clip(_LEAST_EXPECTILE_STEP)
             return np.concatenate([base_scores[:1], steps + np.log(-np.expm1(-steps))])

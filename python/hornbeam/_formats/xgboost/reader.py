@@ -15,7 +15,7 @@ from hornbeam._formats.xgboost.categories import read_categories
 from hornbeam._formats.xgboost.documents import member, numbers
 from hornbeam._formats.xgboost.model import XGBoostModel
 
-_LARGEST_CATEGORY = 2**24 - 1
+LARGEST_CATEGORY = 2**24 - 1
 
 
 def read(data: bytes) -> XGBoostModel:
@@ -186,5 +186,5 @@ def _read_lists(saved: list[Any], starts: Array, has_list: Array) -> dict[str, A
     if not node_sizes[has_list].all():
         raise ValueError("a categorical split has no categories")
     positions, list_starts = spans(node_firsts, node_sizes * has_list)
-    listed = whole(codes[positions], "'categories'", 0, _LARGEST_CATEGORY)
+    listed = whole(codes[positions], "'categories'", 0, LARGEST_CATEGORY)
     return {"list_starts": list_starts, "listed": listed}
