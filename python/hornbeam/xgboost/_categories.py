@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from hornbeam.compat._matrix import Matrix
@@ -31,9 +32,7 @@ def describe(by_column: Mapping[int, list[Any]], names: list[str] | None, count:
 
 
 def in_codes_of(known: Mapping[int, list[Any]], matrix: Matrix) -> Matrix:
-    own = matrix.categories
-    odd = [column for column in known.keys() ^ own.keys() if known.get(column) or own.get(column)]
-    if odd and known and matrix.kinds is not None:  # An array holds codes.
+    if known and (odd := _columns_of_another_type(known, matrix)):
         column = min(odd)
         raise XGBoostError(
             f"The data type doesn't match the one used in the training dataset: column {column} "
@@ -47,3 +46,18 @@ def in_codes_of(known: Mapping[int, list[Any]], matrix: Matrix) -> Matrix:
             f"{column}th (0-based) column: `{category}`"
         )
     return matrix
+
+
+def _columns_of_another_type(known: Mapping[int, list[Any]], matrix: Matrix) -> list[int]:
+    """An array holds codes. So does a frame of numbers, unless they could be the categories."""
+    if own := matrix.categories:
+        return [
+            column for column in known.keys() ^ own.keys() if known.get(column) or own.get(column)
+        ]
+    if matrix.kinds is None:
+        return []
+    return [
+        column
+        for column, values in known.items()
+        if any(isinstance(value, Real) and value != code for code, value in enumerate(values))
+    ]

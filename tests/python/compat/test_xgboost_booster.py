@@ -86,9 +86,17 @@ def test_frames_are_matched_by_name_and_category(xgb):
 def test_a_frame_must_have_the_categories_of_training(xgb):
     booster, _ = trained(xgb, features=FRAME)
     unseen = FRAME.assign(town=FRAME["town"].cat.rename_categories({"oslo": "riga"}))
-    uncoded = FRAME.assign(town=FRAME["town"].cat.codes, grade=FRAME["grade"].cat.codes)
+    uncoded = FRAME.assign(town=FRAME["town"].cat.codes)
     for frame in unseen, uncoded, FRAME.astype({"rooms": "category"}):
         yield failure(booster.inplace_predict, frame), failure(booster.predict, xgb.DMatrix(frame))
+    yield booster.predict(xgb.DMatrix(uncoded.assign(grade=FRAME["grade"].cat.codes)))
+
+
+def test_numbers_that_were_categories_are_not_taken_for_codes():
+    plain = NUMBERS.assign(rooms=NUMBERS["rooms"] + 1)
+    booster, _ = trained(ours, features=plain.astype({"rooms": "category"}))
+    with pytest.raises(ValueError, match="column 1 held categories"):
+        booster.inplace_predict(plain)
 
 
 def test_an_array_on_a_gpu_gets_its_answers_there():
