@@ -105,6 +105,11 @@ std::vector<int32_t> listable_categories(const Census& census, const Params& par
   const auto count = [&](int32_t number) { return census.counts[number]; };
   std::ranges::stable_sort(listable, std::greater(), count);
   while (listable.size() > 2 && count(listable.back()) < params.min_bin_rows) listable.pop_back();
+  if (!by_step && listable.size() == census.present.size() && census.counts.back() == 0) {
+    // LightGBM's bin for missing values takes the place of the rarest, if the others cover 99%.
+    const int64_t rows = std::reduce(census.counts.begin(), census.counts.end());
+    if (100 * (rows - count(listable.back())) + 50 > 99 * rows) listable.pop_back();
+  }
   return listable;
 }
 

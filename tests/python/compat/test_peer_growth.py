@@ -58,7 +58,10 @@ def xgboost_scores(library, traits, params, X, y, new):
     objective = "binary:logistic" if "binary" in traits else "reg:squarederror"
     training = library.DMatrix(X, y, feature_types=kinds)
     booster = library.train({"objective": objective, "nthread": 1, **params}, training, ROUNDS)
-    trees = [xgboost_tree(json.loads(each)) for each in booster.get_dump("", True, "json")]
+    dumps = booster.get_dump("", True, "json")
+    if library is xgboost:  # Its own dumps may hold a bound that is not JSON.
+        dumps = [each.replace("-inf", f"{np.finfo(np.float32).min:.9g}") for each in dumps]
+    trees = [xgboost_tree(json.loads(each)) for each in dumps]
     return booster.predict(library.DMatrix(new, feature_types=kinds), output_margin=True), trees
 
 
