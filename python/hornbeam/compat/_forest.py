@@ -76,9 +76,6 @@ class Forest:
         self._part: tuple[int, int, _core.Ensemble, _core.Ensemble] | None = None
         self.report: FitReport | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.ensemble,)
-
     @property
     def ensemble(self) -> _core.Ensemble | None:
         """None until it has been given one, or aimed."""

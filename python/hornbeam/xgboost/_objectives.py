@@ -10,6 +10,7 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._arrays import Floats
 from hornbeam.compat._answers import through_link
+from hornbeam.compat._metric_forms import labels_of
 from hornbeam.compat._plan import Learning, Metric
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _metrics
@@ -156,7 +157,7 @@ def _free_outputs(own: Mapping[str, Any], training: Rows) -> int:
     if _targets(training) > 1:
         return 0
     if (classes := int(own["num_class"])) > 1:
-        return 0 if np.isin(training.labels, range(classes)).all() else classes
+        return 0 if np.isin(labels_of(training), range(classes)).all() else classes
     return int(own["num_target"]) if own["num_target"] > 1 else 0
 
 

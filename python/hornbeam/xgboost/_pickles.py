@@ -17,7 +17,7 @@ def state_of(learner: Learner) -> dict[str, Any]:
     model = learner.model_for_a_file()
     parts = {"Config": _saved_config.document(learner), "Model": formats.write(model, False)}
     known = {name: value for name, value in learner.params.items() if name in _parameters.DEFAULTS}
-    state = {"handle": bytearray(documents.encode(parts, False)), _PARAMS: known}
+    state: dict[str, Any] = {"handle": bytearray(documents.encode(parts, False)), _PARAMS: known}
     if learner.columns.categories and not model.categories:
         state[_CATEGORIES] = dict(learner.columns.categories)
     return state

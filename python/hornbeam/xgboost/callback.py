@@ -263,9 +263,9 @@ class TrainingCheckPoint(TrainingCallback):
     ) -> None:
         if interval <= 0:
             raise ValueError(f"interval must be positive; got {interval}")
-        self._stem = os.path.join(directory, name)
-        self._as_pickle = as_pickle
-        self._interval = interval
+        # Named as in XGBoost's pickles.
+        self._path, self._name = directory, name
+        self._as_pickle, self._iterations = as_pickle, interval
         self._first_round = 0
 
     def before_training(self, model: Any) -> Any:
@@ -273,8 +273,8 @@ class TrainingCheckPoint(TrainingCallback):
         return model
 
     def after_iteration(self, model: Any, epoch: int, evals_log: EvalsLog) -> bool:
-        if epoch and epoch % self._interval == 0:
-            stem = f"{self._stem}_{self._first_round + epoch}"
+        if epoch and epoch % self._iterations == 0:
+            stem = os.path.join(self._path, f"{self._name}_{self._first_round + epoch}")
             if self._as_pickle:
                 _core.write_file(f"{stem}.pkl", pickle.dumps(model))
             else:

@@ -71,8 +71,9 @@ def test_categories_that_no_file_holds_survive_a_pickle_and_are_left_out_of_a_fi
     assert_array_equal(ours.Booster(model_file=raw).inplace_predict(frame), expected)
 
 
-def test_the_peers_estimators_load_after_install():
+def test_the_peers_estimators_load_after_install(tmp_path):
     callbacks = [peer.callback.EvaluationMonitor(), peer.callback.EarlyStopping(rounds=1)]
+    callbacks.append(peer.callback.TrainingCheckPoint(tmp_path))
     model = peer.XGBClassifier(n_estimators=3, enable_categorical=True, callbacks=callbacks)
     model.fit(FRAME, GRADES, eval_set=[(FRAME, GRADES[::-1])], verbose=False)
     expected = model.predict_proba(FRAME)
