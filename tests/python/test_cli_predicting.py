@@ -1,6 +1,7 @@
 """`hornbeam predict`, `explain`, `convert` and `info`."""
 
 import datetime
+import io
 import json
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sklearn.datasets import dump_svmlight_file
 import hornbeam
 from commands import FEATURES, HOUSES, write
 from hornbeam.cli import explaining, matching
+from hornbeam.cli.row_output import RowWriter
 
 
 @pytest.fixture
@@ -56,6 +58,34 @@ def test_one_row_is_read_as_the_training_file_was(run):
     write("one.csv", "zip,n,day\n07,,\n")
     predictions(run, "one.csv")
     assert "did not see, such as '07'" in run.err
+
+
+def test_units_are_read_and_must_be_those_of_training(run):
+    def dressed(area, rate):
+        return HOUSES.assign(area=HOUSES.area.map(area.format, "ignore"), rate=rate)
+
+    rates = (HOUSES.price // 100).astype(int)
+    frame = dressed("${:,.2f}", rates.astype(str) + "%")
+    write("t.csv", frame.assign(price=HOUSES.price.map("{} €".format)))
+    run.train("t.csv -t price")
+    X = FEATURES.assign(rate=rates)
+    expected = hornbeam.Regressor(n_estimators=8, max_depth=4).fit(X, HOUSES.price).predict(X)
+    assert np.array_equal(predictions(run, "t.csv"), expected)
+    write("bare.csv", X)
+    assert np.array_equal(predictions(run, "bare.csv"), expected)
+    assert "12 is taken for 12%" in run.err
+    write("new.csv", dressed("£{}", rates))
+    run.refuses("predict model new.csv", "'area' is in '£', but in training it was in '$'")
+    run.train("bare.csv -t garden")
+    run.refuses("predict model t.csv", "'rate' is in '%', but in training it was bare numbers")
+
+
+def test_numbers_are_written_as_python_writes_them():
+    random = np.random.default_rng(0)
+    ends = [0.0, -0.0, np.inf, np.nan, *2.0 ** np.arange(-1074, 1024)]
+    values = np.array([*ends, *random.random(999), *random.integers(0, 2**62, 999).view(float)])
+    RowWriter(file := io.BytesIO(), ".csv", False).write([("x", values), ("y", -values)])
+    assert file.getvalue().decode().split()[1:] == [f"{x},{-x}" for x in values.tolist()]
 
 
 def test_a_model_from_python_keeps_its_kinds(run):

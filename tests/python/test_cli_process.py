@@ -69,7 +69,7 @@ def test_a_signal_is_quiet_and_leaves_nothing(run, number):
     assert not [*Path().glob(".*"), *Path("tmp").iterdir()]
 
 
-@pytest.mark.large
+@pytest.mark.timed  # It writes 350 MB.
 def test_predict_streams_a_file_larger_than_its_memory(run):
     run.train()
     rows, cap = 750_000, 320 << 20

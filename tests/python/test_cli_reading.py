@@ -72,11 +72,12 @@ VARIANTS = {
     "decimal commas": SEMICOLONS.replace(".", ","),
     "decimal commas and thousands": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
     "quoted thousands": CLEAN.replace("1200.5", '"1,200.5"'),
+    "Swiss thousands": CLEAN.replace("1200", "1\N{RIGHT SINGLE QUOTATION MARK}200"),
     "spaces after commas": CLEAN.replace(",", ", "),
     "spaces before quotes": CLEAN.replace(",Köln", ', "Köln"'),
     "byte-order mark": "\ufeff" + CLEAN,
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "Windows": CLEAN.replace("\n", "\r\n"),
     "mixed line endings": CLEAN.replace("\n", "\r\n", 2).removesuffix("\n"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
     "title": "House prices\n\n" + CLEAN,
@@ -114,8 +115,12 @@ MANY_ROWS = "a,b\n" + "1,2\n" * 300
 REFUSALS = {
     "column 'area' looks like numbers, but holds 'tbd'": CLEAN.replace("\n,", "\ntbd,"),
     "column 'b' looks like numbers, but holds 'late'": MANY_ROWS + "1,late\n",
-    "column 'a' looks like numbers, but holds '12%'": "a,b\n12%,1\n13%,2\n",
-    "column 'a' looks like numbers, but holds '3 kg'": "a,b\n3 kg,1\n4.5 kg,2\n",
+    "column 'a' looks like numbers, but holds '12%'": "a,b\n12%,1\n0.5,2\n",
+    "column 'a' mixes the units 'g' and 'kg'": "a,b\n3 kg,1\n450 g,2\n",
+    "'1.234' may have decimals or thousands": "a;b\n1.234;1\n2.500;2\n12;3\n",
+    "remove the repeated header": MANY_ROWS * 2,
+    "not UTF-8 text: pass its --encoding": CLEAN.encode("cp1252"),
+    "it is not UTF-8": (MANY_ROWS + "1,2\n" * 3000 + "1,ö\n").encode("cp1252"),
     "holds 'unknown'": "a,b\n1.5,1\n2.5,2\n" + "unknown,3\n" * 9,
     "mixes decimal marks": "a;b\n1,5;1\n2.5;2\n",
     "'1,234' may have decimals or thousands: pass --decimal": "a;b\n1,234;1\n2,500;2\n",
@@ -155,7 +160,16 @@ def test_what_cannot_be_read_for_sure_is_refused_with_the_cause(read, cause):
         ("a;b\n1,234;1\n2,500;2\n", {"decimal": "comma"}, [1.234, 2.5]),
         ("a;b\n1,234;1\n2,500;2\n", {"decimal": "point"}, [1234, 2500]),
         ("a;b\n1.234;0,5\n2.500;2\n", {}, [1234, 2500]),
-        ("a;b\n1.234;1\n2.500;2\n", {}, [1.234, 2.5]),
+        ("a;b\n1.234;0.5\n2.500;2\n", {}, [1.234, 2.5]),
+        ("a,b\n1.234,1\n2.500,2\n", {}, [1.234, 2.5]),
+        ("a;b\n1.234;1\n", {"expected_names": ["a", "b"]}, [1.234]),
+        ("a\tb\n($5.00)\t1\n$ -\t2\n-$3\t3\n$1,200.5\t4\nNA\t5\n", {}, [-5, 0, -3, 1200.5, NAN]),
+        ("a;b\n1.200.000 €;1\n2.300,5 €;2\n", {}, [1_200_000, 2300.5]),
+        ("a,b\n12%,1\n3.5 %,2\n", {}, [12, 3.5]),
+        ("a,b\nUSD 5,1\nUSD 0,2\n", {"missing": ["USD 0"]}, [5, NAN]),
+        ("a,b\n\N{MINUS SIGN}3.5,1\n2,2\n", {}, [-3.5, 2]),
+        ("a,b\n1970-01-02,1\n0000-00-00,2\n", {}, [86400, NAN]),
+        ("a,b\n" + "1970-01-03,1\n,1\n1970-01-02,2\n" * 5, {}, [172800, NAN, 86400] * 5),
         ("a,b\n1,1\ntbd,2\n", {"missing": ["TBD"]}, [1, NAN]),
         ("a,b\nTRUE,1\nfalse,2\n?,3\n", {}, [1, 0, NAN]),
         ("a,b\n00:01,1\n1:00:30 PM,2\n", {"header": True}, [60, 46830]),
@@ -191,6 +205,29 @@ def test_a_late_row_settles_how_every_batch_is_read(tmp_path):
     batches = list(read_batches(path, Hints(), lambda _: [Request(0), Request(1)], 1000))
     assert [table.shape[0] for table in batches] == [500] * 10 + [1]
     assert batches[0].columns[0].values[0] == 1234
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "json"])
+def test_several_threads_keep_the_rows_in_order(tmp_path, form):
+    rows, path = 260_000, tmp_path / "data"  # A thread's share is 122,880.
+    with duckdb.connect() as database:
+        table = f"SELECT range AS a, 'k' || range % 7 AS b FROM range({rows})"
+        database.execute(f"COPY ({table}) TO '{path}' (FORMAT {form})")
+    requests = [Request(0), Request(1)]
+    for cells in (None, 200_000):
+        tables = list(read_batches(path, Hints(threads=4), lambda _: requests, cells))
+        found = np.hstack([[column.values for column in table.columns] for table in tables])
+        assert np.array_equal(found, [np.arange(rows), np.arange(rows) % 7])
+
+
+def test_another_encoding_is_read_when_named(read):
+    assert_columns(read(CLEAN.encode("cp1252"), encoding="cp1252"), CLEAN_COLUMNS)
+
+
+def test_rows_that_stray_quotes_swallow_are_noted(read):
+    (note,) = read('a,b\n1,"big\n2,x\n3,5"\n4,y').notes
+    assert "swallowed" in note
+    assert read('a,b\n1,"two\nlines"\n\n2,"x,y"\n').notes == []
 
 
 def test_a_repeated_name_is_numbered(read):
@@ -244,6 +281,10 @@ def dated(*cells):
         (["1.2.2024", "31. 1. 2024, 15:30:00"], {}),
         (["1 February 2024", "31-JAN-24 15:30"], {}),
         (["Feb 1, 2024", "January 31, 2024 3:30:00 pm"], {}),
+        (["01.02.24", "31.01.24 15:30"], {}),
+        (["2024. 02. 01.", "2024年1月31日 15:30"], {}),
+        (["Thursday, February 1, 2024", "2024-01-31 3:30PM"], {}),
+        (["2024-02-01 01:00:00 +0100", "2024-01-31 15:30:00 UTC"], {}),
         (["02/01/2024", "2024-01-31T15:30"], {"dates": "month-first"}),
     ],
 )

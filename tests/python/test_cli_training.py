@@ -134,8 +134,10 @@ def test_ranking_keeps_queries_whole(run):
 def test_what_was_skipped_or_looks_wrong_is_said(run):
     frame = HOUSES.assign(row=range(200), key=[f"k{i}" for i in range(200)], blank=None)
     frame["load"] = [f"{kilos}kg" for kilos in WEIGHTS]
+    frame["seen"] = [f"{day}. März 2024" for day in WEIGHTS]
     frame = frame.assign(tax=frame.price / 5, price=frame.price.where(frame.row != 3))
-    write("odd.csv", f"House prices\n{frame.to_csv(index=False)}{',' * 9}\n")
+    total = f",Summe,,,{frame.price.sum():.0f},200,all,,,,"
+    write("odd.csv", f"House prices\n{frame.to_csv(index=False)}{',' * 10}\n{total}\n")
     notes = " ".join(run.train("odd.csv -t price --n-estimators 60")["notes"])
     for words in (
         "Skipped line 1 as a title",
@@ -143,6 +145,8 @@ def test_what_was_skipped_or_looks_wrong_is_said(run):
         "target is missing: 1",
         "'row' looks like a row id",
         "'load' is read as categories, as it holds '1kg'",
+        "'1. März 2024': if those are dates",
+        "Left out the last row",
         "Left out 'key'",
         "Left out 'blank'",
         "'tax' all but gives the target away",
@@ -196,6 +200,10 @@ def test_a_search_saves_its_best_setting(run):
         ("data.csv -t price --plot a.gif", "ends in .png"),
         ("data.csv -t price -o data.csv", "it is an input"),
         ("data.csv -t price --checkpoint-path data.csv", "it is an input"),
+        ("data.csv -t price -o test.csv", "where the model goes"),
+        ("data.csv -t price --holdout 20%", "such as 0.2"),
+        ("data.csv -t price --encoding ansi-ish", "not a text encoding"),
+        ("data.csv -t price --monotone-constraints -1,0", "write --monotone-constraints=VALUE"),
         ("data.csv -t price -o absent/model", "cannot write"),
     ],
 )

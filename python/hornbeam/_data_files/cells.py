@@ -51,6 +51,7 @@ class Reading(NamedTuple):
 
     kind: Kind
     expression: str
+    repeats: bool = False  # Then the expression is worked out once for each distinct cell.
 
 
 class Cells:
@@ -68,6 +69,8 @@ class Cells:
         self.names = [source.heading.names[request.position] for request in requests]
         self.types = [source.types[request.position] for request in requests]
         self.is_typed = source.is_typed
+        self.may_group_with_points = source.may_group_with_points
+        self.units: dict[int, str] = {}  # Of the columns that were undressed.
 
     def load(self, candidates: Sequence[int]) -> set[int]:
         """Returns the candidates that held only plain numbers, and so are stored as numbers."""
@@ -89,25 +92,55 @@ class Cells:
         ((kept, total),) = self._database.execute(query).fetchall()
         return kept, total - kept
 
+    def count_joined_rows(self) -> int:
+        return self._source.count_joined_rows(self._database, sum(self.count_rows()))
+
+    def text(self, column: int) -> str:
+        """A cell as an expression, less any dress."""
+        cell = f"trim(c{column}::VARCHAR)"
+        if column not in self.units:
+            return cell
+        bare = f"trim(replace({cell}, {literal(self.units[column])}, ''))"
+        signed = (
+            f"regexp_replace({bare}, '^[-{spellings.MINUS_SIGNS}] *|^[(] *(.*?) *[)]$', '-\\1')"
+        )
+        # Accountants write zero as "$ -".
+        return f"""CASE WHEN {self._is_missing(cell)} THEN {cell}
+            WHEN {bare} = '-' THEN '0' ELSE {signed} END"""
+
+    def find_units(self, column: int) -> list[str]:
+        """What the dressed numbers have besides digits and signs. Two are enough."""
+        unit = f"regexp_replace(cell, {literal(spellings.NOT_OF_A_UNIT)}, '', 'g')"
+        units = self._database.execute(f"""
+            SELECT DISTINCT {unit} AS unit
+            FROM (SELECT {self.text(column)} AS cell FROM cells)
+            WHERE regexp_full_match(cell, {literal(spellings.DRESSED_NUMBER)}) AND unit != ''
+                AND NOT {self._is_missing("cell")}
+            ORDER BY unit LIMIT 2
+        """).fetchall()
+        return [unit for (unit,) in units]
+
     def survey(self, column: int) -> Survey:
         rows = self._database.execute(f"""
             SELECT CASE WHEN {self._is_missing("cell")} THEN 'missing' ELSE {_SPELLING} END
                 AS spelling, sum(cells), count(*), min(cell)
-            FROM (SELECT {text(column)} AS cell, count(*) AS cells FROM cells GROUP BY c{column})
+            FROM (SELECT {self.text(column)} AS cell, count(*) AS cells
+                FROM cells GROUP BY c{column})
             WHERE cell != '' GROUP BY spelling
         """).fetchall()
         return {spelling: Tally(*tally) for spelling, *tally in rows}
 
     def find_cell(self, column: int, condition: str) -> str | None:
         """The least cell that is not missing and meets the condition, if there is one."""
+        # As a WHERE, the condition would be tested on every row, before DISTINCT.
         ((cell,),) = self._database.execute(f"""
-            SELECT min({text(column)}) FROM (SELECT DISTINCT c{column} FROM cells)
-            WHERE {self.if_present(column, condition)}
+            SELECT min({self.text(column)}) FILTER ({self.if_present(column, condition)})
+            FROM (SELECT DISTINCT c{column} FROM cells)
         """).fetchall()
         return None if cell is None else str(cell)
 
     def if_present(self, column: int, expression: str) -> str:
-        return f"CASE WHEN NOT {self._is_missing(text(column))} THEN {expression} END"
+        return f"CASE WHEN NOT {self._is_missing(self.text(column))} THEN {expression} END"
 
     def fetch(self, readings: Sequence[Reading], step: int | None) -> Iterator[list[Column]]:
         """In the file's order, `step` rows at a time or else all at once."""
@@ -122,21 +155,38 @@ class Cells:
 
     def _fetch_group(self, group: Sequence[tuple[int, Reading]], rows: str) -> Iterator[Column]:
         outputs = []
-        for column, (kind, expression) in group:
-            if kind == "category":
-                distinct = f"SELECT DISTINCT {expression} {rows}"
+        for column, (kind, expression, repeats) in group:
+            if kind == "category" or repeats:
+                cell = as_written(column)
+                distinct = f"SELECT DISTINCT {cell} {rows}"
                 self._database.execute(f"CREATE OR REPLACE TYPE e{column} AS ENUM ({distinct})")
-                outputs.append(f"enum_code(({expression})::e{column}) AS v{column}")
-            elif kind == "text":
-                outputs.append(f"{expression} AS v{column}")
+                outputs.append(f"enum_code({cell}::e{column}) AS v{column}")
             else:
-                outputs.append(f"coalesce(({expression})::DOUBLE, 'NaN') AS v{column}")
-        arrays = self._database.execute(f"SELECT {', '.join(outputs)} {rows}").fetchnumpy()
-        for (column, (kind, _)), values in zip(group, arrays.values(), strict=True):
-            if kind == "category":
-                yield Column(self.names[column], kind, *self._number(column, np.asarray(values)))
-            else:
-                yield Column(self.names[column], kind, np.asarray(values))
+                outputs.append(
+                    f"{expression if kind == 'text' else _double(expression)} AS v{column}"
+                )
+        arrays = self._fetch_in_order(", ".join(outputs), rows, "rowid")
+        for (column, reading), values in zip(group, arrays, strict=True):
+            name = self.names[column]
+            if reading.kind == "category":
+                yield Column(name, "category", *self._number(column, values))
+                continue
+            if reading.repeats:
+                values = self._work_out(column, reading.expression)[values]
+            yield Column(name, reading.kind, values, unit=self.units.get(column, ""))
+
+    def _work_out(self, column: int, expression: str) -> NDArray[np.float64]:
+        """For each of the distinct cells."""
+        cells = f"""FROM (SELECT enum_code(cell::e{column}) AS code, cell::VARCHAR AS c{column}
+            FROM (SELECT unnest(enum_range(NULL::e{column})) AS cell))"""
+        return self._fetch_in_order(_double(expression), cells, "code")[0]
+
+    def _fetch_in_order(self, outputs: str, rows: str, key: str) -> list[NDArray[Any]]:
+        """Several threads hand over their rows in any order, and ORDER BY is slower than this."""
+        query = f"SELECT {key}, {outputs} {rows}"
+        keys, *arrays = self._database.execute(query).fetchnumpy().values()
+        order = np.argsort(keys, kind="stable")
+        return [np.asarray(array)[order] for array in arrays]
 
     def _number(
         self, column: int, codes: NDArray[Any]
@@ -184,5 +234,9 @@ class Cells:
         """)
 
 
-def text(column: int) -> str:
-    return f"trim(c{column}::VARCHAR)"
+def as_written(column: int) -> str:
+    return f"coalesce(c{column}::VARCHAR, '')"
+
+
+def _double(expression: str) -> str:
+    return f"coalesce(({expression})::DOUBLE, 'NaN')"

@@ -3,7 +3,7 @@
 from typing import NoReturn
 
 from hornbeam._data_files import spellings
-from hornbeam._data_files.cells import Cells, Reading, Survey, text
+from hornbeam._data_files.cells import Cells, Reading, Survey, as_written
 from hornbeam._data_files.database import literal
 from hornbeam._data_files.table import LEAST_ROWS_TO_TELL_IDS, Conventions, Hints, Kind
 
@@ -28,6 +28,7 @@ _KINDS_OF_SPELLINGS: list[tuple[set[str], Kind]] = [
     ({"time"}, "time"),
 ]
 _PLURALS = {"number": "numbers", "datetime": "dates", "time": "times", "duration": "durations"}
+_MOST_REPEATING_VALUES = 10_000  # Well under the rows of a batch.
 
 
 class Readings:
@@ -45,7 +46,10 @@ class Readings:
             for mark in spellings.GROUP_MARKS
             if mark in survey and kinds[column] == "number"
         }
-        self.columns = [Reading(kind, self._expression(i, kind)) for i, kind in enumerate(kinds)]
+        self.columns = [
+            Reading(kind, self._expression(column, kind), self._repeats(column))
+            for column, kind in enumerate(kinds)
+        ]
         self.conventions = Conventions(
             hints.decimal or _only(self._marks), hints.dates or _only(self._orders)
         )
@@ -61,8 +65,12 @@ class Readings:
         ]
         candidates = [i for i in spelled if asked[i] in (None, "label", "number")]
         expects_commas = "comma" in (hints.decimal, hints.usual.decimal)
-        self._plain = cells.load([] if cells.is_typed or expects_commas else candidates)
+        is_doubtful = cells.is_typed or expects_commas or self._doubts_points()
+        self._plain = cells.load([] if is_doubtful else candidates)
         self._surveys = {i: cells.survey(i) for i in spelled if i not in self._plain}
+        for column in candidates:
+            if "dressed" in self._surveys.get(column, ()):
+                self._undress(column)
         has_commas = any(
             {"comma", "unsure comma"} & survey.keys() and _is_mostly_numbers(survey)
             for survey in self._surveys.values()
@@ -71,6 +79,33 @@ class Readings:
             cells.load([])
             self._surveys |= {i: cells.survey(i) for i in self._plain}
             self._plain = set()
+
+    def _doubts_points(self) -> bool:
+        """A model was trained on decimal points unless it says otherwise."""
+        return self._cells.may_group_with_points and not self._hints.expected_names
+
+    def _undress(self, column: int) -> None:
+        """Amounts that share a unit are numbers. Beside 12%, a bare 0.5 could mean two things."""
+        cells, survey = self._cells, self._surveys[column]
+        if not _is_mostly_numbers(survey):
+            return
+        name, (unit, *others) = cells.names[column], cells.find_units(column) or [""]
+        if others:
+            raise ValueError(
+                f"column {name!r} mixes the units {unit!r} and {others[0]!r}: "
+                "correct that, or pass --categorical with the column"
+            )
+        if unit == "%" and survey.keys() & _NUMBER_SPELLINGS:
+            return
+        cells.units[column] = unit
+        self._surveys[column] = cells.survey(column)
+        if unit:
+            self.notes.append(f"{name!r} is read as numbers, without its {unit!r}.")
+
+    def _repeats(self, column: int) -> bool:
+        tallies = self._surveys.get(column, {}).values()
+        distinct = sum(tally.distinct for tally in tallies)
+        return 0 < distinct < min(_MOST_REPEATING_VALUES, sum(t.cells for t in tallies) // 2)
 
     def _kind(self, column: int) -> Kind:
         asked = self._cells.requests[column].kind
@@ -132,12 +167,12 @@ class Readings:
 
     def _expression(self, column: int, kind: Kind) -> str:
         if kind in ("category", "text"):
-            return f"coalesce(c{column}::VARCHAR, '')"
+            return as_written(column)
         if kind == "id":
             return "NULL"
         if column not in self._surveys:
             return self._stored(column, kind)
-        cell = text(column)
+        cell = self._cells.text(column)
         if kind == "datetime":
             expression = self._dates(column)
         elif kind == "time":
@@ -162,7 +197,7 @@ class Readings:
         return value
 
     def _numbers(self, column: int) -> str:
-        survey, cell = self._surveys[column], text(column)
+        survey, cell = self._surveys[column], self._cells.text(column)
         if strays := survey.keys() - _NUMBER_SPELLINGS - {"missing", "boolean"}:
             self._refuse_value(column, "number", survey[min(strays)].example)
         groups = literal(f"[{spellings.GROUP_MARKS[self._decimal_mark(column)]}]")
@@ -183,7 +218,8 @@ class Readings:
             raise ValueError(f"column {name!r} holds {example!r}, against --decimal {given}")
         if mark := given or _only(set(proofs) or self._marks):
             return mark
-        likely = None if self._marks else self._hints.usual.decimal or "point"
+        usual = self._hints.usual.decimal or (None if self._doubts_points() else "point")
+        likely = None if self._marks else usual
         for mark in ("comma", "point"):
             if mark != likely and (unsure := survey.get(f"unsure {mark}")):
                 raise ValueError(
@@ -197,10 +233,11 @@ class Readings:
         name, survey, hints = self._cells.names[column], self._surveys[column], self._hints
         if strays := survey.keys() - _DATE_SPELLINGS - {"missing"}:
             self._refuse_value(column, "datetime", survey[min(strays)].example)
+        cell = self._cells.text(column)
         if "local date" not in survey:
-            return _iso_seconds(column)
+            return _iso_seconds(cell)
         orders = [hints.dates] if hints.dates else list(spellings.DATE_FORMATS)
-        seconds = {order: _local_seconds(column, order) for order in orders}
+        seconds = {order: _local_seconds(cell, order) for order in orders}
         whole = [o for o in orders if not self._cells.find_cell(column, f"{seconds[o]} ISNULL")]
         if not whole:
             raise ValueError(
@@ -246,22 +283,29 @@ def _is_mostly_numbers(survey: Survey) -> bool:
 
 def _refuse_stray(name: str, plural: str, survey: Survey, allowed: set[str]) -> NoReturn:
     stray = min(survey[spelling] for spelling in survey.keys() - allowed - {"missing"})
+    if stray.example == name:
+        raise ValueError(f"{name!r} is among its own column's values: remove the repeated header")
     raise ValueError(
         f"column {name!r} looks like {plural}, but holds {stray.example[:60]!r}: "
         "correct that, or pass --missing with the value or --categorical with the column"
     )
 
 
-def _iso_seconds(column: int) -> str:
+def _iso_seconds(cell: str) -> str:
     """A plain TIMESTAMP is quicker, but would drop an offset from UTC."""
-    cell = text(column)
+    zoned = f"regexp_replace({cell}, ' ([-+])', '\\1')"
     return f"""CASE WHEN regexp_matches({cell}, ':.*[-+ ]')
-        THEN epoch(try_cast({cell} AS TIMESTAMPTZ)) ELSE epoch(try_cast({cell} AS TIMESTAMP)) END"""
+        THEN epoch(try_cast({zoned} AS TIMESTAMPTZ))
+        ELSE epoch(try_cast({cell} AS TIMESTAMP)) END"""
 
 
-def _local_seconds(column: int, order: str) -> str:
-    cell = text(column)
-    spaced = f"regexp_replace({cell}, '{spellings.DATE_SEPARATORS}', ' ', 'g')"
-    return f"""CASE WHEN regexp_full_match({cell}, {literal(spellings.LOCAL_DATE)})
-        THEN epoch(try_strptime({spaced}, {spellings.DATE_FORMATS[order]}))
-        ELSE {_iso_seconds(column)} END"""
+def _local_seconds(cell: str, order: str) -> str:
+    plain = cell
+    for pattern, replacement in spellings.DATE_RESPELLINGS.items():
+        plain = f"regexp_replace({plain}, '{pattern}', '{replacement}', 'g')"
+    return f"""CASE
+        WHEN NOT regexp_full_match({cell}, {literal(spellings.LOCAL_DATE)})
+            THEN {_iso_seconds(cell)}
+        WHEN regexp_matches({cell}, '^[0-9]{{4}}')
+            THEN epoch(try_strptime({plain}, {spellings.YEAR_FIRST_FORMATS}))
+        ELSE epoch(try_strptime({plain}, {spellings.DATE_FORMATS[order]})) END"""

@@ -26,10 +26,11 @@ from hornbeam._data_files.table import (
     Table,
     name_by_position,
 )
-from hornbeam._data_files.unpacking import find_encoding, first_bytes, unpack
+from hornbeam._data_files.unpacking import declared_encoding, first_bytes, unpack
 
 _SAMPLED_LINES = 200
-_MOST_BATCH_ROWS = 30_720  # A quarter of one of DuckDB's row groups.
+_MOST_BATCH_ROWS = 122_880  # One of DuckDB's row groups.
+_MOST_BATCH_ROWS_WITH_TEXT = _MOST_BATCH_ROWS // 4  # Its cells may be long.
 
 # Says which columns to read, and as what. A LibSVM file does not ask.
 Chooser = Callable[[Heading], Sequence[Request]]
@@ -50,6 +51,11 @@ def read_batches(
     with tempfile.TemporaryDirectory(prefix="hornbeam-") as folder:
         try:
             yield from _read_plain(unpack(path, Path(folder)), hints, choose, cells_per_batch)
+        except UnicodeError as error:
+            raise ValueError(
+                f"{path}: it is not {hints.encoding or 'UTF-8'} text: pass its --encoding, such as "
+                "cp1252 for western Windows, cp1251 or shift_jis"
+            ) from error
         except (ValueError, csv.Error) as error:
             raise ValueError(f"{path}: {error}") from error
         except RuntimeError as error:
@@ -76,7 +82,7 @@ def _read_plain(
 ) -> Iterator[Table | SparseTable]:
     is_parquet = first_bytes(plain, 5) == b"PAR1\x15"
     if not is_parquet:
-        encoding = find_encoding(plain)
+        encoding = hints.encoding or declared_encoding(plain)
         with plain.open(encoding=encoding) as text:
             lines = list(itertools.islice(text, _SAMPLED_LINES))
         if is_libsvm(lines):
@@ -94,7 +100,9 @@ def _read_plain(
         step = None
         if cells_per_batch:
             bound_memory(database, len(source.types))
-            step = min(cells_per_batch // len(requests) or 1, _MOST_BATCH_ROWS)
+            has_text = any(request.kind == "text" for request in requests)
+            most = _MOST_BATCH_ROWS_WITH_TEXT if has_text else _MOST_BATCH_ROWS
+            step = min(cells_per_batch // len(requests) or 1, most)
         yield from _read_cells(Cells(database, source, requests, hints), hints, step)
 
 
@@ -103,8 +111,14 @@ def _read_cells(cells: Cells, hints: Hints, step: int | None) -> Iterator[Table]
     rows, empty = cells.count_rows()
     if not rows:
         raise ValueError("it has a header but no rows")
+    notes = list(readings.notes)
+    if joined := cells.count_joined_rows():
+        notes.append(
+            f"Rows in which quotes enclose both separators and line breaks: {joined:,}. "
+            "If those are stray quotes, they have swallowed other rows."
+        )
     for columns in cells.fetch(readings.columns, step):
-        yield Table(columns, readings.notes, readings.conventions, empty)
+        yield Table(columns, notes, readings.conventions, empty)
 
 
 def _is_json(lines: Sequence[str]) -> bool:

@@ -36,6 +36,7 @@ class Layout:
     separator: str
     heading: Heading
     lines_before_data: int
+    may_group_with_points: bool
 
 
 def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
@@ -63,8 +64,9 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
     has_header = _is_header(first, body, hints) if hints.header is None else hints.header
 
     notes = [f"Skipped line {t.first_line} as a title: {t.cells[0][:60]!r}." for t in titles]
+    may_group = separator == ";" and not _proves_decimal_points([first.cells, *body])
     if has_header:
-        return Layout(separator, _read_header(first.cells, notes), first.last_line)
+        return Layout(separator, _read_header(first.cells, notes), first.last_line, may_group)
     for title in titles:
         if len(title.cells) not in (1, width):
             raise ragged_line(title.first_line, len(title.cells), width)
@@ -74,7 +76,12 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
                 "remove a title, name every column of a header, or pass --no-header for data"
             )
     names = [name_by_position(i) for i in range(width)]
-    return Layout(separator, Heading(names, False, notes), first.first_line - 1)
+    return Layout(separator, Heading(names, False, notes), first.first_line - 1, may_group)
+
+
+def _proves_decimal_points(rows: Sequence[Sequence[str]]) -> bool:
+    point, comma, _ = _NUMBERS
+    return any(point.fullmatch(cell) and not comma.fullmatch(cell) for row in rows for cell in row)
 
 
 def _read_header(cells: Sequence[str], notes: list[str]) -> Heading:

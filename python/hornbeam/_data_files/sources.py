@@ -24,10 +24,15 @@ class Source:
     types: Sequence[str]
     query: str
     is_typed = False  # Whether the writer chose to store as text what it stored as text.
+    may_group_with_points = False  # Semicolons come from places where 1.234 is over a thousand.
 
     def mend(self) -> bool:
         """After DuckDB has refused the file: raises a clearer error, or says to try again."""
         return False
+
+    def count_joined_rows(self, database: duckdb.DuckDBPyConnection, rows: int) -> int:
+        """Those with a quoted cell that may have swallowed other rows."""
+        return 0
 
 
 class Parquet(Source):
@@ -76,7 +81,7 @@ class Separated(Source):
     def __init__(self, plain: Path, encoding: str, layout: Layout) -> None:
         self._plain, self._encoding, self._layout = plain, encoding, layout
         self._body: Path | None = None
-        self.heading = layout.heading
+        self.heading, self.may_group_with_points = layout.heading, layout.may_group_with_points
         self.types = ["varchar"] * len(layout.heading.names)
         if encoding.startswith("utf-8") and layout.lines_before_data == layout.heading.has_names:
             self._point_at(plain, layout.lines_before_data)
@@ -91,7 +96,23 @@ class Separated(Source):
         self._point_at(self._body, lines_to_skip=0)
         return True
 
+    def count_joined_rows(self, database: duckdb.DuckDBPyConnection, rows: int) -> int:
+        with self._path.open("rb") as file:
+            lines, last = 0, b""
+            while piece := file.read(_BUFFER_BYTES):
+                lines, last = lines + piece.count(b"\n"), piece[-1:]
+        if lines + (last != b"\n") - self._skipped <= rows:  # That spares a second reading.
+            return 0
+        ((joined,),) = database.execute(f"""
+            SELECT count(*) FROM ({self.query})
+            WHERE list_bool_or([
+                contains(cell, chr(10)) AND contains(cell, {literal(self._layout.separator)})
+                FOR cell IN [{", ".join(_aliases(len(self.types)))}]])
+        """).fetchall()
+        return int(joined)
+
     def _point_at(self, path: Path, lines_to_skip: int) -> None:
+        self._path, self._skipped = path, lines_to_skip
         aliases = _aliases(len(self.types))
         self.query = f"""
             SELECT *, CASE WHEN c0 > '!' THEN false

@@ -32,6 +32,7 @@ class Hints:
     decimal: str | None = None
     missing: Sequence[str] = ()
     dates: str | None = None
+    encoding: str | None = None
     keeps_empty_rows: bool = False
     threads: int | None = None
     # From a model. They settle only what the file leaves open.
@@ -60,6 +61,7 @@ class Column:
     # Numbers, seconds or category indices, with NaN where missing.
     values: NDArray[Any]
     categories: tuple[str | float, ...] = ()
+    unit: str = ""  # Such as "$" or "%", if the file wrote one beside the numbers.
 
 
 @dataclass(frozen=True)

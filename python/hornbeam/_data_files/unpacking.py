@@ -1,4 +1,4 @@
-"""Undoes compression and finds the encoding, from a file's bytes and never from its name."""
+"""Undoes compression, which it tells from a file's bytes and never from its name."""
 
 import bz2
 import codecs
@@ -75,16 +75,11 @@ def _open_only_member(path: Path) -> IO[bytes]:
             raise zipfile.BadZipFile(error) from error
 
 
-def find_encoding(path: Path) -> str:
+def declared_encoding(path: Path) -> str:
+    """UTF-8, unless a byte-order mark says UTF-16."""
     start = first_bytes(path, 4096)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     if b"\0" in start:
         raise ValueError("it is not CSV, TSV, Parquet, JSON Lines or LibSVM")
-    try:
-        with path.open(encoding="utf-8") as text:
-            while text.read(1 << 20):
-                pass
-    except UnicodeDecodeError:
-        return "cp1252"  # What spreadsheets write in western Europe and the Americas.
     return "utf-8-sig"

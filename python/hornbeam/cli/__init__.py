@@ -37,6 +37,8 @@ _EXAMPLES = """for example:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if lacking := re.fullmatch(r"argument \S*?(--[a-z-]+)\S*: expected one argument", message):
+            message += f"; for one that starts with a hyphen, write {lacking[1]}=VALUE"
         self.exit(2, f"hornbeam: {one_line(message)} (see {self.prog} --help)\n")
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from hornbeam.cli.errors import CommandError
@@ -17,9 +18,10 @@ def count(most: int, least: int = 1) -> Callable[[str], int]:
 
 
 def share(text: str) -> float:
-    if not 0 <= (value := float(text)) < 1:
-        raise argparse.ArgumentTypeError(f"expected at least 0 and below 1, not {text!r}")
-    return value
+    with suppress(ValueError):
+        if 0 <= (value := float(text)) < 1:
+            return value
+    raise argparse.ArgumentTypeError(f"expected at least 0 and below 1, such as 0.2, not {text!r}")
 
 
 def input_path(text: str) -> Path:

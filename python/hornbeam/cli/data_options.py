@@ -1,9 +1,10 @@
 """The flags that give columns their roles, and settle what a file leaves ambiguous."""
 
 import argparse
+import codecs
 
 # Their attributes, for refuse_flags.
-FILE_FLAGS = "header decimal dates missing"
+FILE_FLAGS = "header decimal dates missing encoding"
 
 
 def add_role_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
@@ -77,4 +78,14 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]
             metavar="TEXT",
             help="a further spelling of a missing value; may be repeated",
         ),
+        add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 (default: UTF-8)"),
     ]
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise argparse.ArgumentTypeError(f"{name!r} is not a text encoding") from error
+    known = codecs.lookup(name).name
+    return "utf-8-sig" if known == "utf-8" else known

@@ -190,12 +190,24 @@ class Matcher:
             replace(column, name=name)
             for column, name in zip(table.columns, signature.shown_names, strict=False)
         ]
+        for column in features:
+            self._check_unit(column)
         for position, lookup in self._lookups.items():
             features[position] = self._match_categories(features[position], lookup)
         roles = dict(zip(self._roles, table.columns[count:], strict=False))
         carried = zip(table.columns[count + len(roles) :], self._carried_names, strict=True)
         matched = Table(features) if signature.names else as_input(Table(features), by_name=False)
         return Batch(matched, [replace(column, name=name) for column, name in carried], roles)
+
+    def _check_unit(self, column: Column) -> None:
+        """Bare numbers are taken to be in the other file's unit, but 12% may have been 0.12."""
+        name, unit = column.name, column.unit
+        trained = self._signature.memo.units.get(name, "")
+        if unit and unit != trained and (trained or unit == "%"):
+            was = f"in {trained!r}" if trained else "bare numbers"
+            raise CommandError(f"column {name!r} is in {unit!r}, but in training it was {was}")
+        if trained == "%" and not unit:
+            self._notes[f"{name!r} was in '%' in training, so 12 is taken for 12%."] = None
 
     def _match_categories(self, column: Column, lookup: "_Lookup") -> Column:
         found = list(map(lookup.find, column.categories))

@@ -19,6 +19,7 @@ class Memo:
     dates: str | None = None
     missing: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)  # All of the file's, in its order.
+    units: dict[str, str] = field(default_factory=dict)  # Of the features that had one.
     file_format: str | None = None  # "table" or "libsvm". None if the command did not train it.
 
     def to_metadata(self) -> dict[str, Any]:
@@ -42,6 +43,7 @@ class Memo:
             options.decimal,
             list(dict.fromkeys([*self.missing, *(options.missing or ())])),
             options.dates,
+            options.encoding,
             threads=int(jobs) if jobs.isdecimal() else None,
             usual=Conventions(self.decimal, self.dates),
             **more,
@@ -52,6 +54,7 @@ class Memo:
         return (
             all(type(texts) is list and set(map(type, texts)) <= {str} for texts in lists)
             and all(isinstance(name, str | None) for name in (self.target, self.weight, self.query))
+            and isinstance(self.units, dict)
             and self.decimal in (None, "point", "comma")
             and self.dates in (None, "day-first", "month-first")
         )

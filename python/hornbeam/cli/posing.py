@@ -33,7 +33,12 @@ MOST_INFERRED_NUMBER_CLASSES = 10
 MOST_CLASSES = 1000
 _TARGET_NAMES = {"target", "label"}
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|index|key|row|unnamed)($|[^a-z]))|[a-z]I[Dd]$")
-_AMOUNT = re.compile(r"(\W*|[A-Z]{3} )\d[\d.,]* ?[^\d\s]{0,10}")
+_LOOKALIKES = {
+    r"(\W*|[A-Z]{3} )\d[\d.,]* ?[^\d\s]{0,10}": "if those are amounts, remove their units",
+    r"(.*\W)?(\d\d?\W+\w+\W+(19|20)\d\d|(19|20)\d\d[-/]\d\d|\d+:\d\d)([\WT].*)?": (
+        "if those are dates or times, write them as 2024-01-31 or 14:05"
+    ),
+}
 _FLAGS_OF_NAMES = {"qid": "--query", "query id": "--query", "sample weight": "--weight"}
 _MISSING_LABELS = {"na", "n/a", "nan", "null", "?", "#n/a"}
 
@@ -63,6 +68,7 @@ def load_problem(options: argparse.Namespace, task: str | None = None) -> Proble
         *table.conventions,
         missing=list(hints.missing),
         columns=roles.names,
+        units={column.name: column.unit for column in features if column.unit},
         file_format="table",
     )
     problem = Problem(
@@ -148,25 +154,26 @@ def _choose_features(columns: Sequence[Column], named: set[str]) -> tuple[list[C
         if np.isnan(column.values).all():
             if not re.fullmatch("column[0-9]+", name):  # Separators at the end of every line.
                 notes.append(f"Left out {name!r}, which is empty.")
-        elif name not in named and _has_units(column):
-            features.append(column)
+            continue
+        features.append(column)
+        if name not in named and (advice := _advise_on_categories(column)):
             notes.append(
-                f"{name!r} is read as categories, as it holds {column.categories[0]!r}: "
-                "if those are amounts, remove their units."
+                f"{name!r} is read as categories, as it holds {column.categories[0]!r}: {advice}."
             )
-        else:
-            features.append(column)
-            if is_telling and _is_row_id(column):
-                notes.append(f"{name!r} looks like a row id: if it is, pass it to --ignore.")
-            elif flag := _FLAGS_OF_NAMES.get(loose_name(name)):
-                notes.append(f"{name!r} is used as a feature: did you mean {flag} {name}?")
+        elif is_telling and _is_row_id(column):
+            notes.append(f"{name!r} looks like a row id: if it is, pass it to --ignore.")
+        elif flag := _FLAGS_OF_NAMES.get(loose_name(name)):
+            notes.append(f"{name!r} is used as a feature: did you mean {flag} {name}?")
     return features, notes
 
 
-def _has_units(column: Column) -> bool:
+def _advise_on_categories(column: Column) -> str | None:
     """12kg may be an amount, and 12A a seat, so the reader cannot refuse either."""
     some = column.categories[:: 1 + len(column.categories) // 100]
-    return 2 * sum(bool(_AMOUNT.fullmatch(str(text))) for text in some) > len(some)
+    for pattern, advice in _LOOKALIKES.items():
+        if 2 * sum(bool(re.fullmatch(pattern, str(text))) for text in some) > len(some):
+            return advice
+    return None
 
 
 def _is_row_id(column: Column) -> bool:
@@ -193,6 +200,8 @@ def _pose(problem: Problem, target: Column | None, task: str | None) -> Problem:
     if target and kind == "category" and task in ("regression", "ranking"):
         raise CommandError(f"{task} needs numbers, so the target cannot be --categorical")
     problem = problem.without_unlabelled().checked()
+    if target and kind == "number":
+        problem = _without_total(problem)
     values = np.unique(problem.targets)
     if len(values) < 2:
         raise CommandError("there is nothing to learn: the target has fewer than two values")
@@ -210,6 +219,15 @@ def _pose(problem: Problem, target: Column | None, task: str | None) -> Problem:
         raise CommandError("ranking needs --query COLUMN, or a LibSVM file with qid fields")
     problem = replace(problem, task=task)
     return _number_classes(problem, values, target) if task == "classification" else problem
+
+
+def _without_total(problem: Problem) -> Problem:
+    """A spreadsheet's last row may sum the others, under a word in any language."""
+    others, last = problem.targets[:-1], problem.targets[-1]
+    if len(others) and abs(last) > 5 * abs(others).max() and np.isclose(last, others.sum(), 1e-3):
+        note = "Left out the last row, whose target is the total of the others."
+        return problem.take(np.arange(len(others))).noting(note)
+    return problem
 
 
 def _number_classes(problem: Problem, values: NDArray[Any], target: Column | None) -> Problem:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -76,7 +77,8 @@ class RowWriter:
             rows = zip(*(_json_values(values) for _, values in columns), strict=True)
             lines = [json.dumps(dict(zip(self.names, row, strict=True))) for row in rows]
         else:
-            cells = [self._cells(values) for _, values in columns]
+            floats = self._float_cells([v for _, v in columns if v.dtype.kind == "f"])
+            cells = [next(floats) if v.dtype.kind == "f" else self._cells(v) for _, v in columns]
             lines = list(map(self._separator.join, zip(*cells, strict=True)))
             if is_first:
                 lines.insert(0, self._separator.join(map(self._text, self.names)))
@@ -84,10 +86,24 @@ class RowWriter:
         while rest:  # With PYTHONUNBUFFERED, standard output may take only a part.
             rest = rest[self._file.write(rest) :]
 
+    def _float_cells(self, columns: Sequence[NDArray[Any]]) -> Iterator[list[str]]:
+        """The shortest text that reads back to the same bits, as `str` gives but sooner."""
+        numbers = np.array(columns, np.float64)
+        self._database.register("numbers", {"number": numbers.ravel()})
+        query = "SELECT coalesce(number::VARCHAR, 'nan') AS cell FROM numbers"
+        cells = np.asarray(self._database.execute(query).fetchnumpy()["cell"])
+        yield from cells.reshape(numbers.shape).tolist()
+
+    @cached_property
+    def _database(self) -> Any:
+        """One thread keeps the order."""
+        import duckdb
+
+        return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
     def _cells(self, values: NDArray[Any]) -> list[str]:
-        """Floats get the shortest text that reads back to the same bits."""
         cells = list(map(str, values.tolist()))
-        if values.dtype.kind in "biuf" or _are_all_plain(cells):
+        if values.dtype.kind in "biu" or _are_all_plain(cells):
             return cells
         written = {cell: self._text(cell) for cell in set(cells)}
         return list(map(written.__getitem__, cells))

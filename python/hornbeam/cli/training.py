@@ -36,6 +36,7 @@ LEAST_SHARE_TO_REFIT = 0.05
 STOPPING_SHARE = 0.1
 _FEWEST_HELD_OUT_ROWS = 5
 _TOP_FEATURES = 10
+_DATA_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx")
 _LEAKING_GAIN, _LEAKING_ERROR = 0.8, 0.005
 _TASKS_OF_OBJECTIVES = {
     "auto": None,
@@ -90,6 +91,8 @@ class Training:
         checkpoint = self._parameters.get("checkpoint_path")
         outputs = [options.output, options.plot, checkpoint and Path(checkpoint)]
         check_outputs(outputs, inputs=[options.data, options.valid, options.init_model])
+        if options.output.suffix.lower() in _DATA_SUFFIXES:
+            raise CommandError(f"--output is where the model goes, and {options.output} names data")
         if options.plot:
             picture_format(options.plot)
         if options.valid:
