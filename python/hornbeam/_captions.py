@@ -55,7 +55,9 @@ def output_noun(fitted: FittedModel) -> str:
 
 def value_texts(numbers: Iterable[float], schema: Schema, position: int) -> list[str]:
     """From a column's values as the engine reads them."""
-    values = as_known(np.fromiter(numbers, float), schema, position)
+    values = list(as_known(np.fromiter(numbers, float), schema, position))
+    if schema.origin and (known := schema.origin.categories.get(position)):
+        values = [known[int(code)] if 0 <= code < len(known) else code for code in values]
     return [_value_text(value) for value in values]
 
 
@@ -66,7 +68,7 @@ def _value_text(value: Any) -> str:
         text = "-" * bool(value.astype(np.int64) < 0) + str(abs(value.item()))
         return text.rstrip("0") if "." in text else text
     if isinstance(value, float):
-        return number(value, 6)
+        return "missing" if np.isnan(value) else number(value, 6)
     return "missing" if value is None else str(value)
 
 

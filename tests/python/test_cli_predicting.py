@@ -264,3 +264,14 @@ def test_metadata_comes_back_and_is_checked(run, model):
     assert hornbeam.load_model("other").metadata_ == {"note": [1, "é"]}
     model.save_model("other", {"command": {"dates": "'; --"}})
     run.refuses("predict other data.csv", "damaged")
+
+
+@pytest.mark.parametrize("name", ["m.json", "m.txt"])
+def test_another_librarys_categories_are_shown_by_name(run, name):
+    run.train("data.csv -t price --ignore sold,area")
+    run(f"convert model {name}")
+    assert "(0 rows)" not in run(f"explain {name} --tree 0 --plot tree.svg")
+    assert "town is Bonn" in Path("tree.svg").read_text()
+    found = run.json(f"explain {name} data.csv --feature town --plot town.svg")
+    assert found["grid"][np.argmax(found["average"]["prediction"])] == "Bonn"
+    assert "Bonn (" in Path("town.svg").read_text()

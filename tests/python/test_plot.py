@@ -291,3 +291,11 @@ def test_a_mistake_is_named_and_leaves_no_figure(shop, draw, message):
     with pytest.raises((TypeError, ValueError), match=message):
         draw(*shop)
     assert not pyplot.get_fignums()
+
+
+def test_one_rows_shap_values_are_bars(shop):
+    model, X = shop
+    row = X[X[PRICE].isna() & (X.band == "c")][:1]
+    ax = plot.shap_summary(model, row)
+    assert texts(ax.get_yticklabels())[:2] == [f"{PRICE} = missing", "band = c"]
+    assert [bar.get_width() for bar in ax.patches[:2]] == model.shap_values(row)[0, :2].tolist()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._data_files.table import find_column
+from hornbeam._data_files.table import find_column, list_names
 from hornbeam.cli import models
 from hornbeam.cli.arguments import refuse_flags
 from hornbeam.cli.data_options import FILE_FLAGS
@@ -18,7 +18,7 @@ from hornbeam.cli.matching import CELLS_PER_BATCH, Batch, Matcher
 from hornbeam.cli.outputs import check_outputs
 from hornbeam.cli.pictures import picture_format, write_picture
 from hornbeam.cli.row_output import RowWriter, open_rows
-from hornbeam.cli.text import Report, counted, format_bars, format_number, format_table
+from hornbeam.cli.text import Report, counted, format_bars, format_number, format_table, printable
 
 SAMPLED_ROWS = 2000
 _CELLS_PER_WRITE = 1 << 18
@@ -167,6 +167,9 @@ def _signed(value: float) -> str:
 def _show_dependence(model: Any, X: Any, feature: int, rows: str, report: Report) -> None:
     result = model.partial_dependence(X, feature, grid_resolution=_GRID_POINTS)
     name, grid = models.feature_names(model)[feature], result.grid[0].tolist()
+    known = model.categories_[feature]
+    if known is not None and result.grid[0].dtype != object:  # Another library's codes.
+        grid = known[result.grid[0].astype(np.intp)].tolist()
     outputs = models.output_names(model) or ["prediction"]
     if hasattr(model, "classes_"):
         outputs = [f"P({label})" for label in model.classes_[-len(outputs) :]]
@@ -188,16 +191,13 @@ def _show_tree(model: Any, index: int, report: Report) -> None:
     if index >= len(trees):
         raise CommandError(f"there is no tree {index:,}: the model has 0 to {len(trees) - 1:,}")
     nodes = list(_walk(trees[index], models.feature_names(model), model.feature_types_))
-    lines = [
-        "  " * node["depth"]
-        + format_table([[node["condition"]]], "<")
-        + (
-            f": {_signed(node['value'])} ({counted(node['rows'], 'row')})"
-            if node["is_leaf"]
-            else ""
-        )
-        for node in nodes
-    ]
+    lines = []
+    for node in nodes:
+        line = "  " * (node["depth"] + 1) + printable(node["condition"])
+        if node["is_leaf"]:
+            line += f": {_signed(node['value'])}"
+            line += f" ({counted(node['rows'], 'row')})" * bool(nodes[0]["rows"])  # XGBoost has 0.
+        lines.append(line)
     report.add("\n".join([f"Tree {index:,} of {len(trees):,}:", *lines]), tree=index, nodes=nodes)
 
 
@@ -217,7 +217,7 @@ def _walk(tree: Any, names: list[str], kinds: list[str]) -> Iterator[dict[str, A
         if feature < 0:
             continue
         if tree.categorical[node]:
-            signs, operand = ("in", "not in"), str(tree.left_categories[node])
+            signs, operand = ("in", "not in"), f"[{list_names(tree.left_categories[node])}]"
         else:
             signs, operand = ("<=", ">"), f"{tree.threshold[node]:.7g}"
             if kinds[feature] == "datetime" and np.isfinite(tree.threshold[node]):

@@ -60,7 +60,7 @@ def format_number(value: float | None) -> str:
 
 
 def format_table(rows: Sequence[Sequence[object]], alignments: str) -> str:
-    cells = [[_printable(str(cell)) for cell in row] for row in rows]
+    cells = [[_shortened(printable(str(cell))) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = (
         "  ".join(
@@ -80,9 +80,12 @@ def format_bars(amounts: Mapping[str, float], style: Callable[[float], str]) -> 
     return format_table(rows, "<><")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A file's text must neither break a line nor command the terminal."""
-    text = text if text.isprintable() else repr(text)[1:-1]
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def _shortened(text: str) -> str:
     return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 3]}..."
 
 

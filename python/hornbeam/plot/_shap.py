@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from hornbeam import _captions
 from hornbeam._arrays import Array, Floats
-from hornbeam._captions import column_names, largest, shortened
+from hornbeam._captions import column_names, largest, shortened, value_texts
 from hornbeam._core import Link, Task
 from hornbeam._estimator import Estimator
 from hornbeam._fitted import FittedModel
@@ -43,7 +43,8 @@ def shap_summary(
 ) -> Axes:
     """Draw a dot for each row's SHAP value, in a line for each of the columns that matter most.
 
-    With several outputs and none chosen, draw a grid of mean absolute values by column and output.
+    One row gets bars. With several outputs and none chosen, draw a grid of mean absolute values by
+    column and output.
 
     Parameters
     ----------
@@ -64,7 +65,11 @@ def shap_summary(
     values = [found[each] for each in outputs] if isinstance(found, list) else [found]
     sizes = np.array([abs(each).mean(axis=0)[:-1] for each in values])
     shown = largest(sizes.sum(axis=0), top)
-    ax = _canvas.row_axes(ax, column_names(fitted.schema, shown), 1 if len(values) > 1 else 1.5)
+    names, has_swarms = column_names(fitted.schema, shown), len(values) == 1 < sample.table.rows
+    if sample.table.rows == 1:
+        cells = (value_texts(sample.table.column(each), fitted.schema, each) for each in shown)
+        names = [f"{name} = {shortened(c, 20)}" for name, (c,) in zip(names, cells, strict=True)]
+    ax = _canvas.row_axes(ax, names, 1.5 if has_swarms else 1)
     if not shown:
         return _canvas.note(ax, "All SHAP values are zero")
     title = f"SHAP values of {sample.text}"
@@ -75,7 +80,11 @@ def shap_summary(
     )
     if len(values) > 1:
         return _canvas.caption(ax, title, _draw_grid(ax, sizes[:, shown], fitted, unit))
-    _draw_swarms(ax, values[0][:, shown].toarray().T, shown, sample)
+    effects = values[0][:, shown].toarray().T
+    if has_swarms:
+        _draw_swarms(ax, effects, shown, sample)
+    else:
+        _draw_bars(ax, effects[:, 0])
     if fitted.ensemble.outputs > 1 or fitted.classes is not None:
         key = _captions.output_keys(fitted)[outputs[0]]
         unit += f" of {_captions.output_noun(fitted)} {shortened(key)}"
@@ -101,6 +110,15 @@ def _draw_grid(ax: Axes, sizes: Floats, fitted: FittedModel, unit: str) -> str:
     label = _captions.output_noun(fitted).capitalize()
     is_cut = len(shown) < len(keys)
     return f"{label}: the {len(shown)} most affected of {len(keys):,}" if is_cut else label
+
+
+def _draw_bars(ax: Axes, effects: Floats) -> None:
+    colours = [_canvas.COLOURS[int(effect > 0)] for effect in effects]
+    bars = ax.barh(range(len(effects)), effects, 0.7, color=colours)
+    ax.bar_label(bars, [f"{effect:+.3g}" for effect in effects], padding=3, fontsize="small")
+    ax.axvline(0, color=_canvas.GREY, linewidth=0.8)
+    ax.margins(x=0.15)
+    _canvas.grid(ax, "x")
 
 
 def _draw_swarms(ax: Axes, effects: Floats, columns: list[int], sample: Sample) -> None:
@@ -168,7 +186,7 @@ def _name_extremes(
     if len(common) < 2:
         return
     ends = common[np.argsort(means[common])[[0, -1]]]
-    texts = _captions.value_texts(numbers[ends], schema, column)
+    texts = value_texts(numbers[ends], schema, column)
     for text, x, side, shift in zip(texts, means[ends], ("right", "left"), (-4, 4), strict=True):
         ax.annotate(
             shortened(text, 20),

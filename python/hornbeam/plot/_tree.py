@@ -112,11 +112,12 @@ def _question(tree: Tree, node: int, schema: Schema, name: str) -> tuple[list[st
     if not tree.categorical[node]:
         threshold = tree.threshold[node]
         test = _EXTREME_TESTS.get(threshold) or f"≤ {value_texts([threshold], schema, column)[0]}"
-    elif (vocabulary := schema.vocabularies.get(column)) is None:
+    elif (categories := schema.categories(column)) is None:
         test = "is in a set"
     else:
-        left = {vocabulary.numbers[value] for value in tree.left_categories[node]}
-        right = set(range(len(vocabulary.values))) - left
+        listed = set(tree.left_categories[node])
+        left = {code for code, value in enumerate(categories) if value in listed}
+        right = set(range(len(categories))) - left
         is_left_yes = not right or 0 < len(left) <= len(right)
         test = _membership(sorted(left if is_left_yes else right), schema, column)
         if not (left and right) and tree.missing_left[node] != is_left_yes:
