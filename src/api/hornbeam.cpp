@@ -10,6 +10,21 @@
 #include "train/layouts.h"
 
 namespace hornbeam {
+namespace {
+
+int32_t walk_to_leaf(const Model& model, int64_t tree, const Table& inputs, int64_t row) {
+  const std::span<const Node> nodes = model.tree(tree);
+  int32_t index = 0;
+  while (!nodes[index].is_leaf()) {
+    const Node& node = nodes[index];
+    double value = 0;
+    inputs.columns[model.input_of(node)].read(row, std::span(&value, 1));
+    index = node.left + (model.goes_left(node, value) ? 0 : 1);
+  }
+  return index;
+}
+
+}  // namespace
 
 TrainerTools tools_for(const Params& params) {
   const Device device = usable_device(params);
@@ -88,9 +103,18 @@ void to_responses(Link link, int32_t outputs, std::span<double> scores) {
 void Ensemble::find_leaves(const Table& table, const Params& params, std::span<int32_t> leaves,
                            const InterruptCheck& interrupt) const {
   constexpr int64_t kTreesAtOnce = 64;
+  constexpr int64_t kTooFewToLayOut = 16;  // Rows.
   const int64_t trees = model_.trees();
   if (std::ssize(leaves) != table.rows * trees) {
     refuse("there must be room for ", table.rows * trees, " leaves");
+  }
+  if (table.rows <= kTooFewToLayOut && table.card < 0) {
+    const Workers default_arithmetic(1);
+    const Inputs inputs(model_, table);
+    for (int64_t i = 0; i < std::ssize(leaves); ++i) {
+      leaves[i] = walk_to_leaf(model_, i % trees, inputs.table(), i / trees);
+    }
+    return;
   }
   std::vector<double> found;
   for (int64_t first = 0; first < trees; first += kTreesAtOnce) {
