@@ -27,6 +27,7 @@ void Leaves::settle(GrownTree& tree, int output, Grower& grower, const GradientP
     if (node.categorical) mark_children(tree.nodes.data(), node, problem_.feature_rules.data());
   }
   sum_leaves(tree, grower, pairs, workers);
+  if (!takes_step(std::ssize(tree.nodes), settings)) return;
   if (problem_.loss.has_quantile_leaves()) {
     const Dataset& set = problem_.training_set();
     const double* targets = &set.targets[problem_.loss.target_column(output) * set.rows()];

@@ -85,7 +85,10 @@ __global__ void __launch_bounds__(kRowThreads, kDerivativeBlocksPerMultiprocesso
   problem.loss.spread_stride = sizeof(TreeRecord) / sizeof(int64_t);
   maxima.clear();
   for (int32_t row = grid_thread_index(); row < set.rows; row += grid_threads()) {
-    const bool kept = input.row_sample.keeps(problem.first_global_row + static_cast<uint32_t>(row));
+    const RowSample& sample = input.row_sample;
+    const bool kept =
+        sample.keeps(problem.first_global_row + static_cast<uint32_t>(row),
+                     sample.depends_on_targets() ? static_cast<float>(set.target(0, row)) : 0.0F);
     const float weight = kept ? set.weight(row) : 0.0F;
     const auto pair = [&](int output) -> GradientPair& {
       return wave.derivatives[blockIdx.z][int64_t{output} * set.rows + row];

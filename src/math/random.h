@@ -36,21 +36,33 @@ HB_INLINE U random_bits(uint64_t key, U index) {
   return x ^ (x >> 16);
 }
 
-// Keeps each row independently with a fixed probability.
+// Keeps each row independently with a fixed probability, which may depend on its target.
 struct RowSample {
   uint64_t key = 0;
   uint32_t highest_kept = UINT32_MAX;
+  uint32_t highest_kept_positive = highest_kept;  // Of the rows whose target is above zero.
 
-  HB_INLINE bool keeps_all() const { return highest_kept == UINT32_MAX; }
+  HB_INLINE bool depends_on_targets() const { return highest_kept_positive != highest_kept; }
+  HB_INLINE bool keeps_all() const { return highest_kept == UINT32_MAX && !depends_on_targets(); }
 
   template <class U>
   HB_INLINE auto keeps(U global_row) const {
     return random_bits(key, global_row) <= highest_kept;
   }
+
+  template <class U, class F>
+  HB_INLINE auto keeps(U global_row, F target) const {
+    return random_bits(key, global_row) <=
+           (target > 0.0F ? U{} + highest_kept_positive : U{} + highest_kept);
+  }
 };
 
+HB_INLINE uint32_t highest_draw(double share) {
+  return convert<uint32_t>(clamped(share * 0x1p32, 0.0, 0x1p32 - 1));
+}
+
 HB_INLINE RowSample make_row_sample(uint64_t key, double share) {
-  return {key, convert<uint32_t>(clamped(share * 0x1p32, 0.0, 0x1p32 - 1))};
+  return {key, highest_draw(share)};
 }
 
 }  // namespace hornbeam

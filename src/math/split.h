@@ -315,6 +315,11 @@ HB_INLINE Derivatives<double> from_wide(const Sums& sums, const TreeScale& scale
           static_cast<double>(sums.hessian) * 0x1p-32 / scale.hessian_factor};
 }
 
+// If not, the tree's value is zero, whatever a back end finds for it.
+HB_INLINE bool takes_step(int64_t nodes, const TreeSettings& settings) {
+  return nodes > 1 || !settings.needs_split_to_step;
+}
+
 // What a leaf adds to the scores for a step.
 HB_INLINE double value_of_step(double step, const TreeSettings& settings) {
   const double value = step * settings.leaf_factor;

@@ -40,6 +40,7 @@ struct TreeSettings {
   bool depth_wise = false;
   bool halves_monotone_ranges = false;
   bool measures_gain_unclamped = false;
+  bool needs_split_to_step = false;
   ScanOrder scan_order = ScanOrder::kRising;
   SetSearch set_search = SetSearch::kBestCut;
   int32_t min_estimated_rows = 0;

@@ -63,6 +63,8 @@
   ROW(bool, retires_columns, false, (), kRound,                                                    \
       "Whether a column with no acceptable split at a node is not tried below it. It applies "     \
       "to up to 64 columns, where each node has all of its tree's.")                               \
+  ROW(bool, needs_split_to_step, false, (), kRound,                                                \
+      "Whether a tree that finds no split leaves the scores as they are.")                         \
   ROW(std::string, set_search, "best_cut", (), kModel,                                             \
       "\"best_cut\", \"by_step\" or \"by_smoothed_mean\", as in SetSearch. The "                   \
       "parameters below apply to the last two.")                                                   \
@@ -80,6 +82,8 @@
 #define HORNBEAM_ROUND_PARAMETERS(ROW)                                                             \
   ROW(int64_t, rounds_per_row_sample, 1, (1, kLargestCount), kRound,                               \
       "Rounds that share one uniform sample of rows.")                                             \
+  ROW(NumberOr<double>, positive_subsample, kNone, (0, 1, kNone), kRound,                          \
+      "What replaces a uniform subsample for rows whose target is above zero.")                    \
   ROW(int64_t, first_sampled_round, 0, (0, kLargestCount), kRound,                                 \
       "Earlier rounds learn from all rows.")                                                       \
   ROW(bool, rounds_columns_to_nearest, false, (), kRound,                                          \

@@ -85,6 +85,18 @@ bool blends_rounds(const Params& params) {
   return ways == 1;
 }
 
+void rebase_forest(Model& model, std::span<const double> intercepts) {
+  for (int64_t tree = 0; tree < model.trees(); ++tree) {
+    const int64_t output = tree % model.outputs();
+    const double share =
+        (model.intercepts[output] - intercepts[output]) / static_cast<double>(model.rounds());
+    for (int64_t node = model.tree_starts[tree]; node < model.tree_starts[tree + 1]; ++node) {
+      model.nodes[node].value += share;
+    }
+  }
+  std::ranges::copy(intercepts, model.intercepts.begin());
+}
+
 Blending::Blending(std::vector<Scores> scores, int64_t rounds)
     : scores_(std::move(scores)), weights_(rounds, 1), rest_(scores_) {}
 

@@ -13,6 +13,9 @@ namespace hornbeam {
 // Whether any round can have others left out. Throws an InputError if the parameters conflict.
 bool blends_rounds(const Params& params);
 
+// The same scores from other intercepts, which a random forest's next round will learn from.
+void rebase_forest(Model& model, std::span<const double> intercepts);
+
 // It keeps each set's raw scores on the host. They are found by subtraction, so predicting them
 // afresh after a device's failure would give other bits.
 class Blending {

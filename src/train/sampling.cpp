@@ -52,7 +52,8 @@ RoundPlan plan_round(const TrainingProblem& problem, uint32_t varying_columns, c
   if (by_gradient) {
     plan.gradient_sample = {row_key, static_cast<float>(share)};
   } else {
-    plan.row_sample = make_row_sample(row_key, share);
+    plan.row_sample = {row_key, highest_draw(share),
+                       highest_draw(params.positive_subsample.value_or(share))};
   }
   ColumnSample sample{0, varying_columns};
   sample.per_tree = share_of(varying_columns, params.colsample_bytree, params);

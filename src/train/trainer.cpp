@@ -100,6 +100,7 @@ void Trainer::resume(Model model, Workers& workers) {
            " output(s), but the data has ", model_.features, " and ", model_.outputs());
   }
   model.objective = model_.objective;
+  if (params_.averages_rounds) rebase_forest(model, data_->empty_model().intercepts);
   model_ = std::move(model);
   features_.attach(model_);
   scores_match_model_ = false;

@@ -18,6 +18,7 @@ void add_drop_in_settings(const Params& params, const Units& units, TreeSettings
   settings.depth_wise = params.grows_depth_wise;
   settings.halves_monotone_ranges = params.halves_monotone_ranges;
   settings.measures_gain_unclamped = params.measures_gain_unclamped;
+  settings.needs_split_to_step = params.needs_split_to_step;
   settings.scan_order = scan_order_of(params);
   settings.min_estimated_rows = static_cast<int32_t>(params.min_estimated_rows);
   const bool lacks_them = settings.scan_order == ScanOrder::kRising ||

@@ -32,7 +32,11 @@ HB_INLINE void derive_rows(const DerivativeJob job, Derive derive_vector) {
     if (!job.sample.keeps_all()) {
       const Uints rows =
           lane_numbers<Uints>() + static_cast<uint32_t>(job.first_global_row + first);
-      weights = job.sample.keeps(rows) ? weights : Floats{};
+      const Floats targets =
+          job.sample.depends_on_targets()
+              ? convert<float>(row_targets<Like<double, Floats>>(job.rows, 0, first))
+              : Floats{};
+      weights = job.sample.keeps(rows, targets) ? weights : Floats{};
     }
     derive_vector(job, first, [&](int output, Derivatives<Floats> row) {
       row = weighted(row, weights);

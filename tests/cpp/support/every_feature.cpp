@@ -328,6 +328,8 @@ void vary_growth_rules(Params& params, uint64_t seed) {
   params.min_group_rows = draws.one_of({1, 15});
   params.list_smoothing = draws.one_of({0.0, 2.5});
   params.list_lambda = draws.one_of({0.0, 10.0});
+  params.needs_split_to_step = draws.chance(0.5);
+  if (draws.chance(0.3)) params.positive_subsample = 0.6;
 }
 
 Problem drop_in_growth_problem(uint64_t seed, int64_t most_rows) {
