@@ -18,7 +18,7 @@ from hornbeam.lightgbm._trained_model import TrainedModel
 class Booster(TrainedModel):
     """A model that trains on `train_set`, or one from a LightGBM model file or its text."""
 
-    _state: Session | LightGBMModel
+    _held: Session | LightGBMModel
     is_mock = True  # Tells onnxmltools to call dump_model, and not LightGBM's C library.
     _first_iteration = 0  # The rounds of an init_model.
 
@@ -64,7 +64,7 @@ class Booster(TrainedModel):
 
     def __getstate__(self) -> dict[str, Any]:
         """As LightGBM pickles it, so that its own pickles load after compat.install()."""
-        left_out = ("_state", "_kept_predictor")
+        left_out = ("_held", "_kept_predictor", "_leaf_edits")
         own = {name: value for name, value in vars(self).items() if name not in left_out}
         return {**own, "_handle": self.model_to_string(-1)}
 
@@ -205,6 +205,15 @@ class Booster(TrainedModel):
         booster.pandas_categorical = self.pandas_categorical
         return booster
 
+    @property
+    def _state(self) -> Session | LightGBMModel:
+        self._apply_leaf_edits()
+        return self._held
+
+    @_state.setter
+    def _state(self, state: Session | LightGBMModel) -> None:
+        self._held, self._leaf_edits = state, None
+
     def _model(self) -> LightGBMModel:
         state = self._state
         return state.model() if isinstance(state, Session) else state
@@ -225,8 +234,8 @@ class Booster(TrainedModel):
 
     def _load(self, text: str | bytes) -> None:
         with engine_errors:
-            self._state = formats.read(text)
-        self.pandas_categorical = self._state.pandas_categorical
+            self._state = model = formats.read(text)
+        self.pandas_categorical = model.pandas_categorical
 
     def _continue_from(self, model: "str | Path | Booster | None") -> None:
         if model is None:

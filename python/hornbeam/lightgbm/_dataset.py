@@ -35,6 +35,15 @@ def is_auto(choice: Any) -> bool:
     return isinstance(choice, str) and choice == "auto"
 
 
+def _names_for(matrix: Matrix, given: Any) -> list[str]:
+    """Frames are matched by name, so a column must not get the name of another."""
+    names = _features.checked_names(given, matrix.columns)
+    if not _features.is_reordering(names, matrix.names):
+        return names
+    log_warning("feature_name has the frame's names in another order; the frame's order is used")
+    return _features.spelled(matrix.names or ())
+
+
 class Dataset:
     """Features and labels for train and cv, with the arguments of LightGBM's Dataset.
 
@@ -226,7 +235,7 @@ class Dataset:
         if is_auto(feature_name) or feature_name is None:
             return self
         if self._matrix is not None:
-            names = _features.checked_names(feature_name, self._matrix.columns)
+            names = _names_for(self._matrix, feature_name)
             if self._categorical():  # It may hold the old names.
                 self.categorical_feature = list(self._categorical())
             self._names = names
@@ -305,7 +314,7 @@ class Dataset:
             names = reference._names
         if names is None:
             names = [f"Column_{column}" for column in range(matrix.columns)]
-        self._names = _features.checked_names(names, matrix.columns)
+        self._names = _names_for(matrix, names)
         self._categorical(matrix)  # Unknown names are refused now.
         self.feature_name = list(self._names)
         kind: type = type(self.data)

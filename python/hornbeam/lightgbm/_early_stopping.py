@@ -63,7 +63,7 @@ class EarlyStopping:
         is_cv = results[0].is_cv_result()
         training_name = "train" if is_cv else env.model._train_data_name
         self.enabled = False
-        if _spellings.value_of("boosting", env.params) == "dart":
+        if _spellings.typed_value("boosting", env.params) == "dart":
             return log_warning("Early stopping is not available in dart mode")
         if not is_cv and [each.dataset_name for each in results] == [training_name]:
             return log_warning("Only training set found, disabling early stopping.")
@@ -106,7 +106,8 @@ class EarlyStopping:
 
     def _stop(self, index: int, headline: str) -> NoReturn:
         iteration, results = self.best_iter[index], self.best_score_list[index]
-        self._say(f"{headline}\n{log_line(iteration, results)}")
+        if self.verbose:
+            log_info(f"{headline}\n{log_line(iteration, results)}")
         if self.first_metric_only:
             self._say(f"Evaluated only: {results[index].metric_name}")
         raise EarlyStopException(iteration, results)

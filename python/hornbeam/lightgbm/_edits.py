@@ -1,5 +1,6 @@
 """Models with other leaves, or with their rounds in another order."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -7,13 +8,30 @@ from typing import Any
 import numpy as np
 
 from hornbeam._arrays import Array, Floats
-from hornbeam._formats.lightgbm import LightGBMModel
+from hornbeam._formats.lightgbm import LightGBMModel, leaf_node
 from hornbeam._prediction import score_shape
+from hornbeam.lightgbm._inspection import leaf_factor
 from hornbeam.lightgbm._parameters import DEFAULTS
 
 
 def with_leaves(model: LightGBMModel, values: Floats) -> LightGBMModel:
     return replace(model, ensemble=model.ensemble.with_values(values, model.ensemble.intercepts))
+
+
+class LeafEdits:
+    """Scripts read and set leaves one by one, and a new ensemble for each would be too slow."""
+
+    def __init__(self, model: LightGBMModel) -> None:
+        self.model, self.values, self.are_pending = model, model.ensemble.node_values(), False
+
+    def get(self, tree: int, leaf: int) -> float:
+        return float(self.values[leaf_node(self.model, tree, leaf)] * leaf_factor(self.model))
+
+    def set(self, tree: int, leaf: int, value: float) -> None:
+        if not math.isfinite(value):
+            raise ValueError(f"a leaf's value must be finite; got {value}")
+        self.values[leaf_node(self.model, tree, leaf)] = value / leaf_factor(self.model)
+        self.are_pending = True
 
 
 def shuffled(model: LightGBMModel, first: int, end: int) -> LightGBMModel:

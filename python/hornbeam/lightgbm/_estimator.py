@@ -187,9 +187,11 @@ class LGBMModel(FittedAttributes, BaseEstimator):  # type: ignore[misc]
     ) -> Any:
         """See Booster.predict."""
         booster = self.booster_
+        if (name := "predict_disable_shape_check") in self._other_params:
+            kwargs.setdefault(name, getattr(self, name))
         if not hasattr(type(X), "columns"):
             X = X if _is_plain(X) else check_array(X, estimator=self, **_ANY_MATRIX)
-            if X.shape[1] != self.n_features_in_ and not kwargs.get("predict_disable_shape_check"):
+            if X.shape[1] != self.n_features_in_ and not kwargs.get(name):
                 raise ValueError(
                     f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."

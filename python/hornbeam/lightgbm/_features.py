@@ -1,6 +1,7 @@
 """Containers of features as a Matrix, with the columns and category codes that a model knows."""
 
 import abc
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ from hornbeam.lightgbm._messages import LightGBMError
 Categories = list[list[Any]]  # For each column of categories, in their order.
 
 _NEAR_ZERO = 1e-35
+_JSON_SIGNS = re.compile(r'[",:\[\]{}\n\r]')
 
 
 class Sequence(abc.ABC):
@@ -50,9 +52,18 @@ class Layout:
 def read_matrix(data: Any, copy: bool) -> Matrix:
     if isinstance(data, Sequence) or (isinstance(data, list) and data and _is_block(data[0])):
         data, copy = joined_rows(data), False
+    data = parsed(data, np.float32)
     # LightGBM reads NumPy's integers through float32, and its thresholds rely on that.
     narrows = isinstance(data, np.ndarray) and data.dtype.kind in "iu" and data.itemsize > 2
     return Matrix.read(data, "data", as_float32=narrows, absent_is_missing=False, copy=copy)
+
+
+def parsed(data: Any, dtype: type) -> Any:
+    """LightGBM casts an array of text, such as the labels of many OpenML sets."""
+    if isinstance(data, np.ndarray) and data.dtype.kind in "OSU":
+        with contextlib.suppress(TypeError, ValueError):  # The caller's refusal says more.
+            return data.astype(dtype)
+    return data
 
 
 def joined_rows(data: Sequence | list[Any]) -> Array:
@@ -82,12 +93,17 @@ def checked_names(names: Iterable[Any], columns: int) -> list[str]:
         raise ValueError(
             f"Length of feature_name({len(names)}) and num_feature({columns}) don't match"
         )
-    for name, count in Counter(names).items():
-        if re.search(r'[",:\[\]{}\n\r]', name):
-            raise LightGBMError(f"Do not support special JSON characters in feature name {name!r}.")
-        if count > 1:
-            raise LightGBMError(f"Feature ({name}) appears more than one time.")
+    if _JSON_SIGNS.search("".join(names)):
+        name = next(filter(_JSON_SIGNS.search, names))
+        raise LightGBMError(f"Do not support special JSON characters in feature name {name!r}.")
+    if len(set(names)) < columns:
+        name = Counter(names).most_common(1)[0][0]
+        raise LightGBMError(f"Feature ({name}) appears more than one time.")
     return names
+
+
+def is_reordering(names: list[str], others: Iterable[Any] | None) -> bool:
+    return others is not None and (own := spelled(others)) != names and sorted(own) == sorted(names)
 
 
 def find_columns(wanted: Any, names: list[str]) -> tuple[int, ...]:
@@ -96,9 +112,10 @@ def find_columns(wanted: Any, names: list[str]) -> tuple[int, ...]:
         words = [word for word in wanted.removeprefix("name:").split(",") if word]
         is_named = wanted.startswith("name:")
         wanted = [int(word) if word.strip().isdigit() and not is_named else word for word in words]
-    position = {name: column for column, name in enumerate(names)}
+    items = [wanted] if isinstance(wanted, Integral) else list(wanted)
+    position = {name: column for column, name in enumerate(names)} if items else {}
     columns: set[Any] = set()
-    for item in [wanted] if isinstance(wanted, Integral) else wanted:
+    for item in items:
         column = int(item) if isinstance(item, Integral) else position.get(*spelled([item]))
         if column is None:
             raise TypeError(
@@ -113,8 +130,8 @@ def aligned(matrix: Matrix, names: list[str], categories: Categories | None) -> 
     """A frame of the model's columns takes their order, and any other is read by position."""
     if matrix.names is None:
         return matrix
-    if matrix.names != names and sorted(own := spelled(matrix.names)) == sorted(names):
-        matrix = replace(matrix, names=own).in_order_of(names)
+    if matrix.names != names and is_reordering(names, matrix.names):
+        matrix = replace(matrix, names=spelled(matrix.names)).in_order_of(names)
     if categories is None:
         return matrix
     if len(categories) != len(matrix.categories):

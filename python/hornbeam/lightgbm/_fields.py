@@ -8,7 +8,7 @@ from hornbeam import _arrays
 from hornbeam._arrays import Array
 from hornbeam.compat._matrix import Matrix
 from hornbeam.compat._rows import Rows
-from hornbeam.lightgbm._features import read_matrix
+from hornbeam.lightgbm._features import parsed, read_matrix
 from hornbeam.lightgbm._messages import LightGBMError, log_warning
 
 TYPES = {
@@ -62,7 +62,7 @@ def _numbers(name: str, data: Any) -> Array:
             f"Wrong type({type(data).__name__}) for {name}.\n"
             "It should be list, numpy 1-D array or pandas Series"
         )
-    return _arrays.as_column(values.reshape(-1), name).reshape(values.shape)
+    return _arrays.as_column(parsed(values, np.float64).reshape(-1), name).reshape(values.shape)
 
 
 def _scores(values: Array, rows: int) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam._arrays import Array
 from hornbeam.compat._matrix import Matrix
 from hornbeam.compat._rows import Rows
-from hornbeam.lightgbm import _parameters, _spellings
+from hornbeam.lightgbm import _metrics, _parameters, _spellings
 from hornbeam.lightgbm._features import column_cells
 
 Ranges = tuple[list[str], frozenset[int]]
@@ -68,6 +68,7 @@ def parameter_texts(params: Mapping[str, Any], categorical: tuple[int, ...]) -> 
     """From canonical parameters."""
     own = {name: value for name, value in params.items() if name not in _SPEED}
     own["objective"] = _spellings.objective_name(params) or "custom"
+    own["metric"] = _metrics.canonical_names(params.get("metric") or [own["objective"]])
     own["categorical_feature"] = categorical
     return {
         name: _text(own.get(name, default))

@@ -46,6 +46,7 @@ _OF_CLASSES = ("multiclass", "multiclassova")
 _OF_QUERIES = ("lambdarank", "rank_xendcg")
 _WITH_SIGMOID = ("binary", "multiclassova")
 _WITH_ROOTS = ("regression", "regression_l1", "fair", "quantile", "mape")
+_AS_GOOD_AS_ZERO = 2.0**-60  # As a share of the largest value.
 _USUAL_GAINS = [2.0**relevance - 1 for relevance in range(31)]
 
 NAMES = frozenset(
@@ -184,7 +185,13 @@ def _to_learn_from(rows: Rows, name: str, takes_roots: bool) -> Rows:
         return replace(rows, weights=None)
     if name == "cross_entropy_lambda" and rows.weights is not None:
         raise ValueError("hornbeam does not support weights with cross_entropy_lambda")
+    if rows.weights is not None and (is_zero := rows.weights == 0).any():
+        # The engine would leave these rows out, but they count towards bins and min_data_in_leaf.
+        least = rows.weights.max() * _AS_GOOD_AS_ZERO
+        rows = replace(rows, weights=np.where(is_zero, least, rows.weights))
     labels = labels_of(rows)
+    if name == "gamma" and not labels.all():
+        return replace(rows, labels=np.where(labels == 0, labels.max() * _AS_GOOD_AS_ZERO, labels))
     if name == "binary":
         return replace(rows, labels=np.heaviside(labels, 0))
     if takes_roots:

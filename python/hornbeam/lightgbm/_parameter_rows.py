@@ -40,6 +40,8 @@ _ROWS = {
     # Sampling.
     "data_sample_strategy": "bagging", "top_rate": 0.2, "other_rate": 0.1,
     "bagging_fraction bagging sub_row subsample": 1.0, "bagging_freq subsample_freq": 0,
+    "pos_bagging_fraction pos_bagging pos_sub_row pos_subsample": 1.0,
+    "neg_bagging_fraction neg_bagging neg_sub_row neg_subsample": 1.0,
     "feature_fraction sub_feature colsample_bytree": 1.0,
     "feature_fraction_bynode colsample_bynode sub_feature_bynode": 1.0,
     "seed random_seed random_state": 0, "bagging_seed bagging_fraction_seed": 3,
@@ -64,8 +66,7 @@ _ROWS = {
     "verbosity verbose": 1,
     # Refused where they would change the model.
     "linear_tree linear_trees": False, "extra_trees extra_tree": False, "path_smooth": 0.0,
-    "pos_bagging_fraction pos_bagging pos_sub_row pos_subsample": 1.0, "bagging_by_query": False,
-    "neg_bagging_fraction neg_bagging neg_sub_row neg_subsample": 1.0, "max_bin_by_feature": [],
+    "bagging_by_query": False, "max_bin_by_feature": [],
     "monotone_constraints_method mc_method monotone_constraining_method": "basic",
     "monotone_penalty mc_penalty ms_penalty monotone_splits_penalty": 0.0,
     "feature_contri fc fp feature_contrib feature_penalty": [], "forcedbins_filename": "",
@@ -108,9 +109,10 @@ def _objective(value: Any) -> Any:
 
 
 def _metrics(value: Any) -> list[str]:
-    """A set has no order that two runs share."""
-    names = sorted(value, key=str) if isinstance(value, set) else value
-    return list(list_of(lambda name: str(name).lower())(names))
+    """A set has no order that two runs share. An item may itself be several names."""
+    items = sorted(value, key=str) if isinstance(value, set) else value
+    names: list[str] = list_of(str)(",".join(list_of(str)(items)).lower())
+    return names
 
 
 TABLE = ParameterTable(

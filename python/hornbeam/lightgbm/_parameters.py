@@ -26,6 +26,11 @@ from hornbeam.lightgbm._parameter_rows import TABLE
 DEFAULTS = TABLE.defaults
 SPELLINGS = TABLE.spellings  # For each canonical name: itself, then its aliases.
 
+_SINGLE_VALUED = frozenset(
+    spelling
+    for spelling, name in TABLE.name_of.items()
+    if not isinstance(DEFAULTS[name], list) and name not in ("categorical_feature", "ignore_column")
+)
 _SEEDS = ("seed", "bagging_seed", "feature_fraction_seed", "drop_seed")
 # Each takes only its default.
 _REFUSED = {
@@ -39,11 +44,7 @@ _REFUSED = {
     "num_machines": "training across machines",
     "machines": "training across machines",
 }
-_REFUSED_WITH_BAGGING = {
-    "pos_bagging_fraction": "sampling by class",
-    "neg_bagging_fraction": "sampling by class",
-    "bagging_by_query": "sampling by query",
-}
+_REFUSED_WITH_BAGGING = {"bagging_by_query": "sampling by query"}
 _REFUSED_WITH_CONSTRAINTS = {
     "monotone_constraints_method": "method of constraint but the basic one",
     "monotone_penalty": "penalty on constrained splits",
@@ -59,7 +60,18 @@ _REFUSED_BY_FEATURE = {
 def canonical(params: Mapping[str, Any] | None) -> dict[str, Any]:
     """Unknown names are kept, for notes(). Refusals wait for plan(), because a model file may
     hold parameters that only training would need."""
-    return TABLE.typed(params or {})
+    return TABLE.typed(
+        {name: _as_text_reads(name, value) for name, value in (params or {}).items()}
+    )
+
+
+def _as_text_reads(name: str, value: Any) -> Any:
+    """LightGBM gets its parameters as text. So a list of one is that item, as after a stray comma,
+    and empty text is nothing."""
+    if name in _SINGLE_VALUED and isinstance(value, list | tuple | set | np.ndarray):
+        items = value.ravel() if isinstance(value, np.ndarray) else value
+        value = next(iter(items)) if len(items) == 1 else value
+    return value.strip() or None if isinstance(value, str) else value
 
 
 def notes(params: Mapping[str, Any]) -> list[str]:
@@ -118,7 +130,7 @@ def _tree_values(own: Mapping[str, Any]) -> dict[str, Any]:
         "list_lambda": own["cat_l2"],
     }
     counts = {
-        "min_estimated_rows": own["min_data_in_leaf"],
+        "min_estimated_rows": own["min_data_in_leaf"] or int(not own["min_sum_hessian_in_leaf"]),
         "min_bin_rows": own["min_data_in_bin"],
         "max_single_categories": own["max_cat_to_onehot"] - 1,
         "max_listed_categories": own["max_cat_threshold"],
@@ -135,6 +147,7 @@ def _tree_values(own: Mapping[str, Any]) -> dict[str, Any]:
         "halves_monotone_ranges": True,
         "measures_gain_unclamped": True,
         "retires_columns": True,
+        "needs_split_to_step": True,
         "set_search": "by_smoothed_mean",
         "max_bin": bin_count(own["max_bin"]),
         "monotone_constraints": own["monotone_constraints"],
@@ -166,11 +179,12 @@ def _sampling_values(own: Mapping[str, Any]) -> dict[str, Any]:
             "A random forest needs bagging_freq > 0 with bagging_fraction < 1, or "
             "feature_fraction < 1"
         )
-    return values | {
-        "sampling_method": "uniform",
-        "subsample": own["bagging_fraction"] if bags else 1,
-        "rounds_per_row_sample": own["bagging_freq"] if bags else 1,
-    }
+    values |= {"sampling_method": "uniform", "rounds_per_row_sample": max(own["bagging_freq"], 1)}
+    negative, positive = own["neg_bagging_fraction"], own["pos_bagging_fraction"]
+    is_binary = _objectives.canonical_name(own["objective"]) == "binary"
+    if is_binary and own["bagging_freq"] > 0 and min(negative, positive) < 1:
+        return values | {"subsample": negative, "positive_subsample": positive}
+    return values | {"subsample": own["bagging_fraction"] if bags else 1}
 
 
 def _round_values(own: Mapping[str, Any]) -> dict[str, Any]:

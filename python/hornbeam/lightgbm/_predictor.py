@@ -73,6 +73,8 @@ class Predictor:
         if isinstance(data, str | Path):
             label = self.model.parameters.get("label_column")
             matrix = _data_files.rows_to_predict(data, has_header, self._columns, label)
+        elif type(data).__name__ == "Series":
+            matrix = _features.read_matrix(np.asarray(data, np.float64)[None], copy=False)  # A row.
         else:
             matrix = _features.read_matrix(data, copy=False)
         if validates and matrix.names is not None:

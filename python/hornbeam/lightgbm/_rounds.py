@@ -4,11 +4,12 @@ import copy
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from hornbeam.lightgbm import _parameters, _spellings
+from hornbeam.compat._parameter_table import whole
+from hornbeam.lightgbm import _spellings
 from hornbeam.lightgbm._callbacks import Callback, CallbackEnv, EarlyStopException
 from hornbeam.lightgbm._dataset import Dataset
-from hornbeam.lightgbm._early_stopping import early_stopping
-from hornbeam.lightgbm._messages import engine_errors, log_warning
+from hornbeam.lightgbm._early_stopping import EarlyStopping
+from hornbeam.lightgbm._messages import log_warning
 from hornbeam.lightgbm._results import EvalResult
 
 
@@ -25,7 +26,8 @@ def settle(params: dict[str, Any], num_boost_round: int, fobj: Any) -> tuple[dic
     fobj = objective if callable(objective) else fobj
     params = copy.deepcopy(_spellings.without("objective", params))
     params["objective"] = objective if fobj is None else "none"
-    rounds = _spellings.gather("num_iterations", params, num_boost_round)
+    rounds = whole(_spellings.gather("num_iterations", params, num_boost_round))
+    params["num_iterations"] = rounds
     if len(set(counts.values())) > 1:
         listed = ", ".join(f"{name}={count}" for name, count in counts.items())
         log_warning(
@@ -69,7 +71,7 @@ def _in_order(
     callbacks: list[Callback], params: dict[str, Any]
 ) -> tuple[list[Callback], list[Callback]]:
     """Those before a round and those after it. One with no `order` precedes the built-in ones."""
-    if (stopper := _stopper(params)) is not None:
+    if (stopper := _stopper(params)).enabled:
         callbacks.append(stopper)
     distinct = {id(callback): callback for callback in callbacks}.values()
     ordered = sorted(distinct, key=lambda callback: getattr(callback, "order", -1))
@@ -79,15 +81,10 @@ def _in_order(
     )
 
 
-def _stopper(params: dict[str, Any]) -> Callback | None:
-    if "early_stopping_round" not in params:
-        return None
-    names = ("first_metric_only", "verbosity")
-    with engine_errors:
-        typed = _parameters.canonical({name: _spellings.value_of(name, params) for name in names})
-    return early_stopping(
-        params["early_stopping_round"],
-        typed.get("first_metric_only", False),
-        typed.get("verbosity", 1) > 0,
+def _stopper(params: dict[str, Any]) -> EarlyStopping:
+    return EarlyStopping(
+        params.get("early_stopping_round", 0),
+        _spellings.typed_value("first_metric_only", params, False),
+        _spellings.typed_value("verbosity", params, 1) > 0,
         params.get("early_stopping_min_delta", 0.0),
     )

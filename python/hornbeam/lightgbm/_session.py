@@ -22,7 +22,7 @@ Metric = Callable[[Floats, Dataset], Any]
 Metrics = Metric | Iterable[Metric | None] | None
 
 _FIXED = ("num_class", "boosting")
-_SHARES = ("subsample", "colsample_bytree", "colsample_bynode")
+_SHARES = ("subsample", "positive_subsample", "colsample_bytree", "colsample_bynode")
 _SHAPE_LEARNING = _objectives.NAMES | {"interaction_constraints", "use_missing", "zero_as_missing"}
 
 
@@ -118,6 +118,8 @@ class Session:
             with engine_errors:
                 forest.step_with(gradients, hessians, rounds_left)
         splits = forest.last_round_splits()
+        if forest.rounds == 1 and not self.params.get("boost_from_average", True):
+            self._average_unsplit_trees()
         if splits or self.rounds == 1 or self.params.get("boosting") == "rf":
             self._shrinkages += shrinkages
             return splits
@@ -217,16 +219,27 @@ class Session:
     def _discard_round(self) -> None:
         if not self._empty_rounds:
             self._note("No more leaves meet the split requirements, so the round added no tree")
-        ensemble, plan = self._forest.ensemble, self._plan
-        assert ensemble is not None
-        assert plan is not None
-        self._empty_rounds.add(ensemble.rounds - 1)
-        values = ensemble.node_values()
-        values[-ensemble.outputs :] = 0
-        self._forest.replace_trees(ensemble.with_values(values, ensemble.intercepts))
+        self._empty_rounds.add(self._forest.rounds - 1)
+        assert self._plan is not None
+        values = self._plan.values
+        if not values.get("drop_rate") and all(values.get(name, 1) == 1 for name in _SHARES):
+            self._stalled_plan = self._plan
+
+    def _average_unsplit_trees(self) -> None:
+        """A first tree with no split holds the intercept, even without boost_from_average."""
+        first, rows = self._forest.ensemble, self._rows_of(self.training)
+        assert first is not None
+        is_unsplit = np.diff(first.tree_starts) == 1
+        if not is_unsplit.any():
+            return
+        averaged = Forest()
+        with engine_errors:
+            averaged.aim(self._plan_for(self.params | {"boost_from_average": True}, False), rows)
+        assert averaged.ensemble is not None
+        values = first.node_values()
+        values[first.tree_starts[:-1]] += np.where(is_unsplit, averaged.ensemble.intercepts, 0)
+        self._forest.replace_trees(first.with_values(values, first.intercepts))
         self._versions = None
-        if not plan.values.get("drop_rate") and all(plan.values[name] == 1 for name in _SHARES):
-            self._stalled_plan = plan
 
     def _next_shrinkages(self) -> list[float]:
         """LightGBM records 1 for a tree that holds the intercept, and refit relies on that."""

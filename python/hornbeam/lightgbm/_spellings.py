@@ -5,7 +5,7 @@ from typing import Any
 
 from hornbeam.lightgbm._messages import engine_errors
 from hornbeam.lightgbm._objectives import canonical_name
-from hornbeam.lightgbm._parameters import SPELLINGS
+from hornbeam.lightgbm._parameters import SPELLINGS, canonical
 
 
 def given(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -18,6 +18,11 @@ def value_of(name: str, params: Mapping[str, Any]) -> Any:
         if (value := params.get(spelling)) is not None:
             return value
     return None
+
+
+def typed_value(name: str, params: Mapping[str, Any], default: Any = None) -> Any:
+    with engine_errors:
+        return canonical(given(name, params)).get(name, default)
 
 
 def without(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,7 +48,7 @@ def overridden(params: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
 def objective_name(params: Mapping[str, Any]) -> str | None:
     """None for a custom one."""
     with engine_errors:
-        name = canonical_name(value_of("objective", params) or "regression")
+        name = canonical_name(typed_value("objective", params, "regression"))
     return None if name == "custom" else name
 
 

@@ -13,7 +13,7 @@ from hornbeam._arrays import Array
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm import LightGBMModel
 from hornbeam.compat import _answers
-from hornbeam.lightgbm import _edits, _inspection, _parameters, _predictor
+from hornbeam.lightgbm import _edits, _inspection, _predictor, _spellings
 from hornbeam.lightgbm._features import Categories
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
 from hornbeam.lightgbm._predictor import Predictor
@@ -27,6 +27,7 @@ class TrainedModel(abc.ABC):
     pandas_categorical: Categories | None
     # The last one is kept, with the model and the rounds that it is for.
     _kept_predictor: tuple[LightGBMModel, int, int, Predictor] | None = None
+    _leaf_edits: _edits.LeafEdits | None = None
 
     @abc.abstractmethod
     def _model(self) -> LightGBMModel: ...
@@ -58,8 +59,7 @@ class TrainedModel(abc.ABC):
             scores = predictor.plain_scores(data, params)
             if scores is not None:
                 return predictor.finished(scores, raw_score)
-        name = "predict_disable_shape_check"
-        any_width = name in kwargs and _parameters.canonical({name: kwargs[name]}).get(name, False)
+        any_width = bool(kwargs) and _spellings.typed_value("predict_disable_shape_check", kwargs)
         checks = (data_has_header, validate_features, any_width)
         matrix = predictor.read(data, self.pandas_categorical, *checks)
         with engine_errors:
@@ -154,25 +154,30 @@ class TrainedModel(abc.ABC):
         return _inspection.bound(self._model(), np.fmin)
 
     def get_leaf_output(self, tree_id: int, leaf_id: int) -> float:
-        model = self._model()
-        value = model.ensemble.node_values()[self._leaf_node(tree_id, leaf_id)]
-        return float(value * _inspection.leaf_factor(model))
+        with engine_errors:
+            return self._leaves().get(tree_id, leaf_id)
 
     def set_leaf_output(self, tree_id: int, leaf_id: int, value: float) -> Self:
-        model = self._model()
-        values = model.ensemble.node_values()
-        values[self._leaf_node(tree_id, leaf_id)] = value / _inspection.leaf_factor(model)
         with engine_errors:
-            self._replace_model(_edits.with_leaves(model, values))
+            self._leaves().set(tree_id, leaf_id, value)
         return self
 
     def shuffle_models(self, start_iteration: int = 0, end_iteration: int = -1) -> Self:
         self._replace_model(_edits.shuffled(self._model(), start_iteration, end_iteration))
         return self
 
-    def _leaf_node(self, tree: int, leaf: int) -> int:
-        with engine_errors:
-            return formats.leaf_node(self._model(), tree, leaf)
+    def _leaves(self) -> _edits.LeafEdits:
+        edits = self._leaf_edits
+        if edits is None or not (edits.are_pending or edits.model is self._model()):
+            edits = self._leaf_edits = _edits.LeafEdits(self._model())
+        return edits
+
+    def _apply_leaf_edits(self) -> None:
+        """Whatever else uses the trees does this first."""
+        if (edits := self._leaf_edits) is not None and edits.are_pending:
+            self._leaf_edits = None
+            with engine_errors:
+                self._replace_model(_edits.with_leaves(edits.model, edits.values))
 
     def _part(self, start: int, count: int | None) -> LightGBMModel:
         model = self._model()

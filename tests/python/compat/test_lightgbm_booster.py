@@ -88,10 +88,42 @@ def test_edges_of_prediction():
             booster.predict(X[:2], start_iteration=9),
             booster.predict(X[:2], start_iteration=9, pred_leaf=True),
             booster.predict(X[:2].astype(int)),
+            booster.predict(X[:2].astype(str)),
             booster.predict(X[:2, :2], predict_disable_shape_check=True),
         ]
 
     compare(script)
+
+
+def test_a_series_is_one_row():
+    booster = trained(ours)
+    assert booster.predict(pd.DataFrame(X).iloc[3]).tolist() == booster.predict(X[3:4]).tolist()
+
+
+def test_a_few_rows_reach_the_same_leaves_as_many():
+    frame, target = peer_problems.frame()
+    for rows, labels in (frame, target), (sparse.csr_matrix(X), y), PROBLEMS["binary"][1]:
+        own = trained(ours, {"num_leaves": 12}, (rows, labels))
+        for booster in own, ours.Booster(model_str=own.model_to_string()):
+            few = [booster.predict(rows[at : at + 10], pred_leaf=True) for at in range(0, 200, 10)]
+            assert (np.concatenate(few) == booster.predict(rows[:200], pred_leaf=True)).all()
+
+
+def test_leaves_set_one_by_one_count_in_whatever_comes_next():
+    def doubled():
+        booster = trained(ours, rounds=3, keep_training_booster=True)
+        for tree, leaf in np.ndindex(3, 5):
+            value = 2 * booster.get_leaf_output(tree, leaf)
+            assert booster.set_leaf_output(tree, leaf, value).get_leaf_output(tree, leaf) == value
+        return booster
+
+    expected = 2 * trained(ours, rounds=3).predict(X)
+    for booster in doubled(), pickle.loads(pickle.dumps(doubled())), doubled().free_dataset():
+        np.testing.assert_allclose(booster.predict(X), expected)
+    assert doubled().eval_train()[0][2] == pytest.approx(np.mean((expected - y) ** 2))
+    (booster := doubled()).update()
+    np.testing.assert_allclose(booster.predict(X, num_iteration=3), expected)
+    assert booster.set_leaf_output(3, 0, 7).get_leaf_output(3, 0) == 7
 
 
 def test_stepping_by_hand():

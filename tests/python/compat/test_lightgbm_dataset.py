@@ -320,3 +320,18 @@ def test_missing_labels_and_positions_are_refused():
     dataset = ours.Dataset(features, grades, group=sizes, position=grades)
     with pytest.raises(LightGBMError, match="position is not supported"):
         predictions(ours, dataset, objective="lambdarank")
+
+
+def test_labels_may_be_numbers_written_as_text():
+    compare(lambda lgb: predictions(lgb, lgb.Dataset(X, y.astype(str))))
+    compare(lambda lgb: predictions(lgb, lgb.Dataset(X, list(map(str, y)))))
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_frames_own_names_in_another_order_move_no_column(is_late):
+    dataset = ours.Dataset(frame := pd.DataFrame(X, columns=NAMES), y)
+    with pytest.warns(UserWarning, match="another order"):
+        (dataset.construct() if is_late else dataset).set_feature_name(NAMES[::-1]).construct()
+    expected = predictions(peer, peer.Dataset(frame, y, feature_name=NAMES[::-1]))
+    for rows in X, frame:
+        assert_same(predictions(ours, dataset, rows), expected, 1e-5)

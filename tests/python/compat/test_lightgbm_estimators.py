@@ -201,3 +201,15 @@ def test_fit_does_not_copy_the_features():
 )
 def test_bad_calls(call, match):
     both_refuse(call, match)
+
+
+def test_several_metrics_in_one_text_and_the_shape_check_in_the_constructor():
+    values, target = peer_problems.regression()
+    frame = pd.DataFrame(values, columns=list("abcde"))
+
+    def script(lgb):
+        model = lgb.LGBMRegressor(n_estimators=3, predict_disable_shape_check=True, **PARAMS)
+        model.fit(frame, target, eval_X=frame, eval_y=target, eval_metric="l1,rmse")
+        return model.evals_result_, model.predict(frame.iloc[:, :4])
+
+    compare(script)

@@ -8,6 +8,8 @@ from lightgbm_sides import PARAMS, assert_same, both_refuse, compare, ours, peer
 from scipy.special import expit, softmax
 from sklearn.model_selection import KFold
 
+from hornbeam import _core
+
 LEARNED, HELD = peer_problems.regression().split()
 FAST = PARAMS | {"learning_rate": 0.7, "metric": ["l2", "l1"]}
 
@@ -208,6 +210,109 @@ def test_a_sample_with_no_split_does_not_end_training():
     params = PARAMS | {"feature_fraction": 0.5}
     booster = ours.train(params, ours.Dataset(features, LEARNED.y), 40)
     assert booster.feature_importance()[0] > 20
+
+
+@pytest.mark.parametrize("averages", [True, False])
+@pytest.mark.parametrize("objective", ["multiclass", "multiclassova"])
+def test_a_class_with_no_split_takes_no_step(objective, averages):
+    X, y = peer_problems.classification(3)
+    y = np.where(np.arange(len(y)) % 9 == 0, 3, y)  # Nothing predicts this class.
+    params = PARAMS | {"objective": objective, "num_class": 4, "boost_from_average": averages}
+
+    def script(lgb):
+        data = lgb.Dataset(X, y)
+        booster = lgb.train(params | {"min_gain_to_split": 40}, data, 6, [data])
+        leaves = [tree["num_leaves"] for tree in booster.dump_model()["tree_info"]]
+        assert set(leaves[3::4]) == {1} != set(leaves)
+        return leaves, booster.predict(X, raw_score=True), booster.best_score
+
+    compare(script)
+
+
+def test_rounds_with_no_split_do_not_restart_the_engine(monkeypatch):
+    starts, start = [], _core.Stepper
+    monkeypatch.setattr(_core, "Stepper", lambda *given: starts.append(1) or start(*given))
+    params = PARAMS | {"min_gain_to_split": 100, "bagging_freq": 1, "bagging_fraction": 0.7}
+    training, valid = sets(ours)
+    booster = ours.train(params, training, 200, [valid])
+    assert 1 < booster.num_trees() < 100
+    assert len(starts) == 1
+    error = np.mean((booster.predict(HELD.X) - HELD.y) ** 2)
+    assert booster.best_score["valid_0"]["l2"] == pytest.approx(error)
+
+
+@pytest.mark.parametrize("objective", ["regression", "binary", "lambdarank"])
+def test_rows_of_zero_weight_count_towards_the_size_of_a_leaf(objective):
+    X, y = peer_problems.classification() if objective in ("binary", "lambdarank") else LEARNED
+    fields = {"weight": np.random.default_rng(0).poisson(1, len(y)), "group": [10] * (len(y) // 10)}
+    params = PARAMS | {"objective": objective, "min_data_in_leaf": 70}
+
+    def script(lgb):
+        booster = lgb.train(params, lgb.Dataset(X, y, **fields), 3)
+        return booster.predict(X), booster.trees_to_dataframe()["count"].to_numpy()
+
+    compare(script)
+
+
+def test_gamma_learns_from_labels_of_zero():
+    X, y = peer_problems.counts()
+    assert not y.all()
+    params = PARAMS | {"objective": "gamma", "metric": "l2"}
+    compare(lambda lgb: lgb.train(params, lgb.Dataset(X, y), 5).predict(X))
+
+
+@pytest.mark.parametrize("lgb", [ours, peer])
+@pytest.mark.parametrize(
+    ("params", "shares"),
+    [
+        ({"neg_bagging_fraction": 0.2}, (0.2, 1)),
+        ({"pos_bagging_fraction": 0.3, "bagging_fraction": 0.6}, (1, 0.3)),
+        ({"pos_bagging_fraction": 0.3, "neg_bagging_fraction": 0.7}, (0.7, 0.3)),
+        ({"pos_bagging_fraction": 0.3, "bagging_freq": 0}, (1, 1)),
+        ({"pos_bagging_fraction": 0.3, "objective": "regression"}, (1, 1)),
+    ],
+)
+def test_bagging_by_class(lgb, params, shares):
+    y = np.arange(4001) % 2
+    own = PARAMS | {"objective": "binary", "bagging_freq": 1} | params
+    trees = lgb.train(own, lgb.Dataset(y[:, None], y), 8).dump_model()["tree_info"]
+    for side, share in zip(("left_child", "right_child"), shares, strict=True):
+        counts = [tree["tree_structure"][side]["leaf_count"] for tree in trees]
+        assert np.mean(counts) / 2000 == pytest.approx(share, abs=0.015)
+
+
+def test_a_random_forest_that_is_interrupted_goes_on_from_the_intercept():
+    X, y = LEARNED.X, LEARNED.y > np.quantile(LEARNED.y, 0.85)
+    params = PARAMS | {"objective": "binary", "boosting": "rf", "bagging_freq": 1, "subsample": 0.7}
+    expected = ours.train(params, ours.Dataset(X, y), 6).predict(X)
+    first = ours.train(params, ours.Dataset(X, y), 4, keep_training_booster=True)
+    continued = ours.train(params, ours.Dataset(X, y), 2, init_model=first)
+    first.rollback_one_iter()
+    for _ in range(3):
+        first.update()
+    assert_same([continued.predict(X), first.predict(X)], [expected] * 2, 1e-6)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"early_stopping_round": 0},
+        {"objective": ["l1"], "boosting": {"gbdt"}, "eta": (0.3,), "max_depth": np.array([2])},
+        {"objective": "huber ", "max_bin": "", "boosting": ""},
+        {"min_data_in_leaf": 0, "min_sum_hessian_in_leaf": 0},
+    ],
+)
+def test_parameters_are_read_as_their_text_would_be(params):
+    compare(lambda lgb: lgb.train(PARAMS | params, sets(lgb)[0], 3).predict(HELD.X))
+
+
+def test_the_parameters_of_a_loaded_model_train_another():
+    def script(lgb):
+        text = lgb.train(PARAMS, sets(lgb)[0], 3).model_to_string()
+        params = lgb.Booster(model_str=text).params
+        return params["metric"], lgb.train(params, sets(lgb)[0]).predict(HELD.X)
+
+    compare(script)
 
 
 def test_older_arguments_are_todays_callbacks(capsys):
