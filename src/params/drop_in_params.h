@@ -99,6 +99,8 @@
       "The chance that a round leaves none out.")                                                  \
   ROW(NumberOr<int64_t>, max_drop, kNone, (1, kLargestCount, kNone), kRound,                       \
       "The most rounds left out at once.")                                                         \
+  ROW(int64_t, first_dropped_round, 0, (0, kLargestCount), kRound,                                 \
+      "Earlier rounds are never dropped.")                                                         \
   ROW(bool, drops_at_least_one, false, (), kRound,                                                 \
       "Whether a round that is not skipped always leaves one out.")                                \
   ROW(bool, drops_by_weight, false, (), kRound,                                                    \

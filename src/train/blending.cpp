@@ -21,6 +21,8 @@ bool drops_rounds(const Params& params) {
 }
 
 std::vector<int64_t> dropped_rounds(const Params& params, std::span<const double> weights) {
+  const int64_t first = std::min<int64_t>(params.first_dropped_round, std::ssize(weights));
+  weights = weights.subspan(first);
   const auto count = static_cast<uint32_t>(weights.size());
   const uint64_t key = random_key(params.random_state.value_or(0), Purpose::kDropout, count);
   const auto draw = [&](uint32_t index) { return random_bits(key, index) * 0x1p-32; };
@@ -33,7 +35,7 @@ std::vector<int64_t> dropped_rounds(const Params& params, std::span<const double
   const double expected = std::min(params.drop_rate * count, static_cast<double>(most));
   std::vector<int64_t> dropped;
   for (uint32_t round = 0; round < count && dropped.size() < most; ++round) {
-    if (draw(round) * total < expected * weight(round)) dropped.push_back(round);
+    if (draw(round) * total < expected * weight(round)) dropped.push_back(first + round);
   }
   if (!dropped.empty() || !params.drops_at_least_one) return dropped;
   uint32_t round = 0;
@@ -41,7 +43,7 @@ std::vector<int64_t> dropped_rounds(const Params& params, std::span<const double
     left -= weight(round);
     if (left < 0) break;
   }
-  return {round};
+  return {first + round};
 }
 
 // With no intercepts.

@@ -32,7 +32,10 @@ class _Run:
         self.aim = aim
         self.params = _params(aim)
         watched = [learning.for_engine(rows, False) for rows in aim.watched]
-        data = training_data(learning, [learning.for_engine(aim.training, True), *watched])
+        training = learning.for_engine(aim.training, True)
+        if start is not None and not aim.plan.values.get("averages_rounds"):
+            training = _scored_as(aim.training.matrix, training, start, self.params)
+        data = training_data(learning, [training, *watched])
         self.stepper = _core.Stepper(data, self.params, start)
         names = _metric_names(learning)
         self._readers = [
@@ -113,7 +116,9 @@ class Forest:
         aim, run = _Aim(plan, training, tuple(watched)), self._run
         if run is not None and (aim == run.aim or run.try_to_follow(aim)):
             return
-        self._run = _Run(aim, self.ensemble if self.rounds else None)
+        # A run's own ensemble has the intercepts apart, where DART does not drop them.
+        start = self._ensemble if run is None else run.stepper.ensemble()
+        self._run = _Run(aim, start if self.rounds else None)
         self._ensemble = None
 
     def replace_trees(self, ensemble: _core.Ensemble) -> None:
@@ -175,6 +180,15 @@ def measure(learning: Learning, rows: Rows, scores: Floats) -> list[Reading]:
     blank = Matrix(np.zeros((rows.matrix.rows, 1), np.uint8))
     scored = replace(rows, matrix=blank, margins=scores, categorical=())
     return _Run(_Aim(Plan(learning, {"device": "cpu"}), scored, (scored,)), None).readings(0)
+
+
+def _scored_as(matrix: Matrix, rows: Rows, start: _core.Ensemble, params: _core.Params) -> Rows:
+    """Cells may be hidden from new trees. Margins then make up what the earlier ones would miss."""
+    if matrix is rows.matrix:
+        return rows
+    whole, seen = (_answers.raw_scores(start, own, params) for own in (matrix, rows.matrix))
+    base = np.asarray(start.intercepts) if rows.margins is None else rows.margins
+    return replace(rows, margins=base + (whole - seen))
 
 
 def _metric_names(learning: Learning) -> list[str]:

@@ -147,7 +147,7 @@ def _tree_values(own: Mapping[str, Any]) -> dict[str, Any]:
         "halves_monotone_ranges": True,
         "measures_gain_unclamped": True,
         "retires_columns": True,
-        "needs_split_to_step": True,
+        "needs_split_to_step": own["boosting"] != "rf",
         "set_search": "by_smoothed_mean",
         "max_bin": bin_count(own["max_bin"]),
         "monotone_constraints": own["monotone_constraints"],

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam._arrays import Floats
+from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm import LightGBMModel
 from hornbeam.compat._forest import Forest
 from hornbeam.compat._plan import Plan
@@ -37,7 +38,7 @@ class Session:
         self.valid_sets: list[Dataset] = []
         self._watched: list[Dataset] = []
         self._forest = Forest()
-        self._has_init_model = False
+        self._init_rounds: int | None = None  # Those of an init_model.
         self._earlier_categories: Categories | None = None
         self._shrinkages: list[float] = []  # By tree of the model.
         self._empty_rounds: set[int] = set()
@@ -59,7 +60,11 @@ class Session:
         """Its scores replace any init_score."""
         if model.average_output != (self.params.get("boosting") == "rf"):
             raise LightGBMError("Only a random forest can be continued as one, and only as one")
-        self._has_init_model, self._rows = True, {}
+        if model.zero_as_missing and not self.layout.zero_as_missing:
+            model = formats.read(formats.write(model))  # Then each split says so itself.
+        elif self.layout.zero_as_missing and not model.zero_as_missing and model.nan_features:
+            raise LightGBMError("A model that tells NaN from 0 cannot go on with zero_as_missing")
+        self._init_rounds, self._rows = model.ensemble.rounds, {}
         self._earlier_categories = model.pandas_categorical
         self.replace_model(model)
         self._prepare()
@@ -118,9 +123,10 @@ class Session:
             with engine_errors:
                 forest.step_with(gradients, hessians, rounds_left)
         splits = forest.last_round_splits()
-        if forest.rounds == 1 and not self.params.get("boost_from_average", True):
+        is_forest = self.params.get("boosting") == "rf"
+        if forest.rounds == 1 and not (is_forest or self.params.get("boost_from_average", True)):
             self._average_unsplit_trees()
-        if splits or self.rounds == 1 or self.params.get("boosting") == "rf":
+        if splits or self.rounds == 1 or is_forest:
             self._shrinkages += shrinkages
             return splits
         self._discard_round()
@@ -206,13 +212,14 @@ class Session:
         is_custom = _spellings.objective_name(params) is None
         rows = self._rows_of(self.training)
         with engine_errors:
-            return _parameters.plan(params, rows, self.layout.names, is_custom, learning)
+            plan = _parameters.plan(params, rows, self.layout.names, is_custom, learning)
+        return replace(plan, values={**plan.values, "first_dropped_round": self._init_rounds or 0})
 
     def _rows_of(self, dataset: Dataset) -> Rows:
         known = self._rows.get(dataset)
         if known is None or known[:2] != (dataset.version, self.layout):
             rows = dataset._rows(self.layout)
-            rows = replace(rows, margins=None) if self._has_init_model else rows
+            rows = rows if self._init_rounds is None else replace(rows, margins=None)
             known = self._rows[dataset] = dataset.version, self.layout, rows
         return known[2]
 

@@ -306,6 +306,42 @@ def test_parameters_are_read_as_their_text_would_be(params):
     compare(lambda lgb: lgb.train(PARAMS | params, sets(lgb)[0], 3).predict(HELD.X))
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({}, {"interaction_constraints": [[2, 3]]}),
+        ({}, {"use_missing": False}),
+        ({"zero_as_missing": True}, {}),
+        ({}, {"boosting": "dart", "drop_rate": 1, "skip_drop": 0, "uniform_drop": True}),
+    ],
+)
+def test_continuing_by_other_rules_leaves_the_old_trees_as_they_were(first, second):
+    X, y = peer_problems.regression(missing=0.1)
+
+    def script(lgb):
+        old = lgb.train(PARAMS | first, lgb.Dataset(X, y + 5), 4)
+        new = lgb.train(PARAMS | second, lgb.Dataset(X, y + 5), 3, init_model=old)
+        np.testing.assert_allclose(new.predict(X, num_iteration=4), old.predict(X))
+        return new.predict(X)
+
+    compare(script)
+
+
+def test_zero_cannot_become_missing_for_old_trees_that_know_nan():
+    problem = peer_problems.regression(missing=0.1)
+    old = ours.train(PARAMS, ours.Dataset(*problem), 2)
+    with pytest.raises(ours.basic.LightGBMError, match="zero_as_missing"):
+        ours.train(PARAMS | {"zero_as_missing": True}, ours.Dataset(*problem), 2, init_model=old)
+
+
+def test_dart_keeps_the_intercept_when_a_set_is_added():
+    params = PARAMS | {"boosting": "dart", "drop_rate": 1, "skip_drop": 0}
+    booster = ours.Booster(params, ours.Dataset(LEARNED.X, LEARNED.y + 100))
+    booster.update()
+    booster.add_valid(ours.Dataset(*HELD), "held").update()
+    assert booster.predict(LEARNED.X).mean() == pytest.approx(LEARNED.y.mean() + 100)
+
+
 def test_the_parameters_of_a_loaded_model_train_another():
     def script(lgb):
         text = lgb.train(PARAMS, sets(lgb)[0], 3).model_to_string()
