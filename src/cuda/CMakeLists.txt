@@ -50,7 +50,7 @@ if(NOT obstacle)
   add_library(hornbeam_cuda STATIC ${kernel_sources} ${host_sources})
   set(nvcc_options
     --fmad=false --compress-mode=size -Xfatbin=-compress-all
-    -Xcompiler=-ffp-contract=off,-fvisibility=hidden,-Wall,-Wextra)
+    -Xcompiler=-ffp-contract=off,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers)
   target_compile_options(hornbeam_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
   # The static runtime looks for a driver only when first called, so the library loads without one.
   target_link_libraries(hornbeam_cuda PRIVATE CUDA::cudart_static)

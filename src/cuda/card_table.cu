@@ -26,6 +26,10 @@ __global__ void __launch_bounds__(kRowThreads)
   }
 }
 
+HB_INLINE int64_t stored_size(ElementType type) {
+  return with_stored_type(type, [](auto stored) { return int64_t{sizeof stored}; });
+}
+
 }  // namespace
 
 CardTable::CardTable(const Table& table, std::span<const int32_t> inputs, Workers& workers)
@@ -39,8 +43,7 @@ CardTable::CardTable(const Table& table, std::span<const int32_t> inputs, Worker
   };
   for (const int32_t input : inputs) {
     const Column& column = table.columns[input];
-    const auto size =
-        with_stored_type(column.type, [](auto stored) { return int64_t{sizeof stored}; });
+    const int64_t size = stored_size(column.type);
     // A misaligned load would spoil the context for the table's owner too.
     if (reinterpret_cast<uintptr_t>(column.data) % size != 0 || column.stride % size != 0) {
       refuse("an array on a card must be aligned to the size of its elements");
