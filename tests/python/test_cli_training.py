@@ -155,6 +155,12 @@ def test_what_was_skipped_or_looks_wrong_is_said(run):
     assert run.train()["notes"] == []
 
 
+@pytest.mark.parametrize(("header", "target"), [(True, "price"), (False, "column5")])
+def test_separators_that_end_every_line_make_no_last_column(run, header, target):
+    write("y.csv", HOUSES.to_csv(index=False, header=header).replace("\n", ",,\n"))
+    assert run.train("y.csv -t last")["target"] == target
+
+
 def test_early_stopping_and_continuing(run):
     stopping = "--n-estimators 500 --learning-rate 1 --early-stopping-rounds 2 --eval-metric mae"
     assert run.train(f"data.csv -t price {stopping}")["rounds"] < 50
@@ -201,6 +207,7 @@ def test_a_search_saves_its_best_setting(run):
         ("data.csv -t price -o data.csv", "it is an input"),
         ("data.csv -t price --checkpoint-path data.csv", "it is an input"),
         ("data.csv -t price -o test.csv", "where the model goes"),
+        ("data.csv -t town --objective multiclass", '"softmax", "auto"; got "multiclass"'),
         ("data.csv -t price --holdout 20%", "such as 0.2"),
         ("data.csv -t price --encoding ansi-ish", "not a text encoding"),
         ("data.csv -t price --monotone-constraints -1,0", "write --monotone-constraints=VALUE"),

@@ -53,7 +53,8 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
         raise ValueError("no comma, semicolon, tab or | divides it into columns")
 
     full = [record.cells for record in records if len(record.cells) == width]
-    used = sum(any(column) for column in zip(*full, strict=True))
+    filled = [any(column) for column in zip(*full, strict=True)]
+    used, padding = sum(filled), filled[::-1].index(True)
     titles = list(itertools.takewhile(lambda r: _is_title(r.cells, width, used, hints), records))
     if len(titles) == len(records):
         titles = []
@@ -66,7 +67,8 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
     notes = [f"Skipped line {t.first_line} as a title: {t.cells[0][:60]!r}." for t in titles]
     may_group = separator == ";" and not _proves_decimal_points([first.cells, *body])
     if has_header:
-        return Layout(separator, _read_header(first.cells, notes), first.last_line, may_group)
+        heading = Heading(_read_header(first.cells, notes), True, notes, padding)
+        return Layout(separator, heading, first.last_line, may_group)
     for title in titles:
         if len(title.cells) not in (1, width):
             raise ragged_line(title.first_line, len(title.cells), width)
@@ -76,7 +78,7 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
                 "remove a title, name every column of a header, or pass --no-header for data"
             )
     names = [name_by_position(i) for i in range(width)]
-    return Layout(separator, Heading(names, False, notes), first.first_line - 1, may_group)
+    return Layout(separator, Heading(names, False, notes, padding), first.first_line - 1, may_group)
 
 
 def _proves_decimal_points(rows: Sequence[Sequence[str]]) -> bool:
@@ -84,7 +86,7 @@ def _proves_decimal_points(rows: Sequence[Sequence[str]]) -> bool:
     return any(point.fullmatch(cell) and not comma.fullmatch(cell) for row in rows for cell in row)
 
 
-def _read_header(cells: Sequence[str], notes: list[str]) -> Heading:
+def _read_header(cells: Sequence[str], notes: list[str]) -> list[str]:
     """A repeated name is numbered as pandas numbers it, so that models pass between the two."""
     names: dict[str, None] = {}
     taken = set(cells)
@@ -96,7 +98,7 @@ def _read_header(cells: Sequence[str], notes: list[str]) -> Heading:
             notes.append(f"Column {index + 1} repeats a name, so it is called {name!r}.")
         names[name] = None
         taken.add(name)
-    return Heading(list(names), True, notes)
+    return list(names)
 
 
 def ragged_line(line: int, fields: int, width: int) -> ValueError:

@@ -45,6 +45,7 @@ class Heading:
     names: Sequence[str]  # They are distinct.
     has_names: bool = True  # If not, they are made from positions.
     notes: Sequence[str] = ()  # What was skipped or assumed.
+    padding: int = 0  # Columns at the end that seem to come of separators after every line.
 
 
 class Request(NamedTuple):

@@ -57,13 +57,13 @@ def as_flags(parameters: Mapping[str, Any]) -> str:
 def with_flag_names(message: str, names: Collection[str]) -> str:
     """The library's message, with flags in place of those parameters' names."""
     named = re.sub(r"(?<![-\w'\"])\w+", lambda m: flag_of(m[0]) if m[0] in names else m[0], message)
-    return re.sub(r", or (a callable|a NumPy)[^;]*", "", named)
+    return re.sub(r",? or (a function|a callable|a NumPy)[^;]*", "", named)
 
 
 def parse_value(name: str, text: str) -> Any:
     """The library checks the result."""
     if name == "checkpoint_path":
-        return text
+        return None if text.lower() == "none" else text
     if text.startswith(("[", "{")):
         try:
             return json.loads(text)

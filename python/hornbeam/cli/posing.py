@@ -108,7 +108,11 @@ class _Roles:
             self.notes.append(f"Found no header, so the columns are {names[0]} to {names[-1]}.")
         given = {"target": options.target or _guess_target(heading)}
         given |= {role: name for role in ("weight", "query") if (name := getattr(options, role))}
-        self.positions = {role: find_column(names, name) for role, name in given.items()}
+        filled = names[: len(names) - heading.padding]
+        self.positions = {
+            role: find_column(filled if name == "last" else names, name)
+            for role, name in given.items()
+        }
         ignored, categorical, numeric = (
             find_columns(names, getattr(options, flag) or ())
             for flag in ("ignore", "categorical", "numeric")
@@ -204,7 +208,8 @@ def _pose(problem: Problem, target: Column | None, task: str | None) -> Problem:
         problem = _without_total(problem)
     values = np.unique(problem.targets)
     if len(values) < 2:
-        raise CommandError("there is nothing to learn: the target has fewer than two values")
+        name = repr(target.name) if target else "the first field"
+        raise CommandError(f"there is nothing to learn: the target, {name}, has only one value")
     if task is None and problem.queries is not None:
         task = "ranking"
     elif task is None:

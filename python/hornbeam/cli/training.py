@@ -39,8 +39,8 @@ _TOP_FEATURES = 10
 _DATA_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx")
 _LEAKING_GAIN, _LEAKING_ERROR = 0.8, 0.005
 _TASKS_OF_OBJECTIVES = {
-    "auto": None,
-    "logistic": None,
+    **dict.fromkeys(("squared_error", "absolute_error", "huber", "quantile"), "regression"),
+    **dict.fromkeys(("poisson", "gamma", "tweedie"), "regression"),
     "softmax": "classification",
     **dict.fromkeys(("ndcg", "map", "pairwise"), "ranking"),
 }
@@ -111,8 +111,8 @@ class Training:
                 raise CommandError("the target has classes that --init-model does not")
             return problem
         objective = str(parameters.get("objective", "auto"))
-        task = _TASKS_OF_OBJECTIVES.get(objective, "regression")
-        return load_problem(options, task)
+        # The library refuses an unknown one, and lists those of the target's task.
+        return load_problem(options, _TASKS_OF_OBJECTIVES.get(objective))
 
     def _settle_parameters(self, problem: Problem) -> None:
         parameters, options = self._parameters, self._options
