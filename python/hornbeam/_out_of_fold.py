@@ -57,5 +57,5 @@ class OutOfFold:
 
     def finish(self) -> Array:
         parts = [self._by_split[split] for split in sorted(self._by_split)]
-        joined: Array = np.concatenate(parts)
-        return joined[self._order]
+        joined: Array = np.concatenate(parts)[self._order]
+        return joined

@@ -102,7 +102,9 @@ class ResidentProblem::Builder {
     extras_.row_metrics = std::ranges::any_of(metrics, &Metric::is_of_rows_alone);
     extras_.ordered_metrics = std::ranges::any_of(metrics, &Metric::is_ordered);
     extras_.query_metrics = std::ranges::any_of(metrics, &Metric::is_of_queries);
-    sizes_.orderings = std::ranges::max(metrics, {}, &Metric::ordering).ordering + 1;
+    for (const Metric& metric : metrics) {
+      sizes_.orderings = std::max(sizes_.orderings, metric.ordering + 1);
+    }
     view_.metrics = {upload(metrics), static_cast<int32_t>(metrics.size()), extras_.ordered_metrics,
                      extras_.query_metrics};
     sizes_.round_losses = sizes_.evaluation_sets * view_.metrics.count;

@@ -54,7 +54,7 @@ template <int kChildren, bool kEstimates>
 struct Tallies {
   Sums missing[kChildren];
   Sums run[kChildren];
-  RowTally rows[kEstimates ? kChildren : 1];
+  RowTally rows[kEstimates ? kChildren : 1];  // NOLINT(bugprone-branch-clone)
   int32_t last_code[kChildren];
 };
 

@@ -108,7 +108,7 @@
   ROW(std::string, drop_scaling, "count", (), kRound,                                              \
       "With k rounds left out, the new round's weight is 1 / (k + c) and theirs are multiplied "   \
       "by k / (k + c). \"count\": c is 1. \"rate\": c is the learning rate. \"forest\": so it "    \
-      "is, and k counts as 1.")
+      "is, and k counts as 1. \"trees\": so it is, and k counts the rounds' trees.")
 // clang-format on
 
 #define HORNBEAM_DROP_IN_PARAMETERS(ROW) \

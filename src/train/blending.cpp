@@ -78,8 +78,8 @@ void add_share(std::span<double> sums, double factor, std::span<const double> wh
 
 bool blends_rounds(const Params& params) {
   const std::string& scaling = params.drop_scaling;
-  if (scaling != "count" && scaling != "rate" && scaling != "forest") {
-    refuse(R"(drop_scaling must be "count", "rate" or "forest"; got ")", scaling, '"');
+  if (scaling != "count" && scaling != "rate" && scaling != "forest" && scaling != "trees") {
+    refuse(R"(drop_scaling must be "count", "rate", "forest" or "trees"; got ")", scaling, '"');
   }
   const int ways = (drops_rounds(params) ? 1 : 0) + (params.averages_rounds ? 1 : 0) +
                    (params.rounds_per_forest > 1 ? 1 : 0);
@@ -110,8 +110,9 @@ void Blending::plan_round(const Model& model, const Params& params, const Predic
                                        : dropped_rounds(params, weights_);
   old_factor_ = new_weight_ = 1;
   if (!is_forest && !left_out_.empty()) {
+    const int64_t each = params.drop_scaling == "trees" ? model.outputs() : 1;
     const double old_share =
-        params.drop_scaling == "forest" ? 1 : static_cast<double>(left_out_.size());
+        params.drop_scaling == "forest" ? 1 : static_cast<double>(each * std::ssize(left_out_));
     const double new_share =
         params.drop_scaling == "count" ? 1 : params.learning_rate.value_or(kPlainLearningRate);
     old_factor_ = old_share / (old_share + new_share);

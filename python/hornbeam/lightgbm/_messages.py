@@ -3,8 +3,9 @@
 import sys
 import warnings
 from collections.abc import Callable
-from types import TracebackType
 from typing import Any
+
+from hornbeam.compat._errors import ErrorBoundary
 
 
 class LightGBMError(Exception):
@@ -15,18 +16,7 @@ class LGBMDeprecationWarning(FutureWarning):
     """For what LightGBM has deprecated."""
 
 
-class _EngineErrors:
-    """The engine's ValueError becomes a LightGBMError. It must not surround the user's code."""
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        if isinstance(error, ValueError):
-            raise LightGBMError(str(error)).with_traceback(traceback) from None
-
-
-engine_errors = _EngineErrors()
+engine_errors = ErrorBoundary(LightGBMError)
 
 
 def warn_the_caller(message: str, category: type[Warning] = UserWarning) -> None:

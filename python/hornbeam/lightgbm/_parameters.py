@@ -82,7 +82,6 @@ def notes(params: Mapping[str, Any]) -> list[str]:
 def plan(
     params: Mapping[str, Any],
     training: Rows,
-    names: list[str] | None,
     custom_objective: bool,
     learning: Learning | None = None,
 ) -> Plan:

@@ -212,7 +212,7 @@ class Session:
         is_custom = _spellings.objective_name(params) is None
         rows = self._rows_of(self.training)
         with engine_errors:
-            plan = _parameters.plan(params, rows, self.layout.names, is_custom, learning)
+            plan = _parameters.plan(params, rows, is_custom, learning)
         return replace(plan, values={**plan.values, "first_dropped_round": self._init_rounds or 0})
 
     def _rows_of(self, dataset: Dataset) -> Rows:

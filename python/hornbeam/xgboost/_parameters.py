@@ -141,7 +141,7 @@ def _round_values(own: Mapping[str, Any]) -> dict[str, Any]:
         "skip_drop": own["skip_drop"],
         "drops_at_least_one": own["one_drop"],
         "drops_by_weight": own["sample_type"] == "weighted",
-        "drop_scaling": "rate" if own["normalize_type"] == "tree" else "forest",
+        "drop_scaling": "trees" if own["normalize_type"] == "tree" else "forest",
     }
 
 

@@ -218,3 +218,14 @@ def test_lightgbm_counts_leaves_exactly_while_it_estimates_their_least_size():
         counts.append(sorted(frame["count"]))
     assert counts[0] == counts[1]
     assert counts[0][0] < 20
+
+
+def test_xgboosts_dart_learns_at_the_peers_pace_with_several_classes():
+    X, y, _ = make_problem(0, "")
+    params = {"objective": "multi:softprob", "num_class": 4, "rate_drop": 0.5, "max_depth": 3}
+    losses = []
+    for library in (our_xgboost, xgboost):
+        training = library.DMatrix(X, np.digitize(y, [-1, 0, 1]))
+        booster = library.train({**params, "nthread": 1}, training, 30)
+        losses.append(float(booster.eval(training).split(":")[-1]))
+    assert losses[0] == pytest.approx(losses[1], rel=0.02)

@@ -120,7 +120,8 @@ def test_each_of_lightgbms_seeds_changes_the_sample():
 )
 def test_a_request_for_a_gpu_means_auto(parameters, params, device, asked_for_gpu):
     rows = our_xgboost.DMatrix(X, y)._rows
-    plan = parameters.plan(parameters.canonical(params), rows, None, False)
+    names = [None] if "xgboost" in parameters.__name__ else []
+    plan = parameters.plan(parameters.canonical(params), rows, *names, False)
     assert (plan.values["device"], plan.asked_for_gpu) == (device, asked_for_gpu)
 
 
