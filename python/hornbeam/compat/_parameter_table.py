@@ -41,7 +41,7 @@ class ParameterTable:
                 try:
                     typed[name] = self._readers[name](value)
                 except (TypeError, ValueError) as error:
-                    raise ValueError(f"Invalid value {value!r} for {alias}: {error}") from None
+                    raise ValueError(f"{alias} cannot be {value!r}: {error}") from None
         return typed
 
     def unknown(self, params: Iterable[str]) -> list[str]:

@@ -36,7 +36,7 @@ class Frame(NamedTuple):
 def check_pairs(error: type[Exception], **pairs: object) -> None:
     for name, pair in pairs.items():
         if pair is not None and not (isinstance(pair, tuple) and len(pair) == 2):
-            raise error(f"{name} must be a tuple of 2 elements.")
+            raise error(f"{name} takes two numbers in a tuple; got {pair!r}")
 
 
 def axes(ax: "Axes | None", figsize: Range | None = None, dpi: float | None = None) -> "Axes":

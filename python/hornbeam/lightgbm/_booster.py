@@ -36,7 +36,7 @@ class Booster(TrainedModel):
         self.name_valid_sets: list[str] = []
         self._train_data_name = "training"
         if train_set is not None:
-            _check_dataset("Training", train_set)
+            _check_dataset("training", train_set)
             own = train_set.construct().get_params()
             self.params = _spellings.overridden(copy.deepcopy(params or {}), own)
             if categorical := train_set._categorical():
@@ -47,8 +47,7 @@ class Booster(TrainedModel):
             return
         if model_file is None and model_str is None:
             raise TypeError(
-                "Need at least one training dataset or model file or model string to create "
-                "Booster instance"
+                "a Booster has nothing to start from: pass train_set, model_file or model_str"
             )
         self._load(model_str or "" if model_file is None else _read(model_file))
         self.params = _file_facts.loaded_parameters(self._model().parameters)
@@ -109,7 +108,7 @@ class Booster(TrainedModel):
         return self
 
     def add_valid(self, data: Dataset, name: str) -> Self:
-        _check_dataset("Validation", data)
+        _check_dataset("validation", data)
         session = self._session()
         session.watch(data)
         session.valid_sets.append(data)
@@ -126,7 +125,7 @@ class Booster(TrainedModel):
     def update(self, train_set: Dataset | None = None, fobj: Objective | None = None) -> bool:
         """Adds a round. True means that it found no split."""
         if train_set is not None:
-            _check_dataset("Training", train_set)
+            _check_dataset("training", train_set)
             self._session().replace_training(train_set)
             self.pandas_categorical = self._session().layout.categories
         return not self._advance(fobj, 1)
@@ -142,8 +141,7 @@ class Booster(TrainedModel):
 
     def eval(self, data: Dataset, name: str, feval: Metrics = None) -> list[EvalResult]:
         """A set that is new becomes a validation set."""
-        if not isinstance(data, Dataset):
-            raise TypeError("Can only eval for Dataset instance")
+        _check_dataset("evaluation", data)
         session = self._session()
         if data is not session.training and data not in session.valid_sets:
             self.add_valid(data, name)
@@ -181,7 +179,7 @@ class Booster(TrainedModel):
         the rest from these rows."""
         predictor = self._predictor(0, -1)
         if predictor.model.objective is None:
-            raise LightGBMError("Cannot refit due to null objective function.")
+            raise LightGBMError("refit needs a built-in objective, and this model had a custom one")
         if predictor.model.average_output:
             raise LightGBMError("refit is not supported for a random forest")
         matrix = predictor.read(data, self.pandas_categorical, validates=validate_features)
@@ -264,11 +262,11 @@ class Booster(TrainedModel):
 
 def _check_dataset(role: str, data: object) -> None:
     if not isinstance(data, Dataset):
-        raise TypeError(f"{role} data should be Dataset instance, met {type(data).__name__}")
+        raise TypeError(f"the {role} data must be a Dataset; got {type(data).__name__}")
 
 
 def _read(path: str | Path) -> bytes:
     try:
         return Path(path).read_bytes()
     except OSError as error:
-        raise LightGBMError(f"Could not open {path}: {error.strerror}") from None
+        raise LightGBMError(f"cannot read the model in {path}: {error.strerror}") from None

@@ -87,11 +87,10 @@ def _scheduled(name: str, schedule: Any, env: CallbackEnv) -> Any:
         return schedule(done)
     if not isinstance(schedule, list):
         raise ValueError(
-            f"Only list and callable values are supported as the schedule of {name!r}; "
-            f"got {type(schedule).__name__}"
+            f"the schedule of {name!r} must be a list or a function; got {type(schedule).__name__}"
         )
-    if len(schedule) != env.end_iteration - env.begin_iteration:
-        raise ValueError(f"Length of list {name!r} has to be equal to 'num_boost_round'.")
+    if len(schedule) != (rounds := env.end_iteration - env.begin_iteration):
+        raise ValueError(f"the schedule of {name!r} has {len(schedule)} values for {rounds} rounds")
     return schedule[done]
 
 
@@ -103,7 +102,9 @@ def log_evaluation(period: int = 1, show_stdv: bool = True) -> LogEvaluation:
 def record_evaluation(eval_result: History) -> RecordEvaluation:
     """A callback that empties the dictionary, and fills it as eval_result[set][metric][round]."""
     if not isinstance(eval_result, dict):
-        raise TypeError("eval_result should be a dictionary")
+        raise TypeError(
+            f"record_evaluation needs a dictionary to fill; got {type(eval_result).__name__}"
+        )
     return RecordEvaluation(eval_result)
 
 

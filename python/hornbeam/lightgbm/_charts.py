@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def booster_of(model: Booster | LGBMModel) -> Booster:
     if not isinstance(model, Booster | LGBMModel):
-        raise TypeError("booster must be Booster or LGBMModel.")
+        raise TypeError(f"expected a Booster or an LGBMModel; got {type(model).__name__}")
     return model if isinstance(model, Booster) else model.booster_
 
 
@@ -48,10 +48,7 @@ def plot_importance(
     booster = booster_of(booster)
     pairs = zip(booster.feature_name(), booster.feature_importance(kind), strict=True)
     if not (shown := [(name, value) for name, value in pairs if value > 0 or not ignore_zero]):
-        raise ValueError(
-            "No non-zero feature importances found. The model may have no splits. "
-            "Use ignore_zero=False to show all features."
-        )
+        raise ValueError("every importance is zero: pass ignore_zero=False to plot them anyway")
     xlabel = xlabel and xlabel.replace("@importance_type@", kind)
     return importance_bars(
         axes(ax, figsize, dpi),
@@ -86,10 +83,7 @@ def plot_split_value_histogram(
     check_pairs(TypeError, figsize=figsize, xlim=xlim, ylim=ylim)
     counts, edges = booster_of(booster).get_split_value_histogram(feature, bins)
     if not counts.any():
-        raise ValueError(
-            f"Cannot plot split value histogram, because feature {feature} was not used in "
-            "splitting"
-        )
+        raise ValueError(f"no tree splits on the feature {feature!r}, so it has no values to plot")
     ax = axes(ax, figsize, dpi)
     ax.bar((edges[:-1] + edges[1:]) / 2, counts, width_coef * (edges[1] - edges[0]), **kwargs)
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -118,20 +112,20 @@ def plot_metric(
     history = booster.evals_result_ if isinstance(booster, LGBMModel) else booster
     if not isinstance(history, dict):
         raise TypeError(
-            "booster must be dict or LGBMModel. For a Booster, pass the dictionary that the "
-            "record_evaluation callback filled"
+            f"a {type(booster).__name__} keeps no history of metrics: pass an LGBMModel, or the "
+            "dictionary that record_evaluation filled"
         )
     if not history:
-        raise ValueError("eval results cannot be empty.")
+        raise ValueError("no metric was recorded: train with a validation set")
     names = list(history) if dataset_names is None else dataset_names
     if not names or not isinstance(names, list | tuple | set):
-        raise ValueError("dataset_names should be iterable and cannot be empty")
+        raise ValueError(f"dataset_names must list some of {list(history)}; got {names!r}")
     offered = list(history[next(iter(names))])
     if metric is None and len(offered) > 1:
         log_warning("More than one metric available, picking one to plot.")
     metric = offered[-1] if metric is None else metric
     if metric not in offered:
-        raise KeyError("No given metric in eval results.")
+        raise KeyError(f"the metric {metric!r} was not recorded: choose one of {offered}")
 
     ax = axes(ax, figsize, dpi)
     curves = [history[name][metric] for name in names]

@@ -198,7 +198,7 @@ def _splits(
         return list(folds.split(X=rows, y=data.get_label(), groups=groups))
     if not hasattr(folds, "__iter__"):
         raise AttributeError(
-            "folds should be a generator or iterator of (train_idx, test_idx) tuples "
-            "or scikit-learn splitter object with split method"
+            "folds must have a split method, or give pairs of training and test rows; got "
+            f"{type(folds).__name__}"
         )
     return list(folds)

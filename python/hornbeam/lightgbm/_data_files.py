@@ -43,7 +43,7 @@ def load(path: str | Path, params: Mapping[str, Any], columns: int | None) -> Co
         try:
             table = read_data_file(path, header=params.get("header", False))
         except OSError as error:
-            raise LightGBMError(f"Cannot read data file {path}: {error}") from error
+            raise LightGBMError(f"cannot read a Dataset from {path}: {error}") from error
         contents = _from_columns(table, params) if table.labels is None else _from_libsvm(table)
         for field, suffix in _SIDE_FILES.items():
             if (side := Path(f"{path}.{suffix}")).exists():
@@ -74,7 +74,7 @@ def _load_saved(path: str | Path) -> Contents | None:
         with open(path, "rb") as file:
             start = file.read(len(_PEERS_BINARY))
     except OSError as error:
-        raise LightGBMError(f"Cannot open data file {path}: {error.strerror}") from None
+        raise LightGBMError(f"cannot read a Dataset from {path}: {error.strerror}") from None
     if start == _PEERS_BINARY:
         raise LightGBMError(f"{path} holds LightGBM's bins and not the values: load the original")
     if (saved := _saved_data.load(path, _KIND, _SAVED_TYPES)) is None:

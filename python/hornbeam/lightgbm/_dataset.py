@@ -92,12 +92,12 @@ class Dataset:
         if self._matrix is not None:
             return self
         if not isinstance(self.reference, Dataset | None):
-            raise TypeError("Reference dataset should be None or dataset instance")
+            raise TypeError(f"reference must be a Dataset; got {type(self.reference).__name__}")
         if self.reference is not None:
             self._update_params(self.reference.construct().get_params())
         matrix, fields, names, saved_params = self._read()
         if matrix.rows == 0 or matrix.columns == 0:
-            raise LightGBMError("The data must have a row and a column")
+            raise LightGBMError("the data must have a row and a column")
         self.params = _spellings.overridden(saved_params or {}, self.params or {})
         given = {name: getattr(self, name) for name in _fields.TYPES}
         fields = {"label": np.zeros(matrix.rows), **fields}
@@ -146,11 +146,11 @@ class Dataset:
         left, right = self._matrix, other._matrix
         if left is None or right is None:
             raise ValueError(
-                "Both source and target Datasets must be constructed before adding features"
+                "add_features_from joins constructed Datasets: call construct() on each"
             )
         if left.rows != right.rows:
             raise LightGBMError(
-                "Cannot add features from other Dataset with a different number of rows"
+                f"a Dataset of {left.rows} rows cannot take the features of one of {right.rows}"
             )
         categorical = [*self._categorical(), *(left.columns + own for own in other._categorical())]
         names = list(self._names)
@@ -179,10 +179,12 @@ class Dataset:
 
     def set_field(self, field_name: str, data: Any) -> Self:
         if self._matrix is None:
-            raise LightGBMError(f"Cannot set {field_name} before construct dataset")
+            raise LightGBMError(
+                f"this Dataset has no {field_name} to set yet: call construct() first"
+            )
         _fields.check_name(field_name)
         if data is None and field_name == "label":
-            raise LightGBMError("label cannot be None")
+            raise LightGBMError("the label can be replaced, but not removed with None")
         self._keep(
             field_name, None if data is None else _fields.read(field_name, data, self.num_data())
         )
@@ -261,8 +263,7 @@ class Dataset:
         self._constructed("data")
         if self.data is None:
             raise LightGBMError(
-                "Cannot call `get_data` after freed raw data, set free_raw_data=False when "
-                "construct Dataset to avoid this."
+                "this Dataset has let go of its raw data: make it with free_raw_data=False"
             )
         return self.data
 
@@ -281,7 +282,7 @@ class Dataset:
         matrix = self._constructed("feature_num_bin")
         column = self._names.index(feature) if isinstance(feature, str) else feature
         if not 0 <= column < matrix.columns:
-            raise LightGBMError(f"There is no feature {column} among {matrix.columns}")
+            raise LightGBMError(f"there is no feature {column} among {matrix.columns}")
         cells = _features.column_cells(matrix.values, column)
         if len(np.unique(cells)) + (len(cells) < matrix.rows) < 2:
             return 0
@@ -301,7 +302,7 @@ class Dataset:
             columns = None if reference is None else reference.num_feature()
             return _data_files.load(self.data, params, columns)
         if self.data is None:
-            raise TypeError("Cannot initialize Dataset from NoneType")
+            raise TypeError("this Dataset has nothing to be constructed from: its data is None")
         matrix = _features.read_matrix(self.data, copy=not self._is_borrowed)
         return Contents(matrix, {}, matrix.names)
 
@@ -371,7 +372,7 @@ class Dataset:
 
     def _constructed(self, wanted: str) -> Matrix:
         if self._matrix is None:
-            raise LightGBMError(f"Cannot get {wanted} before construct dataset")
+            raise LightGBMError(f"this Dataset has no {wanted} to give yet: call construct() first")
         return self._matrix
 
     def _get(self, name: str) -> Any:

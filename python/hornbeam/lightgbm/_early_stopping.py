@@ -24,7 +24,7 @@ class EarlyStopping:
     ) -> None:
         if not isinstance(stopping_rounds, Integral):
             got = type(stopping_rounds).__name__
-            raise TypeError(f"early_stopping_round should be an integer. Got '{got}'")
+            raise TypeError(f"stopping_rounds must be a whole number; got {got}")
         self.stopping_rounds: int = stopping_rounds
         self.first_metric_only: bool = first_metric_only
         self.verbose: bool = verbose
@@ -57,8 +57,7 @@ class EarlyStopping:
     def _begin(self, env: CallbackEnv, results: list[EvalResult]) -> None:
         if not results:
             raise ValueError(
-                "For early stopping, at least one dataset and eval metric is required for "
-                "evaluation"
+                "early stopping has nothing to watch: give it a validation set and a metric"
             )
         is_cv = results[0].is_cv_result()
         training_name = "train" if is_cv else env.model._train_data_name
@@ -88,14 +87,17 @@ class EarlyStopping:
         given = self.min_delta
         if not isinstance(given, list):
             if given < 0:
-                raise ValueError("Early stopping min_delta must be non-negative.")
+                raise ValueError(f"min_delta cannot be negative; got {given}")
             if given > 0 and metrics > 1 and not self.first_metric_only:
                 self._say(f"Using {given} as min_delta for all metrics.")
             return [given]
         if min(given, default=0) < 0:
-            raise ValueError("Values for early stopping min_delta must be non-negative.")
+            raise ValueError(f"min_delta cannot be negative; got {given}")
         if len(given) not in (0, 1, metrics):
-            raise ValueError("Must provide a single value for min_delta or as many as metrics.")
+            raise ValueError(
+                f"min_delta has {len(given)} values for {metrics} metrics: give one for each, or "
+                "one for all"
+            )
         if not given:
             self._say("Disabling min_delta for early stopping.")
         elif len(given) == 1:

@@ -224,7 +224,7 @@ class LGBMModel(FittedAttributes, BaseEstimator):  # type: ignore[misc]
         plain_objective, plain_metric = self._defaults()
         objective = take_over("objective", params, self.objective) or plain_objective
         if objective is None:
-            raise ValueError("Unknown LGBMModel type: it needs an objective.")
+            raise ValueError("LGBMModel has no default objective: pass one")
         self._objective = params["objective"] = objective
         if callable(objective):
             params["objective"] = _fit_inputs.LabelsFirst(objective, "objective")
@@ -241,7 +241,7 @@ class LGBMModel(FittedAttributes, BaseEstimator):  # type: ignore[misc]
         own, added = _as_list(params["metric"]), _as_list(eval_metric)
         names = [self._metric_name(each) for each in added if isinstance(each, str)]
         params["metric"] = [name for name in names if name not in own] + own
-        return [_fit_inputs.LabelsFirst(each, "eval") for each in added if callable(each)]
+        return [_fit_inputs.LabelsFirst(each, "metric") for each in added if callable(each)]
 
 
 def take_over(name: str, params: dict[str, Any], argument: Any) -> Any:

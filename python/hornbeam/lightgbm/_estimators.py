@@ -211,11 +211,9 @@ class LGBMRanker(LGBMModel):
     ) -> Self:
         arguments = _arguments(locals())
         if group is None:
-            raise ValueError("Should set group for ranking task")
+            raise ValueError("a ranker needs the sizes of its queries: pass group")
         if eval_group is None and not (eval_set is None and eval_X is None and eval_y is None):
-            raise ValueError(
-                "eval_group cannot be None if any of eval_set, eval_X, or eval_y are provided"
-            )
+            raise ValueError("a ranker needs the queries of its validation sets: pass eval_group")
         self._eval_at = arguments.pop("eval_at")
         return super().fit(**arguments)
 

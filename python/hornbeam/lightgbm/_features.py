@@ -74,8 +74,10 @@ def joined_rows(data: Sequence | list[Any]) -> Array:
         # Copies, because a Sequence may fill one buffer again and again.
         read: Any = np.array if isinstance(part, Sequence) else np.asarray
         blocks += [read(part[first : min(first + step, rows)]) for first in range(0, rows, step)]
-    if len({block.shape[1:] for block in blocks}) > 1:
-        raise ValueError("Input arrays must have same number of columns")
+    if len(shapes := {block.shape[1:] for block in blocks}) > 1:
+        raise ValueError(
+            f"the parts of the data differ in width: their rows have shapes {sorted(shapes)}"
+        )
     return np.concatenate(blocks)
 
 
@@ -90,15 +92,13 @@ def spelled(names: Iterable[Any]) -> list[str]:
 
 def checked_names(names: Iterable[Any], columns: int) -> list[str]:
     if len(names := spelled(names)) != columns:
-        raise ValueError(
-            f"Length of feature_name({len(names)}) and num_feature({columns}) don't match"
-        )
+        raise ValueError(f"feature_name has {len(names)} names for {columns} columns")
     if _JSON_SIGNS.search("".join(names)):
         name = next(filter(_JSON_SIGNS.search, names))
-        raise LightGBMError(f"Do not support special JSON characters in feature name {name!r}.")
+        raise LightGBMError(f"the feature name {name!r} has a sign that JSON reserves: rename it")
     if len(set(names)) < columns:
         name = Counter(names).most_common(1)[0][0]
-        raise LightGBMError(f"Feature ({name}) appears more than one time.")
+        raise LightGBMError(f"two features are named {name!r}: rename one")
     return names
 
 
@@ -119,8 +119,8 @@ def find_columns(wanted: Any, names: list[str]) -> tuple[int, ...]:
         column = int(item) if isinstance(item, Integral) else position.get(*spelled([item]))
         if column is None:
             raise TypeError(
-                f"Wrong type({type(item).__name__}) or unknown name({item}) in a list of columns "
-                "such as categorical_feature"
+                f"{item!r} is neither the index nor the name of a column, in a list such as "
+                "categorical_feature"
             )
         columns.add(column)
     return tuple(sorted(columns))
@@ -135,7 +135,10 @@ def aligned(matrix: Matrix, names: list[str], categories: Categories | None) -> 
     if categories is None:
         return matrix
     if len(categories) != len(matrix.categories):
-        raise ValueError("train and valid dataset categorical_feature do not match.")
+        raise ValueError(
+            f"the data has {len(matrix.categories)} columns of categories, but the training data "
+            f"had {len(categories)}"
+        )
     return matrix.recoded(dict(zip(matrix.categories, categories, strict=True)))[0]
 
 

@@ -24,7 +24,7 @@ Fields = dict[str, Array]  # Groups are sizes.
 
 def check_name(name: str) -> None:
     if name not in TYPES:
-        raise LightGBMError(f"Field not found: {name!r}. There are {', '.join(TYPES)}")
+        raise LightGBMError(f"a Dataset has no field {name!r}: choose one of {list(TYPES)}")
 
 
 def read(name: str, data: Any, rows: int) -> Array:
@@ -38,18 +38,16 @@ def read(name: str, data: Any, rows: int) -> Array:
         values = values[:, 0]
     if values.ndim != 1:
         if hasattr(data, "columns"):
-            raise ValueError(f"DataFrame for {name} cannot have multiple columns")
-        raise TypeError(f"Wrong shape{values.shape} for {name}. It should have one dimension")
+            raise ValueError(f"{name} must be one column; got a frame of shape {values.shape}")
+        raise TypeError(f"{name} must have one dimension; got shape {values.shape}")
     if name == "group":
         if not (values >= 0).all() or values.sum() != rows:
             raise LightGBMError(
-                f"Sum of query counts ({values.sum()}) differs from the length of #data ({rows}), "
-                "or a count is negative"
+                f"group must hold sizes of 0 or more that add up to the {rows} rows; got a sum of "
+                f"{values.sum()} and a least size of {min(values, default=0)}"
             )
     elif len(values) != rows:
-        raise LightGBMError(
-            f"Length of {name}s differs from the length of #data: {len(values)} and {rows}"
-        )
+        raise LightGBMError(f"{name} has {len(values)} values for {rows} rows")
     with np.errstate(over="ignore"):
         return values.astype(TYPES[name])
 
@@ -58,10 +56,7 @@ def _numbers(name: str, data: Any) -> Array:
     if hasattr(type(data), "columns"):
         return np.asarray(read_matrix(data, False).values)
     if (values := _arrays.as_array(data)).ndim == 0:
-        raise TypeError(
-            f"Wrong type({type(data).__name__}) for {name}.\n"
-            "It should be list, numpy 1-D array or pandas Series"
-        )
+        raise TypeError(f"{name} must be a sequence of numbers; got {type(data).__name__}")
     return _arrays.as_column(parsed(values, np.float64).reshape(-1), name).reshape(values.shape)
 
 
@@ -71,7 +66,7 @@ def _scores(values: Array, rows: int) -> Array:
         or not values.size
         or (values.size if values.ndim == 1 else len(values)) % rows
     ):
-        raise LightGBMError("Initial score size doesn't match data size")
+        raise LightGBMError(f"init_score has shape {values.shape}, which does not fit {rows} rows")
     by_class = values.reshape((rows, -1), order="F").astype(np.float64)
     return by_class[:, 0] if by_class.shape[1] == 1 else by_class
 

@@ -22,7 +22,8 @@ class LabelsFirst:
         self._count = len(inspect.signature(func).parameters)
         if self._count not in (2, 3, 4):
             raise TypeError(
-                f"Self-defined {kind} function should have 2, 3 or 4 arguments, got {self._count}"
+                f"a custom {kind} must take (y_true, y_pred[, weight[, group]]); this one takes "
+                f"{self._count} arguments"
             )
 
     def __call__(self, preds: Floats, dataset: Dataset) -> Any:
@@ -35,7 +36,7 @@ def checked_weights(sample_weight: Any, rows: int) -> Any:
     if isinstance(sample_weight, Real):
         return np.full(rows, sample_weight)
     if (shape := np.asarray(sample_weight).shape) != (rows,):
-        raise ValueError(f"sample_weight.shape == {shape}, expected {(rows,)}!")
+        raise ValueError(f"sample_weight has shape {shape}, but there are {rows} rows")
     return sample_weight
 
 
@@ -54,14 +55,14 @@ def evaluation_pairs(eval_set: Any, eval_X: Any, eval_y: Any) -> list[tuple[Any,
         message = "The argument 'eval_set' is deprecated, use 'eval_X' and 'eval_y' instead."
         warn_the_caller(message, LGBMDeprecationWarning)
         if eval_X is not None or eval_y is not None:
-            raise ValueError("Specify either 'eval_set' or 'eval_X' and 'eval_y', but not both.")
+            raise ValueError("eval_set is given together with eval_X or eval_y: drop eval_set")
         return [(X, y) for X, y in ([eval_set] if isinstance(eval_set, tuple) else eval_set)]
     if (eval_X is None) != (eval_y is None):
-        raise ValueError("You must specify eval_X and eval_y, not just one of them.")
+        raise ValueError("eval_X and eval_y go together, and one of them is None")
     counts = [len(side) if isinstance(side, tuple) else None for side in (eval_X, eval_y)]
     if counts[0] != counts[1]:
         raise ValueError(
-            "If eval_X is a tuple, y_val must be a tuple of same length, and vice versa."
+            "eval_X and eval_y do not pair up: pass one set in each, or two equally long tuples"
         )
     if counts[0] is not None:
         return list(zip(eval_X, eval_y, strict=True))
@@ -80,8 +81,7 @@ class PerSet:
     def check(self, sets: int) -> None:
         if sets and self.eval_group is not None and len(self.eval_group) != sets:
             raise ValueError(
-                f"Length of eval_group ({len(self.eval_group)}) not equal to length of eval_set "
-                f"({sets})"
+                f"eval_group has {len(self.eval_group)} items for {sets} validation sets"
             )
 
     def fields(self, index: int, y: Any) -> dict[str, Any]:
@@ -97,5 +97,7 @@ def _item(name: str, items: Any, index: int) -> Any:
     if isinstance(items, list):
         items = dict(enumerate(items))
     if not isinstance(items, dict | None):
-        raise TypeError(f"{name} should be dict or list")
+        raise TypeError(
+            f"{name} must be a list, or a dictionary by index; got {type(items).__name__}"
+        )
     return (items or {}).get(index)

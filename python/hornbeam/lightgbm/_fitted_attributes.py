@@ -26,7 +26,7 @@ class FittedAttributes:
 
     def _fitted(self, what: str) -> Booster:
         if self._Booster is None:
-            raise NotFittedError(f"No {what} found. Need to call fit beforehand.")
+            raise NotFittedError(f"this {type(self).__name__} has no {what} yet: call fit first")
         return self._Booster
 
     @property
@@ -88,8 +88,8 @@ class FittedAttributes:
         names = self._fitted("feature_names_in_").feature_name()
         if not self._fitted_with_feature_names:
             raise AttributeError(
-                f"'{type(self).__name__}' object has no attribute 'feature_names_in_'. "
-                "The training data did not have feature names"
+                f"this {type(self).__name__} was fitted on unnamed columns, so it has no "
+                "feature_names_in_"
             )
         return np.array(names)
 

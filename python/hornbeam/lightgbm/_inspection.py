@@ -48,7 +48,7 @@ def split_histogram(ensemble: _core.Ensemble, column: int, bins: Any, xgboost_st
     nodes = ensemble.node_arrays()
     splits = (nodes["feature"] == column) & (column >= 0)
     if nodes["categorical"][splits].any():
-        raise LightGBMError("Cannot compute split value histogram for the categorical feature")
+        raise LightGBMError(f"feature {column} is categorical, so its splits have no values")
     thresholds = np.clip(nodes["threshold"][splits], -1e300, 1e300)
     distinct = len(np.unique(thresholds))
     if bins is None or (xgboost_style and isinstance(bins, int)):
@@ -66,7 +66,7 @@ def node_table(dump: dict[str, Any]) -> Any:
     import pandas as pd
 
     if not dump["tree_info"]:
-        raise LightGBMError("There are no trees in this Booster and thus nothing to parse")
+        raise LightGBMError("this Booster has no trees to list: train it first")
     names = dump["feature_names"]
     return pd.DataFrame([row for tree in dump["tree_info"] for row in _rows(tree, names)])
 

@@ -37,7 +37,7 @@ def register_logger(
     names = (info_method_name, warning_method_name)
     methods: list[Any] = [getattr(logger, name, None) for name in names]
     if not all(map(callable, methods)):
-        raise TypeError(f"Logger must provide '{names[0]}' and '{names[1]}' method")
+        raise TypeError(f"the logger, a {type(logger).__name__}, lacks one of the methods {names}")
     _outlets["info"], _outlets["warning"] = methods
 
 

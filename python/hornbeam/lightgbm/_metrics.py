@@ -48,7 +48,9 @@ def metrics(name: str, params: Mapping[str, Any], link: str) -> list[Metric]:
         one = _of_classes(name, params, link) or _of_labels(name, link) or _of_amounts(name, params)
         found = [one] if one else []
     if found and (name in _OF_CLASSES) != (params["num_class"] > 1):
-        raise ValueError(f"Multiclass objective and metrics don't match: {name}")
+        raise ValueError(
+            f"the metric {name} does not suit an objective with num_class={params['num_class']}"
+        )
     return found
 
 

@@ -62,7 +62,7 @@ def canonical_name(objective: Any) -> str:
     if not isinstance(objective, str):
         return "custom"
     if objective.lower() not in _ALIASES:
-        raise ValueError(f"Unknown objective type name: {objective}")
+        raise ValueError(f"there is no objective named {objective!r}")
     return _ALIASES[objective.lower()]
 
 
@@ -95,7 +95,7 @@ def learning(params: Mapping[str, Any], training: Rows, custom_objective: bool) 
         if not (name in _OF_QUERIES if is_learned_from else measures_queries):
             rows = replace(rows, groups=None)
         elif rows.groups is None:
-            raise ValueError("Ranking objectives and metrics require query information (group)")
+            raise ValueError("ranking needs to know the queries: give the Dataset a group")
         return _to_learn_from(rows, name, takes_roots) if is_learned_from else rows
 
     if has_classes or name == "binary":
@@ -127,12 +127,15 @@ def respond(objective: str | None, settings: Mapping[str, Any], raw_scores: Floa
 def _check_parameters(name: str, own: Mapping[str, Any]) -> None:
     if name in _OF_CLASSES and own["num_class"] < 2:
         raise ValueError(
-            "Number of classes should be specified and greater than 1 for multiclass training"
+            f"the objective {name} needs a num_class of at least 2; got {own['num_class']}"
         )
     if own["num_class"] > 1 and name not in (*_OF_CLASSES, "custom"):
-        raise ValueError("Number of classes must be 1 for non-multiclass training")
+        raise ValueError(f"the objective {name} has no use for num_class={own['num_class']}")
     if name in _WITH_SIGMOID and own["is_unbalance"] and abs(own["scale_pos_weight"] - 1) > 1e-6:
-        raise ValueError("Cannot set is_unbalance and scale_pos_weight at the same time")
+        raise ValueError(
+            f"is_unbalance and scale_pos_weight={own['scale_pos_weight']} both weigh the positive "
+            "class: drop one"
+        )
     positive = ("alpha", "fair_c", "sigmoid", "scale_pos_weight", "poisson_max_delta_step")
     for setting in (*positive, "lambdarank_truncation_level", "multi_error_top_k"):
         if not own[setting] > 0:

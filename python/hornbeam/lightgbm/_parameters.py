@@ -164,7 +164,9 @@ def _sampling_values(own: Mapping[str, Any]) -> dict[str, Any]:
     bags = own["bagging_freq"] > 0 and own["bagging_fraction"] < 1
     if "goss" in (own["boosting"], own["data_sample_strategy"]):
         if bags:
-            raise ValueError("Cannot use bagging in GOSS")
+            raise ValueError(
+                f"goss draws its own rows, so bagging_freq must be 0; got {own['bagging_freq']}"
+            )
         rates = own["top_rate"], own["other_rate"]
         if min(rates) == 0 or sum(rates) > 1:
             raise ValueError("top_rate and other_rate must be above 0, and add up to at most 1")
@@ -175,7 +177,7 @@ def _sampling_values(own: Mapping[str, Any]) -> dict[str, Any]:
         }
     if own["boosting"] == "rf" and not bags and own["feature_fraction"] == 1:
         raise ValueError(
-            "A random forest needs bagging_freq > 0 with bagging_fraction < 1, or "
+            "a random forest needs bagging_freq > 0 with bagging_fraction < 1, or "
             "feature_fraction < 1"
         )
     values |= {"sampling_method": "uniform", "rounds_per_row_sample": max(own["bagging_freq"], 1)}

@@ -68,7 +68,7 @@ class Predictor:
     ) -> Matrix:
         if isinstance(data, Dataset):
             raise TypeError(
-                "Cannot use Dataset instance for prediction, please use raw data instead"
+                "predict takes the features themselves, such as an array, and not a Dataset"
             )
         if isinstance(data, str | Path):
             label = self.model.parameters.get("label_column")
@@ -83,9 +83,8 @@ class Predictor:
         if matrix.columns != self._columns:
             if not takes_any_width:
                 raise LightGBMError(
-                    f"The number of features in data ({matrix.columns}) is not the same as it was "
-                    f"in training data ({self._columns}).\nYou can set "
-                    "``predict_disable_shape_check=true`` to discard this error."
+                    f"the data has {matrix.columns} columns, but the model has {self._columns} "
+                    "features: pass predict_disable_shape_check=True if that is meant"
                 )
             matrix = _features.with_columns(matrix, self._columns)
         matrix = _features.with_whole_codes(matrix, self._categorical)
@@ -135,13 +134,12 @@ class Predictor:
     def _check_names(self, names: list[str]) -> None:
         if len(names) != self._columns:
             raise LightGBMError(
-                f"Model was trained on {self._columns} features, but got {len(names)} input "
-                "features to predict."
+                f"the data names {len(names)} columns, but the model has {self._columns} features"
             )
         for position, (expected, found) in enumerate(zip(self._names, names, strict=True)):
             if expected != found:
                 raise LightGBMError(
-                    f"Expected '{expected}' at position {position} but found '{found}'"
+                    f"column {position} is named {found!r}, where the model has {expected!r}"
                 )
 
 

@@ -16,7 +16,7 @@ from hornbeam.lightgbm._results import EvalResult
 def check_dataset(function: str, train_set: object) -> None:
     if not isinstance(train_set, Dataset):
         got = type(train_set).__name__
-        raise TypeError(f"{function}() only accepts Dataset object, train_set has type '{got}'.")
+        raise TypeError(f"the train_set of {function} must be a Dataset; got {got}")
 
 
 def settle(params: dict[str, Any], num_boost_round: int, fobj: Any) -> tuple[dict[str, Any], Any]:
@@ -35,7 +35,7 @@ def settle(params: dict[str, Any], num_boost_round: int, fobj: Any) -> tuple[dic
             f"LightGBM will perform up to {rounds} boosting rounds."
         )
     if rounds <= 0:
-        raise ValueError(f"Number of boosting rounds must be greater than 0. Got {rounds}.")
+        raise ValueError(f"num_boost_round must be at least 1; got {rounds}")
     if _spellings.gather("early_stopping_round", params, None) is None:
         del params["early_stopping_round"]
     return params, fobj

@@ -59,11 +59,11 @@ class Session:
     def continue_from(self, model: LightGBMModel) -> None:
         """Its scores replace any init_score."""
         if model.average_output != (self.params.get("boosting") == "rf"):
-            raise LightGBMError("Only a random forest can be continued as one, and only as one")
+            raise LightGBMError("only a random forest can be continued as one, and only as one")
         if model.zero_as_missing and not self.layout.zero_as_missing:
             model = formats.read(formats.write(model))  # Then each split says so itself.
         elif self.layout.zero_as_missing and not model.zero_as_missing and model.nan_features:
-            raise LightGBMError("A model that tells NaN from 0 cannot go on with zero_as_missing")
+            raise LightGBMError("a model that tells NaN from 0 cannot go on with zero_as_missing")
         self._init_rounds, self._rows = model.ensemble.rounds, {}
         self._earlier_categories = model.pandas_categorical
         self.replace_model(model)
@@ -96,7 +96,7 @@ class Session:
         old = _parameters.DEFAULTS | self.params
         changed = {name for name, value in typed.items() if value != old.get(name)}
         if fixed := changed.intersection(_FIXED):
-            raise LightGBMError(f"Cannot change {min(fixed)} during training")
+            raise LightGBMError(f"{min(fixed)} is fixed once training has begun")
         if changed:
             params = self.params | typed
             plan = self._plan_for(params, keeps_learning=changed.isdisjoint(_SHAPE_LEARNING))
@@ -105,7 +105,7 @@ class Session:
     def step(self, objective: Objective | None, rounds_left: int) -> bool:
         """Whether the round found a split."""
         if objective is None and self.objective is None:
-            raise LightGBMError("Cannot update due to null objective function.")
+            raise LightGBMError("this Booster has no built-in objective: pass fobj to update")
         if objective is not None and self.objective is not None:
             metrics = self.params.get("metric") or self.objective
             self.change({"objective": "custom", "metric": metrics})
@@ -273,12 +273,9 @@ def _extended(earlier: Categories | None, own: Categories | None) -> Categories 
 def _derivatives(gradients: Any, hessians: Any, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     """Flat ones for several classes go class by class."""
     gradients, hessians = np.asarray(gradients, np.float64), np.asarray(hessians, np.float64)
-    lengths = f"Lengths of gradient ({gradients.size}) and Hessian ({hessians.size}) don't match"
-    if gradients.size != hessians.size:
-        raise ValueError(lengths)
-    if gradients.size != np.prod(shape):
+    if not gradients.size == hessians.size == np.prod(shape):
         raise ValueError(
-            f"{lengths} training data length ({shape[0]}) * number of models per one iteration "
-            f"({np.prod(shape[1:], dtype=int)})"
+            f"the objective gave {gradients.size} gradients and {hessians.size} hessians "
+            f"for scores of shape {shape}"
         )
     return gradients.reshape(shape, order="F"), hessians.reshape(shape, order="F")

@@ -68,8 +68,8 @@ def train(
     if best is not None:
         booster.best_iteration = best
     booster.best_score = defaultdict(OrderedDict)
-    for result in results:
-        booster.best_score[result.dataset_name][result.metric_name] = result.metric_value
+    for set_name, metric, value, *_ in results:
+        booster.best_score[set_name][metric] = value
     if not keep_training_booster:
         booster.free_dataset()._keep_best()
     return booster
@@ -81,10 +81,7 @@ def _named(sets: Any, names: Any, train_set: Dataset) -> list[tuple[str, Dataset
     named = []
     for index, dataset in enumerate(sets):
         if not isinstance(dataset, Dataset):
-            raise TypeError(
-                "Every item in valid_sets must be a Dataset object. "
-                f"Item {index} has type '{type(dataset).__name__}'."
-            )
+            raise TypeError(f"valid_sets[{index}] must be a Dataset; got {type(dataset).__name__}")
         plain_name = "training" if dataset is train_set else f"valid_{index}"
         named.append((names[index] if index < len(names) else plain_name, dataset))
     return named

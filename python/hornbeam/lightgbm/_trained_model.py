@@ -94,7 +94,7 @@ class TrainedModel(abc.ABC):
         try:
             _core.write_file(filename, text.encode())
         except OSError as error:
-            message = f"Model file {filename} is not available for writes: {error.strerror}"
+            message = f"cannot write the model to {filename}: {error.strerror}"
             raise LightGBMError(message) from error
         return self
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FILLS = {1: "#ddffdd", -1: "#ffdddd"}  # By monotone constraint.
+_SPACING = {"nodesep": "0.05", "ranksep": "0.3"}
 _LEGEND = (
     '<<TABLE BORDER="0" CELLBORDER="1" CELLSPACING="0" CELLPADDING="4">'
     '<TR><TD COLSPAN="2"><B>Monotone constraints</B></TD></TR>'
@@ -97,13 +98,14 @@ def create_tree_digraph(
     booster = booster_of(booster)
     model = booster.dump_model()
     if tree_index >= len(model["tree_info"]):
-        raise IndexError("tree_index is out of range.")
+        raise IndexError(
+            f"tree_index is {tree_index}, but the model has {len(model['tree_info'])} trees"
+        )
     root = model["tree_info"][tree_index]["tree_structure"]
     if not children(root):
-        raise ValueError("Cannot plot trees with no split")
+        raise ValueError(f"tree {tree_index} is a single leaf, so there is nothing to draw")
     graph = Digraph(**kwargs)
-    direction = "LR" if orientation == "horizontal" else "TB"
-    graph.attr("graph", nodesep="0.05", ranksep="0.3", rankdir=direction)
+    graph.attr("graph", rankdir="LR" if orientation == "horizontal" else "TB", **_SPACING)
     _Drawing(
         graph,
         model["feature_names"],
@@ -121,9 +123,11 @@ def create_tree_digraph(
 
 def _leaf_of(example: Any, booster: Booster, tree: int) -> int:
     if getattr(example, "ndim", None) != 2:
-        raise ValueError("example_case must be a numpy 2-D array or a pandas DataFrame")
+        raise ValueError(
+            f"example_case must have two dimensions; got shape {getattr(example, 'shape', ())}"
+        )
     if len(example) != 1:
-        raise ValueError("example_case must have a single row.")
+        raise ValueError(f"example_case must be one row; got {len(example)}")
     return int(booster.predict(example, pred_leaf=True)[0, tree])
 
 

@@ -45,7 +45,9 @@ _CATEGORIES_LEFT_OUT = (
 def _noted(key: str, kind: type) -> Any:
     def read(self: "Booster") -> Any:
         if (text := self.attr(key)) is None:
-            raise AttributeError(f"`{key}` is only defined when early stopping is used.")
+            raise AttributeError(
+                f"this booster has no `{key}`, as it was trained without early stopping"
+            )
         return kind(text)
 
     return property(read, lambda self, value: self.set_attr(**{key: value}))
@@ -66,7 +68,7 @@ def _of_columns(field: str) -> Any:
 
 def _check_matrix(data: Any) -> None:
     if not isinstance(data, DMatrix):
-        raise TypeError(f"Expecting data to be a DMatrix object, got: {type(data)}")
+        raise TypeError(f"the data must be a DMatrix; got {type(data).__name__}")
 
 
 def check_evals(evals: Evals) -> None:
@@ -282,7 +284,10 @@ class Booster:
         """
         _check_matrix(data)
         if sum(map(bool, (output_margin, pred_leaf, pred_contribs, pred_interactions))) > 1:
-            raise ValueError("One type of prediction at a time.")
+            raise ValueError(
+                "`output_margin`, `pred_leaf`, `pred_contribs` and `pred_interactions` exclude "
+                "each other: set at most one"
+            )
         learner, margins = self._learner, data._rows.margins
         if validate_features:
             learner.columns.check_names(data._names)
@@ -356,7 +361,7 @@ class Booster:
         try:
             _core.write_file(os.fsencode(path), data)
         except OSError as error:
-            raise XGBoostError(f"Opening {path} failed: {error.strerror}") from error
+            raise XGBoostError(f"cannot write the model to {path}: {error.strerror}") from error
 
     def load_model(self, fname: PathLike | bytes | bytearray) -> None:
         """Read XGBoost's JSON or UBJSON, from a path or from bytes."""
@@ -416,12 +421,12 @@ class Booster:
 def _chosen_rounds(index: Any, rounds: int) -> range:
     """An end of zero means all."""
     if isinstance(index, tuple):
-        raise ValueError("Only supports slicing through 1 dimension.")
+        raise ValueError(f"a booster takes one index or slice, of rounds; got {index}")
     if not isinstance(index, slice):
         index = slice(None) if index is ... else slice(index, operator.index(index) + 1)
     first, end = (0 if each in (None, ...) else each for each in (index.start, index.stop))
     if (end or rounds) > rounds:
-        raise IndexError("Layer index out of range")
+        raise IndexError(f"round {end - 1} is past the end of a booster of {rounds} rounds")
     chosen = range(first, end or rounds, index.step or 1)
     if first < 0 or chosen.step < 0 or not chosen:
         raise XGBoostError(f"{index} must choose at least one round, and have no negative number")

@@ -34,16 +34,13 @@ def describe(by_column: Mapping[int, list[Any]], names: list[str] | None, count:
 def in_codes_of(known: Mapping[int, list[Any]], matrix: Matrix) -> Matrix:
     if known and (odd := _columns_of_another_type(known, matrix)):
         column = min(odd)
-        raise XGBoostError(
-            f"The data type doesn't match the one used in the training dataset: column {column} "
-            f"held {'categories' if column in known else 'numbers'} there"
-        )
+        kind = "categories" if column in known else "numbers"
+        raise XGBoostError(f"column {column} held {kind} in training, and must do so here too")
     matrix, unseen = matrix.recoded(known)
     if unseen:
         column, category = min(unseen.items())
         raise XGBoostError(
-            "Found a category not in the training set for the "
-            f"{column}th (0-based) column: `{category}`"
+            f"column {column} holds the category {category!r}, which training never saw"
         )
     return matrix
 

@@ -34,16 +34,13 @@ class Columns:
         if own is None or own == names:
             return
         if names is None:
+            raise ValueError(f"the data's columns have no names, but the model's are {own}")
+        absent, extra = sorted(set(own) - set(names)), sorted(set(names) - set(own))
+        if absent or extra:
             raise ValueError(
-                "data did not contain feature names, but the following fields are expected: "
-                + ", ".join(own)
+                f"the data's feature names are not the model's: it lacks {absent} and adds {extra}"
             )
-        lines = [f"feature_names mismatch: {own} {names}"]
-        if absent := sorted(set(own) - set(names)):
-            lines.append(f"expected {', '.join(absent)} in input data")
-        if extra := sorted(set(names) - set(own)):
-            lines.append(f"training data did not have the following fields: {', '.join(extra)}")
-        raise ValueError("\n".join(lines))
+        raise ValueError(f"the data's features must be in the model's order, {own}; got {names}")
 
     def matrix_of(self, matrix: Matrix, names: list[str] | None) -> Matrix:
         """The model's names in another order are put in the model's."""
@@ -56,8 +53,7 @@ class Columns:
             matrix.values.resize(matrix.rows, self.count)
         if matrix.columns != self.count:
             raise XGBoostError(
-                f"Feature shape mismatch, expected: {self.count}, got {matrix.columns}. "
-                "Number of columns does not match number of features in booster."
+                f"the data has {matrix.columns} columns, but the model has {self.count} features"
             )
         return in_codes_of(self.categories, matrix)
 

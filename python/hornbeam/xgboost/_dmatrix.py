@@ -130,7 +130,7 @@ class DMatrix:
         given = {name: value for name, value in locals().items() if value is not None}
         del given["self"]
         if "group" in given and "qid" in given:
-            raise ValueError("Either one of `group` or `qid` should be None.")
+            raise ValueError("`group` and `qid` both describe the queries: drop one")
         for field, value in given.items():
             if field in ("feature_names", "feature_types"):
                 setattr(self, field, value)
@@ -142,7 +142,7 @@ class DMatrix:
         rows, count = self._rows, self.num_row()
         match field:
             case "label":
-                rows = replace(rows, labels=_inputs.read_by_row(data, count, "Label"))
+                rows = replace(rows, labels=_inputs.read_by_row(data, count, "label"))
             case "base_margin":
                 rows = replace(rows, margins=_inputs.read_by_row(data, count, field))
             case "weight":
@@ -158,7 +158,7 @@ class DMatrix:
             case _ if field in _BOUNDS:
                 raise XGBoostError(f"{field} is for survival objectives, which are not supported")
             case _:
-                raise XGBoostError(f"Unknown key: {field}")
+                raise XGBoostError(f"a DMatrix has no field {field!r} to set")
         self._rows = rows
 
     set_float_info_npy2d = set_uint_info = set_float_info
@@ -170,7 +170,9 @@ class DMatrix:
             return np.array([] if groups is None else np.r_[0, np.cumsum(groups)], np.uint32)
         arrays = dict.fromkeys(_BOUNDS) | self._floats()
         if field not in arrays:
-            raise XGBoostError(f"Unknown key: {field}; it must be group_ptr or one of {[*arrays]}")
+            raise XGBoostError(
+                f"a DMatrix has no field {field!r}: choose group_ptr or one of {[*arrays]}"
+            )
         return np.array([] if arrays[field] is None else arrays[field], np.float32)
 
     get_uint_info = get_float_info
@@ -258,7 +260,9 @@ class DMatrix:
     def slice(self, rindex: Any, allow_groups: bool = False) -> "DMatrix":
         """A copy of some rows. It has no groups."""
         if self._rows.groups is not None and not allow_groups:
-            raise XGBoostError("slice does not support group structure without allow_groups=True")
+            raise XGBoostError(
+                "a slice would lose the groups: pass allow_groups=True to accept that"
+            )
         part = self._take(rindex)
         part._rows = replace(part._rows, groups=None)
         return part

@@ -60,11 +60,10 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
 
     def _task_params(self, y: Any) -> dict[str, Any]:
         found = np.unique(as_array(_inputs.collected(y)))
-        expected = np.arange(len(found))
-        if found.tolist() != expected.tolist():
+        if found.tolist() != list(range(len(found))):
             raise ValueError(
-                "Invalid classes inferred from unique values of `y`.  "
-                f"Expected: {expected}, got {found}"
+                f"the classes in `y` must be numbered from 0 to {len(found) - 1}, as LabelEncoder "
+                f"does; got {found}"
             )
         self.n_classes_ = len(found)
         if len(found) > 2:
@@ -110,9 +109,11 @@ class XGBRanker(XGBModel):
     @keywords_by_position
     def __init__(self, *, objective: str = "rank:ndcg", **kwargs: Any) -> None:
         if callable(objective):
-            raise ValueError("custom objective function not supported by XGBRanker")
+            raise ValueError(
+                "XGBRanker takes the name of an objective, such as rank:ndcg, and not a function"
+            )
         if "rank:" not in objective:
-            raise ValueError("please use XGBRanker for ranking task")
+            raise ValueError(f"XGBRanker needs an objective such as rank:ndcg; got {objective!r}")
         super().__init__(objective=objective, **kwargs)
 
     @keywords_by_position
@@ -150,13 +151,15 @@ class XGBRanker(XGBModel):
                 raise ValueError("X has a column named `qid`, and `qid` is given too: drop one")
             info["qid"] = data["qid"]
         if info.get("qid") is None and info.get("group") is None:
-            raise ValueError("Either `group` or `qid` is required for ranking task")
+            raise ValueError("a ranker needs to know the queries: pass `qid` or `group`")
         return super()._labelled_dmatrix(self._without_queries(data), **info)
 
     def score(self, X: Any, y: Any) -> float:
         """The last of `eval_metric`. X must be a frame with a column named "qid"."""
         if not _has_queries(X):
-            raise ValueError("The special column `qid` is required in `X` for ranking task.")
+            raise ValueError(
+                "score needs to know the queries: pass X as a frame with a column named `qid`"
+            )
         evals = [(self._labelled_dmatrix(X, label=y), "eval")]
         _, custom = self._booster_params(self.eval_metric)
         return self.get_booster()._readings(evals, custom, True)[-1][1].value

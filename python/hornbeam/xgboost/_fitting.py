@@ -33,8 +33,7 @@ def matrices(
         lists[field] = [None] * len(pairs) if given.get(name) is None else given[name]
         if len(lists[field]) != len(pairs):
             raise ValueError(
-                f"{name}'s length does not equal `eval_set`'s length, "
-                f"expecting {len(pairs)}, got {len(lists[field])}"
+                f"`{name}` has {len(lists[field])} items for the {len(pairs)} sets of `eval_set`"
             )
     training, evals = make(**own), []
     for index, (X, y) in enumerate(pairs):
@@ -53,8 +52,7 @@ def objective_of(function: Function) -> Function:
     def objective(margins: Array, data: DMatrix) -> Any:
         if (weights := _weights(data)) and not takes_weights:
             raise ValueError(
-                "Custom objective doesn't have the `sample_weight` parameter "
-                "while sample_weight is used."
+                "the rows have weights, so the custom objective must take `sample_weight`"
             )
         return function(data.get_label(), margins, **weights)
 
@@ -67,7 +65,9 @@ def split_metrics(given: Any, by_query: bool) -> tuple[list[str], Function | Non
     if others := [
         each for each in items if not isinstance(each, str | None) and not callable(each)
     ]:
-        raise TypeError(f"Invalid type for the `eval_metric`: {type(others[0])}")
+        raise TypeError(
+            f"`eval_metric` must hold names or functions; got {type(others[0]).__name__}"
+        )
     functions = list(filter(callable, items))
 
     def metric(predictions: Array, data: DMatrix) -> list[tuple[str, float]]:

@@ -32,7 +32,9 @@ def read_matrix(data: Any, missing: float | None, copy: bool) -> Matrix:
     if not isinstance(data, list | tuple) and not any(
         hasattr(data, name) for name in ("shape", "__array__", "__dlpack__", "columns")
     ):
-        raise TypeError(f"Not supported type for data.{type(data)}")
+        raise TypeError(
+            f"the data must be an array, a frame or a sparse matrix; got {type(data).__name__}"
+        )
     with as_xgboost_errors:
         matrix = Matrix.read(data, "data", as_float32=True, absent_is_missing=True, copy=copy)
     if matrix.names is not None and is_pandas(data) and data.columns.nlevels > 1:
@@ -43,7 +45,7 @@ def read_matrix(data: Any, missing: float | None, copy: bool) -> Matrix:
 def refuse_infinities(matrix: Matrix) -> None:
     if np.isinf(matrix.values.data if matrix.is_sparse else matrix.values).any():
         raise XGBoostError(
-            "Input data contains `inf` or a value too large, while `missing` is not set to `inf`"
+            "a feature is `inf`, or overflows float32: replace it, or name it in `missing`"
         )
 
 
@@ -77,10 +79,12 @@ def frame_types(matrix: Matrix, enable_categorical: bool) -> list[str] | None:
 
 def checked_names(given: Iterable[str], columns: int) -> list[str]:
     names = _one_for_each_column(given, columns, "feature names")
-    if not all(isinstance(name, str) for name in names) or set("[]<") & set("".join(names)):
-        raise ValueError("feature_names must be string, and may not contain [, ] or <")
+    if bad := [name for name in names if not isinstance(name, str) or set("[]<") & set(name)]:
+        raise ValueError(
+            f"a feature name must be a string with none of the signs []<; got {bad[0]!r}"
+        )
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"feature_names must be unique. Duplicates found: {repeated}")
+        raise ValueError(f"several features share a name: rename {repeated}")
     return list(map(str, names))
 
 
@@ -90,17 +94,14 @@ def checked_types(given: Iterable[str], columns: int) -> list[str]:
     types = _one_for_each_column(
         [given] * columns if is_for_all else given, columns, "feature types"
     )
-    if not _TYPES.issuperset(types):
-        raise XGBoostError("All feature_types must be one of {int, float, i, q, c}.")
+    if odd := [kind for kind in types if kind not in _TYPES]:
+        raise XGBoostError(f"a feature type must be one of {sorted(_TYPES)}; got {odd[0]!r}")
     return types
 
 
 def _one_for_each_column(given: Iterable[Any], columns: int, what: str) -> list[Any]:
     if len(values := list(given)) != columns:
-        raise ValueError(
-            f"{what} must have the same length as the number of data columns, "
-            f"expected {columns}, got {len(values)}"
-        )
+        raise ValueError(f"there are {len(values)} {what} for {columns} columns")
     return values
 
 
@@ -124,7 +125,9 @@ def read_floats(data: Any, what: str) -> Floats:
     with np.errstate(over="ignore"):
         values = read_numbers(data, what).astype(np.float32, copy=False)
     if not np.isfinite(values).all():
-        raise XGBoostError(f"{what} contains NaN, infinity or a value too large.")
+        raise XGBoostError(
+            f"{what} must be finite in float32; got {values[~np.isfinite(values)][0]}"
+        )
     return values.astype(np.float64)
 
 
@@ -135,14 +138,14 @@ def read_by_row(data: Any, rows: int, what: str) -> Floats | None:
         return None
     is_flat = values.size == max(values.shape, default=1)
     if not rows or values.size % rows or not (is_flat or len(values) == rows):
-        raise XGBoostError(f"Invalid size for {what}: it has shape {values.shape}, for {rows} rows")
+        raise XGBoostError(f"{what} has shape {values.shape}, which does not fit {rows} rows")
     return values.reshape(rows if values.size == rows else (rows, -1))
 
 
 def read_weights(data: Any, what: str) -> Floats | None:
     values = _flat(read_floats(data, what), what)
     if (values < 0).any():
-        raise XGBoostError(f"Weights must be positive values, and {what} has a negative one.")
+        raise XGBoostError(f"{what} cannot be negative; got {values.min()}")
     return values if values.size else None
 
 
@@ -156,7 +159,7 @@ def read_groups(data: Any) -> Array | None:
 def groups_of_queries(data: Any) -> Array | None:
     queries = _flat(read_numbers(data, "qid"), "qid")
     if not (queries[1:] >= queries[:-1]).all():
-        raise XGBoostError("`qid` must be sorted in non-decreasing order along with data.")
+        raise XGBoostError("`qid` falls from one row to the next: sort the rows by it")
     return group_sizes(queries) if queries.size else None
 
 

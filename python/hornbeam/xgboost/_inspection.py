@@ -28,7 +28,7 @@ def read_file(path: PathLike) -> bytes:
     try:
         return Path(path).expanduser().read_bytes()
     except OSError as error:
-        raise XGBoostError(f"Opening {path} failed: {error.strerror}") from error
+        raise XGBoostError(f"cannot read {path}: {error.strerror}") from error
 
 
 def feature_map(path: PathLike) -> Any:
@@ -38,8 +38,7 @@ def feature_map(path: PathLike) -> Any:
 def importances(learner: Learner, kind: str, fmap: PathLike) -> dict[str, float]:
     if kind not in _SUMMED_BY_IMPORTANCE:
         raise XGBoostError(
-            f"Unknown feature importance type, expected one of {[*_SUMMED_BY_IMPORTANCE]}, "
-            f"got: {kind}"
+            f"importance_type must be one of {[*_SUMMED_BY_IMPORTANCE]}; got {kind!r}"
         )
     counts = sum_over_splits(learner.ensemble, "splits")
     used = np.flatnonzero(counts)

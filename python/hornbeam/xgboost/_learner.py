@@ -121,7 +121,8 @@ class Learner:
         rounds, size = self.rounds, self.parallel_trees
         if not 0 <= first_round <= (end_round := end_round or rounds) <= rounds:
             raise XGBoostError(
-                f"Out of range for tree layers: ({first_round}, {end_round}) of {rounds} rounds"
+                f"the range ({first_round}, {end_round}) does not lie within the model's {rounds} "
+                "rounds"
             )
         ensemble, rounded = self.ensemble, self._rounded
         if rounded is None or rounded[0] is not ensemble:
@@ -193,7 +194,7 @@ class Learner:
         if session is None or session.sources != sources or session.is_custom != is_custom:
             self.meet(data)
             if data._rows.labels is None and not is_custom:
-                raise XGBoostError("Invalid shape of labels: the training data has none")
+                raise XGBoostError("a DMatrix needs labels to be learned from")
             if session is None and settings.values["verbosity"]:
                 for note in _parameters.notes(self.params):
                     warnings.warn(note, stacklevel=5)
@@ -223,8 +224,8 @@ class Learner:
         params = self._params_with_threads()
         if data._max_bin and params.setdefault("max_bin", data._max_bin) != data._max_bin:
             raise XGBoostError(
-                f"Inconsistent `max_bin`: {params['max_bin']} in the parameters, "
-                f"and {data._max_bin} in the QuantileDMatrix"
+                f"`max_bin` is {params['max_bin']} in the parameters, but {data._max_bin} in the "
+                "QuantileDMatrix: make them equal"
             )
         data._trained_max_bin = params.get("max_bin")
         return params

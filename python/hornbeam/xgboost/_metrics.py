@@ -54,10 +54,7 @@ def check_suits(name: str, predictions: Predictions) -> None:
     if (kind := _parts(name)[0]) in _AREAS:
         return
     if predictions.are_of_classes and kind not in _OF_CLASSES:
-        raise ValueError(
-            f"label and prediction size not match for {name!r}; "
-            "hint: use merror or mlogloss for multi-class classification"
-        )
+        raise ValueError(f"{name} cannot measure a multi-class objective; use mlogloss or merror")
     if kind in _OF_CLASSES and not predictions.are_of_classes:
         raise ValueError(f"{name} is only for multi-class objectives; use logloss or error")
 
@@ -71,7 +68,9 @@ def _number(kind: str, suffix: str) -> float:
     try:
         return float(suffix)
     except ValueError:
-        raise ValueError(f"{kind} must be in the format {kind}@number; got {suffix!r}") from None
+        raise ValueError(
+            f"{kind} needs a number after it, written {kind}@number; got {suffix!r}"
+        ) from None
 
 
 def _of_rows(kind: str, suffix: str, params: Mapping[str, Any], link: str) -> Metric:
@@ -101,9 +100,9 @@ def _of_rows(kind: str, suffix: str, params: Mapping[str, Any], link: str) -> Me
             return forms.likelihood(kind, 2, 1e-6)
         case "tweedie-nloglik":
             if not 1 <= (power := _number(kind, suffix)) < 2:
-                raise ValueError("tweedie variance power must be in interval [1, 2)")
+                raise ValueError(f"the power of {kind} must be at least 1 and below 2; got {power}")
             return forms.likelihood(f"{kind}@{power:g}", power, 0)
-    raise ValueError(f"Unknown metric function {kind}")
+    raise ValueError(f"there is no eval_metric named {kind!r}")
 
 
 def _error(threshold: float, link: str) -> Metric:

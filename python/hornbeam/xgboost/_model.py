@@ -41,7 +41,9 @@ class XGBModel(EstimatorParameters):
 
     def get_booster(self) -> Booster:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError("need to call fit or load_model beforehand")
+            raise NotFittedError(
+                f"this {type(self).__name__} has no model yet: fit it, or load one"
+            )
         return self._Booster
 
     def set_params(self, **params: Any) -> Self:
@@ -199,7 +201,7 @@ class XGBModel(EstimatorParameters):
 
     def evals_result(self) -> EvalsLog:
         if not hasattr(self, "evals_result_"):
-            raise XGBoostError("No evaluation result, `eval_set` is not used during training.")
+            raise XGBoostError("nothing was measured: pass `eval_set` to fit")
         return self.evals_result_
 
     def save_model(self, fname: PathLike) -> None:
@@ -214,8 +216,7 @@ class XGBModel(EstimatorParameters):
         kind = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
         if kind not in (None, self._get_type()):
             raise TypeError(
-                "Loading an estimator with different type. "
-                f"Expecting: {self._get_type()}, got: {kind}"
+                f"the saved model is a {kind}, and cannot be loaded into a {self._get_type()}"
             )
         booster.set_attr(scikit_learn=None)
         self._Booster = booster
@@ -238,7 +239,9 @@ class XGBModel(EstimatorParameters):
     @property
     def feature_names_in_(self) -> Array:
         if (names := self.get_booster().feature_names) is None:
-            raise AttributeError("`feature_names_in_` is defined only when `X` has feature names")
+            raise AttributeError(
+                "this model was fitted on unnamed columns, so it has no `feature_names_in_`"
+            )
         return np.array(names)
 
     @property
@@ -269,4 +272,4 @@ class XGBModel(EstimatorParameters):
 
     @property
     def coef_(self) -> Array:
-        raise AttributeError(f"Coefficients are not defined for Booster type {self.booster}")
+        raise AttributeError("trees have no `coef_`: see `feature_importances_`")

@@ -144,7 +144,9 @@ def _named(name: str) -> _Objective:
     if name.startswith("survival:"):
         raise ValueError(f"hornbeam does not support the objective {name!r}")
     if name not in _OBJECTIVES:
-        raise ValueError(f"Unknown objective function: `{name}`; they are {', '.join(_OBJECTIVES)}")
+        raise ValueError(
+            f"there is no objective named {name!r}: choose one of {', '.join(_OBJECTIVES)}"
+        )
     return _OBJECTIVES[name]
 
 
@@ -169,7 +171,7 @@ def _classes(own: Mapping[str, Any], training: Rows, custom_objective: bool) -> 
     if name.startswith("multi:") and classes < 2:
         raise ValueError(f"the objective {name!r} needs a num_class of at least 2; got {classes}")
     if classes > 1 and not (name.startswith("multi:") or custom_objective):
-        raise ValueError(f"Invalid shape of labels: {name!r} has no use for num_class={classes}")
+        raise ValueError(f"the objective {name!r} has no use for num_class={classes}")
     return classes if classes > 1 and (targets == 1 or not custom_objective) else 0
 
 
@@ -178,7 +180,7 @@ def _levels(own: Mapping[str, Any]) -> list[float]:
         if not (own[name] and all(0 < level < 1 for level in own[name])):
             raise ValueError(f"{name} must hold levels between 0 and 1; got {own[name]}")
         if own[name] != sorted(set(own[name])):
-            raise ValueError(f"{name} must be distinct and sorted in ascending order")
+            raise ValueError(f"each level of {name} must exceed the one before; got {own[name]}")
         return list(own[name])
     return []
 
@@ -190,9 +192,9 @@ def _intercept_values(own: Mapping[str, Any], custom_objective: bool) -> dict[st
         return {"intercept_rule": "step_from_zero" if is_weighted else objective.intercept_rule}
     scores = np.atleast_1d(0.5 if given is None else given).tolist()
     if objective.link == "logit" and not all(0 <= score <= 1 for score in scores):
-        raise ValueError("base_score must be in (0,1) for the logistic loss")
+        raise ValueError(f"{own['objective']} takes a probability as its base_score; got {given}")
     if objective.link == "log" and min(scores) <= 0:
-        raise ValueError(f"base_score must be greater than 0 for {own['objective']}")
+        raise ValueError(f"{own['objective']} takes a base_score above 0; got {given}")
     return {"intercepts" if objective.link == "softmax" else "starting_predictions": scores}
 
 
@@ -271,8 +273,7 @@ def _with_query_weights(rows: Rows, own: Mapping[str, Any]) -> Rows:
     weights = np.ones(queries) if rows.weights is None else np.array(rows.weights, np.float64)
     if len(weights) != queries:
         raise ValueError(
-            "Size of weight must equal to the number of query groups when ranking group is used; "
-            f"got {len(weights)} for {queries}"
+            f"ranking takes one weight for each query; got {len(weights)} for {queries}"
         )
     if _top_rows(own) is None and not own["lambdarank_normalization"]:
         queries *= own["lambdarank_num_pair_per_sample"] or 1

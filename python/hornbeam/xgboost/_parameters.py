@@ -147,8 +147,8 @@ def _round_values(own: Mapping[str, Any]) -> dict[str, Any]:
 
 def _positions(columns: Iterable[str | int], names: list[str] | None) -> list[int]:
     known = names or []
-    if any(isinstance(column, str) and column not in known for column in columns):
-        raise ValueError("Constrained features are not a subset of training data feature names")
+    if odd := [column for column in columns if isinstance(column, str) and column not in known]:
+        raise ValueError(f"a constraint names {odd[0]!r}, which is not a feature of the data")
     return [known.index(column) if isinstance(column, str) else column for column in columns]
 
 

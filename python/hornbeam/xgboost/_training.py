@@ -75,10 +75,9 @@ def plan_course(
         feval, maximize = maximize, None
     if feval is not None and custom_metric is not None:
         raise ValueError("pass either `feval` or `custom_metric`, and not both")
-    callbacks = list(given or ())
-    if verbose_eval:
-        callbacks.append(EvaluationMonitor(period=int(verbose_eval), show_stdv=show_stdv))
-    if early_stopping_rounds:
-        callbacks.append(EarlyStopping(rounds=early_stopping_rounds, maximize=maximize))
+    period, patience = int(verbose_eval or 0), early_stopping_rounds
+    printing = [EvaluationMonitor(period=period, show_stdv=show_stdv)] if verbose_eval else []
+    stopping = [EarlyStopping(rounds=patience, maximize=maximize)] if patience else []
+    callbacks = [*(given or ()), *printing, *stopping]
     gets_margins = obj is not None or feval is not None
     return CallbackContainer(callbacks, feval or custom_metric, gets_margins, is_cv)

@@ -60,8 +60,10 @@ class CallbackContainer:
         is_cv: bool = False,
     ) -> None:
         self.callbacks = list(dict.fromkeys(callbacks))
-        if not all(isinstance(callback, TrainingCallback) for callback in self.callbacks):
-            raise TypeError("callback must be an instance of `TrainingCallback`.")
+        if odd := [each for each in self.callbacks if not isinstance(each, TrainingCallback)]:
+            raise TypeError(
+                f"a callback must derive from TrainingCallback; got {type(odd[0]).__name__}"
+            )
         if metric is not None and not callable(metric):
             raise TypeError("metric must be callable; name a built-in one in `eval_metric`")
         self.metric = metric
@@ -80,7 +82,9 @@ class CallbackContainer:
         for callback in self.callbacks:
             model = getattr(callback, method)(model=model)
             if not (hasattr(model, "cvfolds") if self.is_cv else isinstance(model, Booster)):
-                raise TypeError(f"{type(callback).__name__}.{method} should return the model")
+                raise TypeError(
+                    f"{type(callback).__name__}.{method} must give back the model that it got"
+                )
         return model
 
     def before_iteration(self, model: Any, epoch: int, dtrain: DMatrix, evals: Any) -> bool:
@@ -139,7 +143,7 @@ class EarlyStopping(TrainingCallback):
         min_delta: float = 0.0,
     ) -> None:
         if min_delta < 0:
-            raise ValueError("min_delta must be greater or equal to 0.")
+            raise ValueError(f"min_delta cannot be negative; got {min_delta}")
         self.rounds = rounds
         self.metric_name = metric_name
         self.data = data_name
@@ -156,7 +160,7 @@ class EarlyStopping(TrainingCallback):
 
     def before_training(self, model: Any) -> Any:
         if self.save_best and not isinstance(model, Booster):
-            raise ValueError("`save_best` is not applicable to `cv`, which returns no model")
+            raise ValueError("`cv` returns no model to keep: drop `save_best`")
         # Another model's best score must not stop this one, if the callback is used again.
         self._forget(model.num_boosted_rounds())
         return model
@@ -178,12 +182,16 @@ class EarlyStopping(TrainingCallback):
 
     def _watched(self, evals_log: EvalsLog) -> tuple[str, str]:
         if not evals_log:
-            raise ValueError("Must have at least 1 validation dataset for early stopping.")
+            raise ValueError("early stopping has nothing to watch: give it a validation set")
         if (set_name := self.data or next(reversed(evals_log))) not in evals_log:
-            raise ValueError(f"No dataset named: {set_name}")
+            raise ValueError(
+                f"early stopping cannot watch the set {set_name!r}: choose one of {[*evals_log]}"
+            )
         logs = evals_log[set_name]
         if (name := self.metric_name or next(reversed(logs))) not in logs:
-            raise ValueError(f"No metric named: {name}")
+            raise ValueError(
+                f"early stopping cannot watch the metric {name!r}: choose one of {[*logs]}"
+            )
         return set_name, name
 
     def _beats(self, new: float, best: float) -> bool:

@@ -31,7 +31,9 @@ def set_config(**new_config: Any) -> None:
     """
     changes = {name: value for name, value in new_config.items() if value is not None}
     if unknown := sorted(changes.keys() - _DEFAULTS.keys()):
-        raise XGBoostError(f"Unknown global parameters: {{ {', '.join(unknown)} }}")
+        raise XGBoostError(
+            f"there is no global setting {unknown[0]!r}: choose one of {[*_DEFAULTS]}"
+        )
     for name, value in changes.items():
         if not str(value).removeprefix("-").isdecimal() and not isinstance(value, bool):
             raise XGBoostError(f"{name} must be a whole number or a boolean; got {value!r}")

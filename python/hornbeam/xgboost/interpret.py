@@ -27,7 +27,7 @@ def shap_values(
         missing = getattr(model, "missing", None) if missing is None else missing
         X = DMatrix._borrowing(X, missing, True, None)
     elif missing is not None:
-        raise ValueError("`missing` must not be specified when `X` is a DMatrix.")
+        raise ValueError(f"a DMatrix has its own `missing`: drop missing={missing}")
     if model is not booster:
         iteration_range = model._get_iteration_range(iteration_range)
     values = booster.predict(

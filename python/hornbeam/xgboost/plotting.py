@@ -37,7 +37,7 @@ def plot_importance(
     if not isinstance(scores, dict):
         scores = booster_of(booster, ValueError).get_score(fmap, importance_type)
     if not scores:
-        raise ValueError("Booster.get_score() results in empty: no tree has a split")
+        raise ValueError("no tree has a split, so there are no importances to plot")
     return _plots.importance_bars(
         _plots.axes(ax),
         scores.items(),

@@ -31,10 +31,10 @@ def compare(script, tolerance=2e-4):
 
 
 def both_refuse(script, match):
-    """With the same type of error."""
+    """With the same type of error. `match` is for our message: the peer words its own."""
     kinds = []
-    for module in (ours, peer):
-        with pytest.raises(Exception, match=match) as caught:
+    for module, words in ((ours, match), (peer, None)):
+        with pytest.raises(Exception, match=words) as caught:
             _run(script, module)
         kinds.append(caught.type.__name__)
     assert kinds[0] == kinds[1]

@@ -226,16 +226,19 @@ def test_dump_model_with_a_hook():
 @pytest.mark.parametrize(
     ("call", "match"),
     [
-        (lambda lgb, own: own.predict(X[:, :2]), "number of features in data"),
+        (lambda lgb, own: own.predict(X[:, :2]), "has 2 columns, but the model"),
         (lambda lgb, own: own.predict(X[0]), "2.?d"),
-        (lambda lgb, own: own.predict(lgb.Dataset(X)), "Cannot use Dataset"),
-        (lambda lgb, own: own.predict(pd.DataFrame(X), validate_features=True), "at position 0"),
+        (lambda lgb, own: own.predict(lgb.Dataset(X)), "not a Dataset"),
+        (
+            lambda lgb, own: own.predict(pd.DataFrame(X), validate_features=True),
+            "column 0 is named",
+        ),
         (lambda lgb, own: own.feature_importance("cover"), "cover"),
         (lambda lgb, own: own.get_leaf_output(9, 0), "(?i)tree"),
-        (lambda lgb, own: own.save_model("/absent/folder/model.txt"), "not available for writes"),
+        (lambda lgb, own: own.save_model("/absent/folder/model.txt"), "cannot write the model"),
         (lambda lgb, own: own.train_set, "train"),
-        (lambda lgb, own: lgb.Booster(), "Need at least one"),
-        (lambda lgb, own: lgb.Booster(model_file="absent"), "Could not open absent"),
+        (lambda lgb, own: lgb.Booster(), "nothing to start from"),
+        (lambda lgb, own: lgb.Booster(model_file="absent"), "cannot read the model in absent"),
         (lambda lgb, own: lgb.Booster(model_str="nonsense"), "(?i)model"),
     ],
 )

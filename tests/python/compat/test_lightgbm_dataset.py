@@ -289,18 +289,18 @@ def test_binning_parameters_may_change_after_the_raw_data_is_freed():
 @pytest.mark.parametrize(
     ("options", "match"),
     [
-        ({"label": y[:5]}, "Length of labels differs"),
-        ({"weight": y[:5]}, "Length of weights differs"),
-        ({"group": [5]}, "Sum of query counts"),
-        ({"init_score": y[:7]}, "Initial score size"),
-        ({"label": pd.DataFrame(X)}, "DataFrame for label cannot have multiple columns"),
-        ({"label": 3}, r"Wrong type\(int\) for label"),
-        ({"feature_name": ["a"]}, r"Length of feature_name\(1\)"),
-        ({"feature_name": list("abcd:")}, "special JSON characters"),
-        ({"feature_name": list("abcda")}, r"Feature \(a\) appears more than one time"),
-        ({"categorical_feature": ["nope"]}, r"unknown name\(nope\)"),
+        ({"label": y[:5]}, "label has 5 values for 600 rows"),
+        ({"weight": y[:5]}, "weight has 5 values for 600 rows"),
+        ({"group": [5]}, "600 rows; got a sum of 5"),
+        ({"init_score": y[:7]}, r"init_score has shape \(7,\)"),
+        ({"label": pd.DataFrame(X)}, "label must be one column"),
+        ({"label": 3}, "label must be a sequence of numbers; got int"),
+        ({"feature_name": ["a"]}, "1 names for 5 columns"),
+        ({"feature_name": list("abcd:")}, "':' has a sign that JSON reserves"),
+        ({"feature_name": list("abcda")}, "two features are named 'a'"),
+        ({"categorical_feature": ["nope"]}, "'nope' is neither"),
         ({"data": pd.DataFrame({"a": ["x"] * 600})}, "must be int, float"),
-        ({"data": "absent.csv"}, "Cannot open data file"),
+        ({"data": "absent.csv"}, "cannot read a Dataset from absent.csv"),
     ],
 )
 def test_bad_arguments(options, match):
@@ -309,8 +309,8 @@ def test_bad_arguments(options, match):
 
 
 def test_questions_asked_too_early_or_too_late():
-    both_refuse(lambda lgb: lgb.Dataset(X, y).num_data(), "before construct")
-    both_refuse(lambda lgb: lgb.Dataset(X, y).construct().get_data(), "after freed raw data")
+    both_refuse(lambda lgb: lgb.Dataset(X, y).num_data(), "no num_data to give yet")
+    both_refuse(lambda lgb: lgb.Dataset(X, y).construct().get_data(), "free_raw_data=False")
 
 
 def test_missing_labels_and_positions_are_refused():

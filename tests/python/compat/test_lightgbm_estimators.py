@@ -191,12 +191,12 @@ def test_fit_does_not_copy_the_features():
     [
         (lambda lgb: lgb.LGBMRegressor().predict(X), "call fit"),
         (lambda lgb: lgb.LGBMRegressor(**SMALL).fit(X, y).predict(X[:, :2]), "X has 2 features"),
-        (lambda lgb: lgb.LGBMRegressor().fit(X, y, eval_X=X), "not just one of them"),
-        (lambda lgb: lgb.LGBMRegressor().fit(X, y, eval_X=(X,), eval_y=y), "tuple of same length"),
-        (lambda lgb: lgb.LGBMRegressor(objective=lambda a: a).fit(X, y), "2, 3 or 4 arguments"),
+        (lambda lgb: lgb.LGBMRegressor().fit(X, y, eval_X=X), "go together"),
+        (lambda lgb: lgb.LGBMRegressor().fit(X, y, eval_X=(X,), eval_y=y), "do not pair up"),
+        (lambda lgb: lgb.LGBMRegressor(objective=lambda a: a).fit(X, y), "this one takes 1"),
         (lambda lgb: lgb.LGBMClassifier().fit(X, y), "Unknown label type"),
-        (lambda lgb: lgb.LGBMRanker().fit(X, CLASSES), "Should set group"),
-        (lambda lgb: lgb.LGBMModel().fit(X, y), "Unknown LGBMModel type"),
+        (lambda lgb: lgb.LGBMRanker().fit(X, CLASSES), "pass group"),
+        (lambda lgb: lgb.LGBMModel().fit(X, y), "no default objective"),
     ],
 )
 def test_bad_calls(call, match):

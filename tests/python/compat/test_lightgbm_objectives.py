@@ -175,16 +175,16 @@ def test_custom_derivatives_are_not_weighed(params, labels):
 @pytest.mark.parametrize(
     ("params", "labels", "data", "words"),
     [
-        ({"objective": "best"}, "real", {}, "Unknown objective"),
-        ({"objective": "multiclass"}, "classes", {}, "Number of classes"),
-        ({"objective": "binary", "metric": "multi_error"}, "binary", {}, "don't match"),
+        ({"objective": "best"}, "real", {}, "no objective named 'best'"),
+        ({"objective": "multiclass"}, "classes", {}, "num_class of at least 2"),
+        ({"objective": "binary", "metric": "multi_error"}, "binary", {}, "does not suit"),
         (
             {"objective": "binary", "is_unbalance": True, "scale_pos_weight": 2},
             "binary",
             {},
-            "same",
+            "both weigh the positive class",
         ),
-        ({"objective": "lambdarank"}, "grades", {}, "query information"),
+        ({"objective": "lambdarank"}, "grades", {}, "give the Dataset a group"),
         ({"objective": "lambdarank", "label_gain": [0, 1]}, "grades", {"group": GROUPS}, "below 2"),
         ({"objective": "xentlambda"}, "soft", {"weight": problems.weights()}, "weights with"),
         ({"objective": "binary"}, np.where(REAL > 0, np.nan, 1), {}, "(?i)nan"),

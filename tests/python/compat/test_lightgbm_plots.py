@@ -89,13 +89,13 @@ def test_a_tree_with_constraints_is_drawn():
 @pytest.mark.parametrize(
     ("plot", "match"),
     [
-        (lambda lgb, own: lgb.plot_importance({}), "must be Booster or LGBMModel"),
-        (lambda lgb, own: lgb.plot_importance(own, xlim=[0, 1]), "xlim must be a tuple"),
+        (lambda lgb, own: lgb.plot_importance({}), "or an LGBMModel; got dict"),
+        (lambda lgb, own: lgb.plot_importance(own, xlim=[0, 1]), "xlim takes two numbers"),
         (lambda lgb, own: lgb.plot_metric(own), "record_evaluation"),
-        (lambda lgb, own: lgb.plot_metric({"a": {"b": [1]}}, "c"), "No given metric"),
-        (lambda lgb, own: lgb.plot_split_value_histogram(own, "town"), "categorical feature"),
-        (lambda lgb, own: lgb.plot_split_value_histogram(own, "nope"), "was not used"),
-        (lambda lgb, own: lgb.create_tree_digraph(own, 6), "out of range"),
+        (lambda lgb, own: lgb.plot_metric({"a": {"b": [1]}}, "c"), "'c' was not recorded"),
+        (lambda lgb, own: lgb.plot_split_value_histogram(own, "town"), "is categorical"),
+        (lambda lgb, own: lgb.plot_split_value_histogram(own, "nope"), "no tree splits on"),
+        (lambda lgb, own: lgb.create_tree_digraph(own, 6), "tree_index is 6"),
     ],
 )
 def test_bad_calls(text, plot, match):

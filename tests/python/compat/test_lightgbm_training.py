@@ -470,7 +470,7 @@ def test_a_registered_logger_gets_lines_and_warnings(caplog, monkeypatch):
     lines = [(record.levelname, record.message[:17]) for record in caplog.records]
     expected = ["[LightGBM] [Warni", "[1]\ttraining's l2", "Only training set"]
     assert lines == list(zip(["INFO", "INFO", "ERROR"], expected, strict=True))
-    both_refuse(lambda lgb: lgb.register_logger(object()), "Logger must provide")
+    both_refuse(lambda lgb: lgb.register_logger(object()), "lacks one of the methods")
 
 
 def test_results_unpack_and_print_like_the_peers():
@@ -486,19 +486,22 @@ def failing(preds, dataset):
 @pytest.mark.parametrize(
     ("call", "match"),
     [
-        (lambda lgb, data: lgb.train(PARAMS, LEARNED.X), "only accepts Dataset"),
-        (lambda lgb, data: lgb.train(PARAMS, data, 0), "greater than 0"),
-        (lambda lgb, data: lgb.train(PARAMS, data, 1, [data, 3]), "Item 1 has type 'int'"),
-        (lambda lgb, data: lgb.train(PARAMS | {"early_stopping": 2}, data), "at least one dataset"),
+        (lambda lgb, data: lgb.train(PARAMS, LEARNED.X), "must be a Dataset; got ndarray"),
+        (lambda lgb, data: lgb.train(PARAMS, data, 0), "at least 1; got 0"),
+        (lambda lgb, data: lgb.train(PARAMS, data, 1, [data, 3]), r"valid_sets\[1\].*got int"),
+        (lambda lgb, data: lgb.train(PARAMS | {"early_stopping": 2}, data), "nothing to watch"),
         (lambda lgb, data: lgb.train(PARAMS | {"num_leaves": 1}, data), "num_leaves"),
         (lambda lgb, data: lgb.train(PARAMS | {"objective": "nope"}, data), "nope"),
         (lambda lgb, data: lgb.train(PARAMS | {"objective": failing}, data), "the user's own"),
         (lambda lgb, data: lgb.train(PARAMS, data, 1, [data], feval=failing), "the user's own"),
-        (lambda lgb, data: lgb.train({"app": lambda *_: ([1], [1])}, data), "training data length"),
-        (lambda lgb, data: lgb.train({}, data, callbacks=[lgb.reset_parameter(eta=[1])]), "Length"),
+        (lambda lgb, data: lgb.train({"app": lambda *_: ([1], [1])}, data), "gave 1 gradients"),
+        (
+            lambda lgb, data: lgb.train({}, data, callbacks=[lgb.reset_parameter(eta=[1])]),
+            "1 values",
+        ),
         (lambda lgb, data: lgb.cv(PARAMS, data), "Supported target types"),
-        (lambda lgb, data: lgb.cv(PARAMS, data, folds=3), "folds should be"),
-        (lambda lgb, data: lgb.early_stopping(2.5), "should be an integer"),
+        (lambda lgb, data: lgb.cv(PARAMS, data, folds=3), "folds must have a split method"),
+        (lambda lgb, data: lgb.early_stopping(2.5), "whole number; got float"),
     ],
 )
 def test_bad_calls(call, match):

@@ -123,7 +123,7 @@ def test_columns_in_another_order_are_never_misread():
     assert_alike(booster.predict(ours.DMatrix(backwards), validate_features=False), expected)
     assert_alike(booster.inplace_predict(backwards, validate_features=False), expected)
     assert_alike(booster.inplace_predict(pl.from_pandas(backwards)), expected)
-    with pytest.raises(ours.core.XGBoostError, match="expected: 3, got 2"):
+    with pytest.raises(ours.core.XGBoostError, match="has 2 columns, but the model has 3"):
         booster.predict(ours.DMatrix(X[:, :2]), validate_features=False)
 
 

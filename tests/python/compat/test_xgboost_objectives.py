@@ -212,7 +212,7 @@ def test_custom_derivatives_are_not_weighed(params, labels):
     ("params", "labels", "words"),
     [
         ({"objective": "survival:cox"}, "positive", "survival:cox"),
-        ({"objective": "reg:best"}, "real", "Unknown objective"),
+        ({"objective": "reg:best"}, "real", "no objective named 'reg:best'"),
         ({"objective": "rank:ndcg", "lambdarank_unbiased": True}, "grades", "lambdarank_unbiased"),
         ({"objective": "multi:softprob"}, "classes", "num_class"),
         ({"objective": "multi:softprob", "num_class": 3}, "classes", "below 3"),
@@ -220,7 +220,7 @@ def test_custom_derivatives_are_not_weighed(params, labels):
         ({"objective": "reg:squaredlogerror"}, "real", "above -1"),
         ({"objective": "binary:logistic", "base_score": 2}, "binary", "base_score"),
         ({"eval_metric": "ams@0.15"}, "binary", "ams"),
-        ({"eval_metric": "f1"}, "binary", "Unknown metric"),
+        ({"eval_metric": "f1"}, "binary", "no eval_metric named 'f1'"),
         ({"eval_metric": "mlogloss"}, "binary", "multi-class"),
         ({"objective": "binary:hinge"}, np.where(REAL > 0, np.nan, 1), "(?i)nan"),
     ],
