@@ -103,7 +103,7 @@ class ResidentProblem::Builder {
     extras_.ordered_metrics = std::ranges::any_of(metrics, &Metric::is_ordered);
     extras_.query_metrics = std::ranges::any_of(metrics, &Metric::is_of_queries);
     for (const Metric& metric : metrics) {
-      sizes_.orderings = std::max(sizes_.orderings, metric.ordering + 1);
+      sizes_.orderings = std::max<int64_t>(sizes_.orderings, metric.ordering + 1);
     }
     view_.metrics = {upload(metrics), static_cast<int32_t>(metrics.size()), extras_.ordered_metrics,
                      extras_.query_metrics};
