@@ -147,7 +147,10 @@ __global__ void __launch_bounds__(kRowThreads, kLeafBlocksPerMultiprocessor - (k
   if (tree_index() == 0 && grid_thread_index() == 0) ++wave.batch.control->finished_waves;
   const Tree& tree = own_tree(wave);
   if (tree.job == kNoJob) return;
-  if (!takes_step(wave.batch.records[tree.job].nodes, tree.plan.settings)) return;
+  if (!takes_step(wave.batch.records[tree.job].nodes, tree.plan.settings)) {
+    if (grid_thread_index() == 0) logged_nodes(wave, tree)[0].value = 0;
+    return;
+  }
   const Problem& problem = own_problem(wave);
   const int32_t output = tree.plan.output;
   const double* values = wave.leaf_values[tree_index()];

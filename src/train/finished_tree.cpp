@@ -62,7 +62,7 @@ std::vector<Node> finish_tree(const GrownTree& tree, const Features& features,
     node.rows = node.is_leaf() ? grown.rows : nodes[node.left].rows + nodes[node.left + 1].rows;
     node.hessian = std::min(from_wide(sums[index], tree.scale).hessian * units.hessian, kLargest);
     if (node.is_leaf()) {
-      node.value = takes_step(std::ssize(nodes), settings) ? grown.value : 0;
+      node.value = grown.value;
     } else if (units.quantile_leaves) {
       const double share =
           static_cast<double>(sums[node.left].hessian) / static_cast<double>(sums[index].hessian);

@@ -167,7 +167,7 @@ TEST_F(Counts, LongFeatureListsShortenEveryBatch) {
 TEST_F(Counts, HugeLimitsOnFewRowsTakeLittleMemory) {
   Problem problem = problem_of(50, 4);
   problem.params.n_estimators = 2;
-  problem.params.max_depth = 1'000'000'000;
+  problem.params.max_depth = kMaxDepth;
   problem.params.max_leaves = 2'000'000'000;
   EXPECT_TRUE(fingerprint(count_fit(problem)) == fingerprint(problem.fit()));
   EXPECT_LE(counts_.peak_device_bytes, 1U << 20);

@@ -12,7 +12,8 @@ from hornbeam import lightgbm as our_lightgbm
 from hornbeam import xgboost as our_xgboost
 
 lightgbm = pytest.importorskip("lightgbm", "4.7")
-xgboost = pytest.importorskip("xgboost", "3.4")
+xgboost = pytest.importorskip("xgboost")
+IS_OLDER = tuple(map(int, xgboost.__version__.split(".")[:2])) < (3, 4)
 
 ROWS = 2000
 ROUNDS = 6
@@ -148,6 +149,8 @@ BY_DEFAULT = [(f"{traits} {task}", {}) for traits in DATA for task in ("", "bina
     ids=str,
 )
 def test_as_xgboost(traits, params):
+    if IS_OLDER and traits:
+        pytest.skip("XGBoost 3.4 changed its splits on categories and on missing values")
     assert_most_seeds_match(xgboost_scores, (our_xgboost, xgboost), traits, params)
 
 
