@@ -4,25 +4,14 @@ A script's time covers building its data sets, training and predicting, but not 
 """
 
 import argparse
-import importlib
-import time
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
 from bench import datasets
 from bench.isolation import run_isolated
 from bench.options import add_threads, positive
 from bench.report import describe_machine, markdown_table, progress, three_figures
 from bench.switch.scripts import SCRIPTS
-
-WARM_UP_ROWS = 300
-ENOUGH_SECONDS = 20  # A script that takes longer is not repeated.
-
-
-class Timing(NamedTuple):
-    seconds: float
-    loss: float
+from bench.switch.timing import Timing, time_script
 
 
 def main() -> None:
@@ -32,7 +21,9 @@ def main() -> None:
     for name in options.scripts:
         title, peer, _ = SCRIPTS[name]
         ours, theirs = (
-            run_isolated(partial(_time, name, module, folder, options.repeats), options.threads)
+            run_isolated(
+                partial(time_script, name, module, folder, options.repeats), options.threads
+            )
             for module in (f"hornbeam.{peer}", peer)
         )
         rows.append([title, *_cells(ours, theirs)])
@@ -52,17 +43,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--repeats", type=positive, default=3, help="default: %(default)s")
     add_threads(parser)
     return parser
-
-
-def _time(name: str, module: str, folder: Path, repeats: int) -> Timing:
-    library, run, data = importlib.import_module(module), SCRIPTS[name].run, datasets.load(folder)
-    run(library, datasets.Split(*(part[:WARM_UP_ROWS] for part in data)))
-    timings: list[Timing] = []
-    while len(timings) < repeats and not (timings and timings[0].seconds > ENOUGH_SECONDS):
-        start = time.perf_counter()
-        loss = run(library, data)
-        timings.append(Timing(time.perf_counter() - start, loss))
-    return min(timings)
 
 
 def _cells(ours: Timing | str, theirs: Timing | str) -> list[str]:

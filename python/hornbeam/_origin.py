@@ -34,7 +34,13 @@ class Origin:
     def frame_as_codes(self, X: Any, what: str, names: list[str] | None) -> Array:
         from hornbeam.compat._matrix import Matrix
 
-        matrix = Matrix.read(X, what, as_float32=False, absent_is_missing=False, copy=False)
+        listed = {names[column] for column in self.categories} if names else set()
+        matrix = Matrix.of_frame(
+            X,
+            what,
+            as_float32=False,
+            takes_strings=lambda name: self._as_in_the_file([name])[0] in listed,
+        )
         found = self._as_in_the_file(matrix.names or [])
         if names is not None:
             _frames.require_names(found, names, what)

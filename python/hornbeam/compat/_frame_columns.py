@@ -1,6 +1,7 @@
 """A data frame as one array, with each categorical column's codes in its declared order."""
 
 import itertools
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,12 @@ _KIND_OF_DTYPE = {"b": "bool", "i": "int", "u": "int", "f": "float"}
 
 
 def read_frame(
-    frame: Any, source: NamedSource, what: str, as_float32: bool
+    frame: Any, source: NamedSource, what: str, as_float32: bool, categorical: Collection[int]
 ) -> tuple[Array, list[str], dict[int, list[Any]]]:
-    """The values, each column's kind, and the categories by column."""
+    """The values, each column's kind, and the categories by column.
+
+    The columns in `categorical` may hold plain strings.
+    """
     container: type = type(frame)
     libraries = _frames.libraries_of(container)
     dtypes = frame.dtypes.tolist() if "pandas" in libraries else []
@@ -38,7 +42,10 @@ def read_frame(
             continue
         for position in range(first, end):
             label = f"column {source.names[position]!r} of {what}"
-            if kinds[position] not in ("category", "ordered"):
+            is_declared = kinds[position] in ("category", "ordered")
+            if not is_declared and position in categorical:
+                is_declared = isinstance(source.column(position, False, label), Categories)
+            if not is_declared:
                 values = _numbers(source, position, label)
             elif dtypes and hasattr(dtypes[position], "categories"):
                 categories[position] = dtypes[position].categories.tolist()

@@ -1,6 +1,6 @@
 """Features as the peers see them: numbers and category codes, by position."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -28,9 +28,8 @@ class Matrix:
         """Without `copy`, the result may share the memory of X."""
         kind: type = type(X)
         if hasattr(kind, "columns"):
-            source = _frames.match_names(_frames.reader_of(kind, what)(X), what, None)
-            values, kinds, categories = read_frame(X, source, what, as_float32)
-            return cls(values, absent_is_missing, source.names, kinds, categories)
+            frame = cls.of_frame(X, what, as_float32=as_float32)
+            return replace(frame, absent_is_missing=absent_is_missing)
         if hasattr(kind, "nnz"):
             values = _sparse.as_tidy_csc(X, what)
         else:
@@ -44,6 +43,22 @@ class Matrix:
             with np.errstate(over="ignore"):
                 return cls(values.astype(np.float32, copy=True), absent_is_missing)
         return cls(values.astype(values.dtype, copy=copy), absent_is_missing)
+
+    @classmethod
+    def of_frame(
+        cls,
+        X: Any,
+        what: str,
+        *,
+        as_float32: bool,
+        takes_strings: Callable[[str], bool] | None = None,
+    ) -> Self:
+        """`takes_strings` tells by a column's name whether plain strings may be its categories."""
+        kind: type = type(X)
+        source = _frames.match_names(_frames.reader_of(kind, what)(X), what, None)
+        free = {i for i, name in enumerate(source.names) if takes_strings and takes_strings(name)}
+        values, kinds, categories = read_frame(X, source, what, as_float32, free)
+        return cls(values, False, source.names, kinds, categories)
 
     @property
     def rows(self) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam import _core
 from hornbeam._arrays import Array
 from hornbeam.compat._matrix import Matrix
 from hornbeam.lightgbm._messages import LightGBMError
@@ -61,6 +62,8 @@ def read_matrix(data: Any, copy: bool) -> Matrix:
 def parsed(data: Any, dtype: type) -> Any:
     """LightGBM casts an array of text, such as the labels of many OpenML sets."""
     if isinstance(data, np.ndarray) and data.dtype.kind in "OSU":
+        if data.ndim == 2:
+            _core.check_table_size("data", *data.shape)
         with contextlib.suppress(TypeError, ValueError):  # The caller's refusal says more.
             return data.astype(dtype)
     return data

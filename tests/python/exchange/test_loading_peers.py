@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from exchange_cases import (
@@ -191,3 +192,16 @@ def test_a_peers_model_is_not_continued_and_has_only_its_own_cover(load):
         hornbeam.Regressor(n_estimators=1).fit(X, np.zeros(ROWS), init_model=model)
     with pytest.raises(ValueError, match="no counts of rows"):
         model.shap_values(X, cover="rows")
+
+
+@pytest.mark.parametrize("export", ["to_xgboost", "to_lightgbm"])
+def test_plain_strings_stand_for_the_categories_that_a_file_lists(export, tmp_path):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"size": random.integers(9, size=300), "a town": random.choice([*"cab"], 300)})
+    model = hornbeam.Regressor(n_estimators=5).fit(X, X["size"] + 5 * (X["a town"] == "b"))
+    getattr(model, export)(tmp_path / "model.json")
+    loaded = hornbeam.load_model(tmp_path / "model.json")
+    new = X[X["a town"] != "a"][["a town", "size"]]
+    np.testing.assert_allclose(loaded.predict(new), model.predict(new), rtol=1e-6)
+    with pytest.raises(ValueError, match=r"'size' of X holds strings"):
+        loaded.predict(X.astype(str))
