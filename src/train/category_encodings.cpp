@@ -227,7 +227,10 @@ std::vector<EncodedColumn> encode_columns(std::span<const int32_t> columns,
     encoded[index].encodings.push_back(lists ? list_encoding(columns[index], census, coded, params)
                                              : code_encoding(columns[index], census, coded));
     if (lists_all || !needs_ranking(census)) return;
-    if (leans_on_ranking(census, coded)) warms_up = true;
+    const bool leans = leans_on_ranking(census, coded);
+    // Lists fit their rows' own targets, and a cross-fitted ranking beside them does harm.
+    if (lists && !leans) return;
+    if (leans) warms_up = true;
     censuses[index] = std::move(census);
   });
   std::vector<int32_t> ranked;
