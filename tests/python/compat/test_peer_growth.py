@@ -149,8 +149,8 @@ BY_DEFAULT = [(f"{traits} {task}", {}) for traits in DATA for task in ("", "bina
     ids=str,
 )
 def test_as_xgboost(traits, params):
-    if IS_OLDER and traits:
-        pytest.skip("XGBoost 3.4 changed its splits on categories and on missing values")
+    if IS_OLDER and ("categories" in traits or "monotone_constraints" in params):
+        pytest.skip("XGBoost 3.2 does not always choose the splits that 3.4 does")
     assert_most_seeds_match(xgboost_scores, (our_xgboost, xgboost), traits, params)
 
 
@@ -229,6 +229,6 @@ def test_xgboosts_dart_learns_at_the_peers_pace_with_several_classes():
     losses = []
     for library in (our_xgboost, xgboost):
         training = library.DMatrix(X, np.digitize(y, [-1, 0, 1]))
-        booster = library.train({**params, "nthread": 1}, training, 30)
+        booster = library.train({**params, "booster": "dart", "nthread": 1}, training, 30)
         losses.append(float(booster.eval(training).split(":")[-1]))
     assert losses[0] == pytest.approx(losses[1], rel=0.02)
