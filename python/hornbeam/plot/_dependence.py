@@ -170,7 +170,7 @@ def _draw_numbers(
         return lines, []
     colour = _canvas.COLOURS[0] if len(outputs) == 1 else _canvas.GREY
     key = Line2D([], [], color=colour, linestyle=(0, (1, 3)), linewidth=1.2)
-    return lines, [(key, f"missing ({percent(np.mean(np.isnan(curves.values)))})")]
+    return lines, [(key, f"missing ({percent(float(np.isnan(curves.values).mean()))})")]
 
 
 def _along_axis(ax: Axes, grid: Array, kind: str | None) -> tuple[Array, float, str]:

@@ -136,7 +136,7 @@ def settings(params: Mapping[str, Any]) -> dict[str, Any]:
 
 def respond(objective: str, raw_scores: Floats) -> Floats:
     if objective == "multi:softmax":
-        return np.argmax(raw_scores, axis=1).astype(np.float64)
+        return np.array(raw_scores.argmax(axis=1), np.float64)
     return through_link(_named(objective).link, raw_scores)
 
 

@@ -69,8 +69,9 @@ class _Nodes:
             self.categories[node] = trees.categories(order[node])
 
         ends = np.array([trees.number[children[order]] for children in trees.children()])
-        self.left, self.right = ends
-        self.missing = np.where(trees.missing_left[order], self.left, self.right)
+        self.left: Array = ends[0]
+        self.right: Array = ends[1]
+        self.missing: Array = np.where(trees.missing_left[order], self.left, self.right)
         is_reversed = np.where(self.is_indicator, self.missing == self.left, self.has_list)
         self.yes, self.no = np.where(is_reversed, ends[::-1], ends)
 

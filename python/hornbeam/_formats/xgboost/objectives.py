@@ -122,7 +122,8 @@ def margins_of(objective: str, base_scores: Floats) -> Floats:
             if not ((base_scores >= 0) & (base_scores <= 1)).all():
                 raise ValueError("base_score must be a probability")
             chances = base_scores.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
-            return np.log(chances / (1 - chances))
+            log_odds: Floats = np.log(chances / (1 - chances))
+            return log_odds
         if engine_objective in ("poisson", "gamma", "tweedie"):
             return np.log(np.where(base_scores == 0, _LEAST_MEAN, base_scores))
         if objective == "reg:expectileerror":
