@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(kRowThreads, kLossBlocksPerMultiprocessor)
   const Problem& problem = own_problem(wave);
   const Set set = copy_of(problem.evaluation[blockIdx.y]);
   for (int32_t which = 0; which < problem.metrics.count; ++which) {
-    const Metric metric = problem.metrics.list[which];
+    const Metric& metric = problem.metrics.list[which];
     if (!metric.is_of_rows_alone()) continue;
     double largest = 0;
     for (int32_t row = grid_thread_index(); row < set.rows; row += grid_threads()) {
