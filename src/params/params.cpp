@@ -119,12 +119,16 @@ Value to_value(const NumberOr<T>& field) {
 }
 
 std::string describe(std::string_view kind, const Range& range) {
-  const auto low = static_cast<int64_t>(range.low);
-  std::string text = message(kind, range.low == kAboveZero ? " above " : " of at least ", low);
+  const auto limit = [](double number) {
+    const bool is_whole = std::abs(number) < 0x1p53 && number == std::trunc(number);
+    return is_whole ? message(static_cast<int64_t>(number)) : message(number);
+  };
+  std::string text = range.low == kAboveZero ? message(kind, " above 0")
+                                             : message(kind, " of at least ", limit(range.low));
   if (range.high == kBelowOne) {
     text += " and below 1";
   } else if (range.high < kMaxTarget) {
-    text += message(" and at most ", static_cast<int64_t>(range.high));
+    text += message(" and at most ", limit(range.high));
   }
   if ((range.words & kNone) != 0) text += ", or None";
   if ((range.words & kAuto) != 0) text += message(", or \"", kAutoWord, '"');
