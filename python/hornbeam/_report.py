@@ -1,6 +1,7 @@
 """Where a fit's time went, and which device ran which rounds."""
 
 import dataclasses
+import warnings
 from typing import Any, Self
 
 from hornbeam import _core
@@ -76,6 +77,12 @@ class FitReport:
         ]
         return cls({"reading": reading, **phases, "other": other}, stretches, report.warnings)
 
+    def _warn_of_cards(self, stacklevel: int) -> None:
+        """The level counts from the caller."""
+        advice = "training went on without it, and the model is unaffected"
+        for text in dict.fromkeys(self.warnings):
+            warnings.warn(f"{text}; {advice}", RuntimeWarning, stacklevel=stacklevel + 1)
+
     @property
     def total_seconds(self) -> float:
         """The whole fit, by the clock."""
@@ -93,8 +100,8 @@ class FitReport:
             if seconds > _LEAST_SHOWN_SHARE * total
         )
         reasons = {stretch.reason for stretch in self.stretches}
-        warnings = [f"Warning: {text}." for text in self.warnings if text not in reasons]
-        lines = [f"Fitted in {_duration(total)}: {shares}.", *self.stretches, *warnings]
+        others = [f"Warning: {text}." for text in self.warnings if text not in reasons]
+        lines = [f"Fitted in {_duration(total)}: {shares}.", *self.stretches, *others]
         return "\n".join(map(str, lines))
 
 

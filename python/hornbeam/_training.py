@@ -3,7 +3,6 @@
 import copy
 import os
 import time
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -98,9 +97,7 @@ class Run:
         self._estimator._fitted = FittedModel(
             fit.ensemble, self.sets.schema, self.sets.classes, evaluation, calibration, report
         )
-        for text in dict.fromkeys(report.warnings):
-            advice = "training went on without it, and the model is unaffected"
-            warnings.warn(f"{text}; {advice}", RuntimeWarning, stacklevel=5)
+        report._warn_of_cards(stacklevel=5)
 
     def _read_parameters(self, adds_rounds: bool) -> None:
         estimator, start = self._estimator, self._start

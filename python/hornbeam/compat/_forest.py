@@ -1,6 +1,5 @@
 """A booster's trees and, while it trains, the engine's trainer."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -77,7 +76,6 @@ class Forest:
         self._ensemble = ensemble  # None while the run has a newer one.
         self._run: _Run | None = None
         self._part: tuple[int, int, _core.Ensemble, _core.Ensemble] | None = None
-        self.report: FitReport | None = None
 
     @property
     def ensemble(self) -> _core.Ensemble | None:
@@ -129,13 +127,11 @@ class Forest:
         """Let go of the training data, and tell the user what there is to say about devices."""
         if (run := self._run) is None:
             return
-        self.report = FitReport._from_engine(run.stepper.report(), 0, 0)
+        report = FitReport._from_engine(run.stepper.report(), 0, 0)
         self._ensemble, self._run = self.ensemble, None
-        for text in dict.fromkeys(self.report.warnings):
-            advice = "training went on without it, and the model is unaffected"
-            warnings.warn(f"{text}; {advice}", RuntimeWarning, stacklevel=3)
+        report._warn_of_cards(stacklevel=3)
         if run.aim.plan.asked_for_gpu:
-            _devices.mention_the_cpu(self.report)
+            _devices.mention_the_cpu(report)
 
     def step(self, rounds_left: int = 1) -> None:
         """Add a round. A GPU is worth using only if it knows how many are planned."""
