@@ -39,6 +39,23 @@ TEST(Devices, AgreeOnTheDropInsGrowth) {
   }
 }
 
+TEST(Devices, AgreeOnDartForestsAndSharedSamples) {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    Problem problem =
+        make_problem({.rows = 300, .classes = seed < 4 ? 0 : 3, .evaluation_sets = 1}, seed);
+    Params& params = problem.params;
+    params.n_estimators = 6;
+    params.max_depth = 3;
+    params.subsample = 0.7;
+    params.drop_rate = seed % 4 == 0 ? 0.5 : 0;
+    params.averages_rounds = seed % 4 == 1;
+    params.rounds_per_forest = seed % 4 == 2 ? 3 : 1;
+    params.rounds_per_row_sample = seed % 4 == 3 ? 2 : 1;
+    params.first_sampled_round = seed % 4 == 3 ? 2 : 0;
+    expect_one_model_and_prediction(problem, seed);
+  }
+}
+
 TEST(Devices, ContinueEachOthersModels) {
   emulator::reset();
   Problem problem = make_problem({.rows = 400, .classes = 3, .evaluation_sets = 1}, 1);
