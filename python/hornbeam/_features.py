@@ -25,12 +25,18 @@ class Features(NamedTuple):
 
 
 def read_training_features(
-    X: Any, categorical_features: Any, earlier: Schema | None = None
+    X: Any,
+    categorical_features: Any,
+    earlier: Schema | None = None,
+    also: Collection[str | int] = (),
 ) -> Features:
-    """Learn a schema from X. Continued training extends the `earlier` one."""
+    """Learn a schema from X. Continued training extends the `earlier` one.
+
+    The columns in `also` are categorical too.
+    """
     source = _open(X, "X", earlier)
     known = earlier or Schema(source.columns, source.names)
-    marked = _marked_columns(categorical_features, known)
+    marked = _marked_columns(categorical_features, known) | _marked_columns(list(also), known)
     special, vocabularies = dict(known.special), dict(known.vocabularies)
     for position in marked:
         if earlier is None or special.get(position) == BLANK:
@@ -80,14 +86,26 @@ def read_features(X: Any, what: str, schema: Schema, only_predicts: bool = False
     row = _few_rows.read_row(source, schema, singly, read_column) if source.rows == 1 else None
     if row is not None:
         return Features(_core.Table(1, [row]), 1, schema)
+    return Features(
+        _core.Table(source.rows, _parts(source, what, schema, singly)), source.rows, schema
+    )
+
+
+def read_engine_columns(X: Any, what: str, schema: Schema) -> tuple[int, list[Part]]:
+    """The rows, and what read_features would make its table of."""
+    source = _open(X, what, schema)
+    return source.rows, _parts(source, what, schema, schema.special)
+
+
+def _parts(source: Source, what: str, schema: Schema, singly: Collection[int]) -> list[Part]:
+    special, vocabularies = schema.special, schema.vocabularies
     pieces = _pieces(source, what, schema, singly, vocabularies, source.rows <= _few_rows.MOST_ROWS)
-    parts = [
+    return [
         piece
         if label is None
         else _as_part(piece, special.get(position), vocabularies.get(position), source, label)
         for position, label, piece in pieces
     ]
-    return Features(_core.Table(source.rows, parts), source.rows, schema)
 
 
 def is_plain_matrix(X: Any, schema: Schema) -> bool:

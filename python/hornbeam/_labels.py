@@ -60,6 +60,13 @@ class Labels:
                     'objective="logistic" for soft labels in [0, 1]'
                 )
 
+    def sample(self) -> Array:
+        """Few labels, which lead to the same classes, or the same refusal, as all of them."""
+        labels = self.distinct
+        if labels.dtype.kind == "f" and len(fractional := labels[labels != np.trunc(labels)]):
+            labels = np.array([labels[0], fractional[0], labels[-1]])
+        return labels.astype(object) if self._values.dtype.kind == "O" else labels
+
     def ranks(self) -> NDArray[np.int64]:
         """Each row's position among the distinct labels."""
         if self._values.dtype.kind == "O":
@@ -80,6 +87,13 @@ class Labels:
             block = slice(start, start + _BLOCK_ROWS)
             numbers[block] = positions[self.distinct.searchsorted(values[block])]
         return numbers
+
+
+def joined(arrays: list[Array]) -> Array:
+    """Labels or ids, end to end. NumPy alone would make strings of numbers beside strings."""
+    kinds = {array.dtype.kind for array in arrays}
+    is_plain = len(kinds) == 1 or kinds <= set("biuf")
+    return np.concatenate(arrays, dtype=None if is_plain else object)
 
 
 def _may_be_rounded(values: Array) -> bool:

@@ -9,7 +9,7 @@ from hornbeam import _core
 from hornbeam._arrays import Array, Floats
 from hornbeam._features import read_features, read_training_features
 from hornbeam._fitted import FittedModel
-from hornbeam._queries import number_queries
+from hornbeam._queries import Queries, number_queries
 from hornbeam._schema import Schema
 from hornbeam._sets import GivenSet, read_columns, read_weights
 
@@ -32,10 +32,7 @@ def read_sets(
         given[0].X, estimator.categorical_features, start.schema if start else None
     )
     targets, classes = read_targets(given[0].y, "y", start.classes if start else None)
-    class_count = 0
-    if classes is not None:
-        # Each of several labels has the classes 0 and 1.
-        class_count = 2 if len(targets) > 1 else len(classes)
+    class_count = count_classes(classes, len(targets))
     sets = [_examples(task, given[0], features.table, targets)]
     for each in given[1:]:
         table = read_features(each.X, each.name_of("X"), features.schema).table
@@ -53,17 +50,39 @@ def reading_key(estimator: "Estimator") -> tuple[Any, ...]:
     return estimator._task, reader, estimator._takes_shares(), type(marked), repr(entries)
 
 
+def count_classes(classes: Array | None, target_columns: int) -> int:
+    if classes is None:
+        return 0
+    # Each of several labels has the classes 0 and 1.
+    return 2 if target_columns > 1 else len(classes)
+
+
+def read_weights_and_margins(given: GivenSet) -> tuple[Floats | None, Floats | None]:
+    weights = read_weights(given.sample_weight, given.name_of("sample_weight"))
+    if given.base_margin is None:
+        return weights, None
+    return weights, read_columns(given.base_margin, given.name_of("base_margin"))
+
+
+def read_queries(task: _core.Task, given: GivenSet) -> Queries | None:
+    """For a whole set."""
+    what = given.name_of("qid")
+    if task is _core.Task.RANKING:
+        queries = number_queries(given.qid, what)
+        require_shared_queries(len(queries), queries.max(initial=0) + 1, what)
+        return queries
+    if given.qid is not None:
+        raise TypeError(f"{what} is only for a Ranker")
+    return None
+
+
+def require_shared_queries(rows: int, queries: int, what: str) -> None:
+    if 1 < rows == queries:
+        raise ValueError(f"{what} gives every row a query of its own")
+
+
 def _examples(
     task: _core.Task, given: GivenSet, table: _core.Table, targets: Floats
 ) -> _core.Examples:
-    weights = read_weights(given.sample_weight, given.name_of("sample_weight"))
-    margins = queries = None
-    if given.base_margin is not None:
-        margins = read_columns(given.base_margin, given.name_of("base_margin"))
-    if task is _core.Task.RANKING:
-        queries = number_queries(given.qid, given.name_of("qid"))
-        if 1 < len(queries) == queries.max(initial=0) + 1:
-            raise ValueError(f"{given.name_of('qid')} gives every row a query of its own")
-    elif given.qid is not None:
-        raise TypeError(f"{given.name_of('qid')} is only for a Ranker")
-    return _core.Examples(table, targets, weights, margins, queries)
+    weights, margins = read_weights_and_margins(given)
+    return _core.Examples(table, targets, weights, margins, read_queries(task, given))
