@@ -10,6 +10,7 @@ import numpy as np
 from hornbeam import _core, _frames
 from hornbeam._arrays import Array
 from hornbeam._columns import Categories, NamedSource
+from hornbeam._peer_matrix import Matrix
 
 XGBOOST, LIGHTGBM = "XGBoost", "LightGBM"
 
@@ -32,8 +33,6 @@ class Origin:
         return [name.replace(" ", "_") for name in names] if self.library == LIGHTGBM else names
 
     def frame_as_codes(self, X: Any, what: str, names: list[str] | None) -> Array:
-        from hornbeam.compat._matrix import Matrix
-
         listed = {names[column] for column in self.categories} if names else set()
         matrix = Matrix.of_frame(
             X,

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from hornbeam import _core
 from hornbeam._arrays import Floats
+from hornbeam._peer_matrix import Matrix
 from hornbeam._prediction import read_margins, score_shape
-from hornbeam.compat._matrix import Matrix
 
 
 def raw_scores(

@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._arrays import Floats
-from hornbeam.compat._matrix import Matrix
+from hornbeam._peer_matrix import Matrix
 from hornbeam.compat._plan import Learning
 from hornbeam.compat._rows import Rows
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._arrays import Floats
+from hornbeam._peer_matrix import Matrix
 from hornbeam._report import FitReport
 from hornbeam._sets import by_row
 from hornbeam.compat import _answers, _devices
 from hornbeam.compat._engine_sets import by_output, training_data
-from hornbeam.compat._matrix import Matrix
 from hornbeam.compat._plan import Learning, Plan, Reading, engine_params
 from hornbeam.compat._rows import Rows
 

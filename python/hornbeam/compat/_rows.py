@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam._arrays import Array, Floats
-from hornbeam.compat._matrix import Matrix
+from hornbeam._peer_matrix import Matrix
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._arrays import Array
-from hornbeam.compat._matrix import Matrix
+from hornbeam._peer_matrix import Matrix
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _KINDS = {"bool", "int", "float", "category", "ordered"}

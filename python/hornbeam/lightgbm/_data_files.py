@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam._formats.lightgbm.header import default_names
+from hornbeam._peer_matrix import Matrix
 from hornbeam.compat import _saved_data
 from hornbeam.compat._files import DataFile, group_sizes, read_data_file
-from hornbeam.compat._matrix import Matrix
 from hornbeam.lightgbm import _fields
 from hornbeam.lightgbm._features import find_columns, read_matrix, spelled, with_columns
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors

@@ -10,7 +10,7 @@ import numpy as np
 
 from hornbeam._arrays import Array
 from hornbeam._frames import libraries_of
-from hornbeam.compat._matrix import Matrix
+from hornbeam._peer_matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.lightgbm import _data_files, _features, _fields, _parameters, _raw_data, _spellings
 from hornbeam.lightgbm._data_files import Contents

@@ -13,7 +13,7 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._arrays import Array
-from hornbeam.compat._matrix import Matrix
+from hornbeam._peer_matrix import Matrix
 from hornbeam.lightgbm._messages import LightGBMError
 
 Categories = list[list[Any]]  # For each column of categories, in their order.

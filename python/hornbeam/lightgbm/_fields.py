@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam import _arrays
 from hornbeam._arrays import Array
-from hornbeam.compat._matrix import Matrix
+from hornbeam._peer_matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.lightgbm._features import parsed, read_matrix
 from hornbeam.lightgbm._messages import LightGBMError, log_warning

@@ -9,9 +9,9 @@ import numpy as np
 from hornbeam import _core
 from hornbeam._arrays import Array, Floats, float_type
 from hornbeam._formats import lightgbm as formats
+from hornbeam._peer_matrix import Matrix
 from hornbeam._prediction import score_shape
 from hornbeam.compat import _answers
-from hornbeam.compat._matrix import Matrix
 from hornbeam.lightgbm import _data_files, _features, _objectives, _parameters, _spellings
 from hornbeam.lightgbm._dataset import Dataset
 from hornbeam.lightgbm._features import Categories

@@ -6,9 +6,9 @@ from urllib.parse import parse_qsl
 
 import numpy as np
 
+from hornbeam._peer_matrix import Matrix
 from hornbeam.compat import _saved_data
 from hornbeam.compat._files import group_sizes, read_data_file
-from hornbeam.compat._matrix import Matrix
 from hornbeam.xgboost._errors import XGBoostError
 from hornbeam.xgboost._inputs import read_matrix
 

@@ -11,8 +11,8 @@ from hornbeam import _arrays
 from hornbeam._arrays import Array, Floats
 from hornbeam._formats.xgboost.reader import LARGEST_CATEGORY
 from hornbeam._frames import libraries_of
+from hornbeam._peer_matrix import Matrix
 from hornbeam.compat._files import group_sizes
-from hornbeam.compat._matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
 

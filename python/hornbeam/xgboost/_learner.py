@@ -14,9 +14,9 @@ from hornbeam._formats import xgboost as formats
 from hornbeam._formats.xgboost import XGBoostModel
 from hornbeam._formats.xgboost.categories import fit_a_file
 from hornbeam._formats.xgboost.objectives import margins_of, read_objective
+from hornbeam._peer_matrix import Matrix
 from hornbeam.compat import _answers
 from hornbeam.compat._forest import Forest, measure
-from hornbeam.compat._matrix import Matrix
 from hornbeam.compat._plan import Learning, Reading
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _inputs, _objectives, _parameters

@@ -7,9 +7,9 @@ import numpy as np
 from hornbeam import _arrays, _core
 from hornbeam._arrays import Array, Floats
 from hornbeam._formats import xgboost as formats
+from hornbeam._peer_matrix import Matrix
 from hornbeam._prediction import read_margins, score_shape
 from hornbeam.compat import _answers
-from hornbeam.compat._matrix import Matrix
 from hornbeam.xgboost import _inputs
 from hornbeam.xgboost._learner import Learner
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam import _arrays, _core, _frames, _sparse
 from hornbeam._arrays import Array
-from hornbeam.compat._frame_columns import read_frame
+from hornbeam._peer_frames import read_frame
 
 
 @dataclass(frozen=True, eq=False)
