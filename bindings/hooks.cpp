@@ -111,6 +111,8 @@ void bind_hooks(nb::module_& module) {
           "metrics",
           [](Lent lent) { return lent.get().history ? lent.get().history->metrics : Names(); })
       .def_prop_ro("latest", latest_values)
+      .def("history",
+           [](Lent lent) { return lent.get().history ? *lent.get().history : History(); })
       .def("ensemble",
            [](Lent lent) { return std::make_unique<Ensemble>(lent.get().training.model_so_far()); })
       .def(

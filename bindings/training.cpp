@@ -93,7 +93,8 @@ void bind_training(nb::module_& module) {
       .def_ro("values", &History::values)
       .def_ro("first_round", &History::first_round)
       .def_ro("best_round", &History::best_round)
-      .def_ro("best_value", &History::best_value);
+      .def_ro("best_value", &History::best_value)
+      .def_ro("rises", &History::rises);
 
   nb::class_<PythonFit>(module, "Fit")
       .def_ro("ensemble", &PythonFit::ensemble)

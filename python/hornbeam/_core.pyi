@@ -208,6 +208,7 @@ class History:
     first_round: int
     best_round: int  # Negative if there is none.
     best_value: float
+    rises: bool  # Whether higher is better, for the last metric.
 
 class Progress:
     # Valid only during the observer's call.
@@ -216,6 +217,7 @@ class Progress:
     planned_rounds: int  # Zero if not known.
     metrics: list[str]
     latest: list[list[float]]  # By evaluation set, then by metric.
+    def history(self) -> History: ...
     def ensemble(self) -> Ensemble: ...
     def set(self, name: str, value: _Value) -> None: ...
 

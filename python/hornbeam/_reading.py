@@ -69,7 +69,7 @@ def read_queries(task: _core.Task, given: GivenSet) -> Queries | None:
     what = given.name_of("qid")
     if task is _core.Task.RANKING:
         queries = number_queries(given.qid, what)
-        require_shared_queries(len(queries), queries.max(initial=0) + 1, what)
+        require_shared_queries(len(queries), int(queries.max(initial=0)) + 1, what)
         return queries
     if given.qid is not None:
         raise TypeError(f"{what} is only for a Ranker")
