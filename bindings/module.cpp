@@ -11,6 +11,7 @@ NB_MODULE(_core, module) {
   Py_AtExit(hornbeam::finish_background_work);
   bind_errors(module);
   bind_params(module);
+  bind_scratch(module);
   bind_table(module);
   bind_ensemble(module);
   bind_plain_trees(module);

@@ -14,6 +14,7 @@ void warn_of_card(const std::string& failure);
 
 void bind_errors(nb::module_& module);
 void bind_params(nb::module_& module);
+void bind_scratch(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_ensemble(nb::module_& module);
 void bind_plain_trees(nb::module_& module);

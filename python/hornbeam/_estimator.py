@@ -3,6 +3,7 @@
 import inspect
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
@@ -209,7 +210,8 @@ class Estimator(Explaining, Exporting, ScikitLearnConventions):
             X = given_sets(X, **data)
         elif extra := [name for name, value in data.items() if value is not None]:
             raise ValueError(f"with a Dataset, give {' and '.join(extra)} to it and not to fit")
-        Run(self, X, callbacks, init_model).train()
+        with X._fitting() if isinstance(X, Dataset) else nullcontext():
+            Run(self, X, callbacks, init_model).train()
         return self
 
     def _takes_shares(self) -> bool:

@@ -1,5 +1,6 @@
 """Turns a user's X into a table that the engine reads in place."""
 
+import copy
 import itertools
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from hornbeam import _arrays, _columns, _core, _few_rows, _frames, _records, _sparse
 from hornbeam._arrays import Array
-from hornbeam._columns import Categories, Column, Numbers, Part, Source
+from hornbeam._columns import Categories, Column, NamedSource, Numbers, Part, Source
 from hornbeam._kinds import BLANK, CATEGORY, NUMBER, described
 from hornbeam._origin import XGBOOST
 from hornbeam._schema import Schema
@@ -34,7 +35,7 @@ def read_training_features(
 
     The columns in `also` are categorical too.
     """
-    source = _open(X, "X", earlier)
+    source = open_table(X, "X", earlier)
     known = earlier or Schema(source.columns, source.names)
     marked = _marked_columns(categorical_features, known) | _marked_columns(list(also), known)
     special, vocabularies = dict(known.special), dict(known.vocabularies)
@@ -51,7 +52,7 @@ def read_training_features(
     for position, what, piece in _pieces(source, "X", known, set(special), set(vocabularies)):
         if what is not None:
             is_new = special.get(position, NUMBER if earlier else BLANK) == BLANK
-            if is_new and _contents(piece):
+            if is_new and contents_of_column(piece):
                 special.pop(position, None)
                 if isinstance(piece, Categories):
                     special[position], vocabularies[position] = CATEGORY, Vocabulary()
@@ -74,7 +75,7 @@ def read_features(X: Any, what: str, schema: Schema, only_predicts: bool = False
 
     The trees take any number that is not a category's as missing, so they need less converted.
     """
-    source = _open(X, what, schema)
+    source = open_table(X, what, schema)
     special, vocabularies = schema.special, schema.vocabularies
 
     def read_column(position: int) -> Any:
@@ -93,7 +94,7 @@ def read_features(X: Any, what: str, schema: Schema, only_predicts: bool = False
 
 def read_engine_columns(X: Any, what: str, schema: Schema) -> tuple[int, list[Part]]:
     """The rows, and what read_features would make its table of."""
-    source = _open(X, what, schema)
+    source = open_table(X, what, schema)
     return source.rows, _parts(source, what, schema, schema.special)
 
 
@@ -162,12 +163,14 @@ def _as_matrix(X: Any, what: str) -> Array:
     return matrix
 
 
-def _open(X: Any, what: str, schema: Schema | None) -> Source:
+def open_table(X: Any, what: str, schema: Schema | None) -> Source:
     source: Source
     kind: type = type(X)
     names = schema.names if schema else None
     origin = schema.origin if schema else None
-    if hasattr(kind, "columns") and origin and (origin.levels or origin.in_frame_order):
+    if isinstance(X, NamedSource):
+        source = _frames.match_names(copy.copy(X), what, names) if X.names else X
+    elif hasattr(kind, "columns") and origin and (origin.levels or origin.in_frame_order):
         source = _Matrix(origin.frame_as_codes(X, what, names), what)
     elif hasattr(kind, "columns"):
         frame = _frames.reader_of(kind, what)(X)
@@ -236,7 +239,7 @@ def _pieces(
             yield position, label, source.column(position, position in categorical, label)
 
 
-def _contents(column: Column) -> set[str]:
+def contents_of_column(column: Column) -> set[str]:
     """The kinds of the values that are not missing."""
     if isinstance(column, Categories):
         return contents_of(column.levels, column.kind)
@@ -254,7 +257,7 @@ def _blank_columns(part: Part) -> list[int]:
 
 
 def _require_contents(column: Column, expected: set[str], what: str) -> None:
-    if expected and (unexpected := _contents(column) - expected):
+    if expected and (unexpected := contents_of_column(column) - expected):
         raise ValueError(
             f"{what} holds {described(unexpected)}, but it held {described(expected)} in training"
         )

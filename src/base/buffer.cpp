@@ -3,8 +3,10 @@
 #include <sys/mman.h>
 
 #include <new>
+#include <utility>
 
 #include "base/error.h"
+#include "base/scratch.h"
 
 namespace hornbeam {
 namespace {
@@ -24,6 +26,10 @@ void MemoryRelease::operator()(void* memory) const noexcept {
 
 std::unique_ptr<void, MemoryRelease> allocate_memory(size_t bytes) {
   if (bytes < kHugePage) return {::operator new(bytes, kCacheLine), MemoryRelease{bytes}};
+  const Scratch* scratch = current_scratch();
+  if (scratch != nullptr && std::cmp_greater(bytes, scratch->state_ceiling - private_bytes())) {
+    return {map_scratch_file(scratch->folder, bytes), MemoryRelease{bytes}};
+  }
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)
     throw OutOfMemory(message("out of memory: could not get ", bytes >> 20, " MiB more"));

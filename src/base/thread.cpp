@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/buffer.h"
+#include "base/scratch.h"
 
 namespace hornbeam {
 namespace {
@@ -28,11 +29,13 @@ size_t stack_bytes() {
 // In a library that was loaded at run time, a thread's first exception allocates its thread-local
 // data, and the process aborts if that fails. So the thread does it first, in room kept for it.
 std::thread start_thread(std::function<void()> work) {
+  const ScratchScope in_memory(nullptr);
   try {
     return std::thread(
         [reserve = allocate_memory(kReserveBytes), work = std::move(work)]() mutable {
           reserve.reset();
           [[maybe_unused]] const volatile int touched = std::uncaught_exceptions();
+          const ScratchScope touches_our_own(nullptr);
           work();
         });
   } catch (const std::system_error&) {

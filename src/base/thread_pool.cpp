@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/scratch.h"
 #include "base/thread.h"
 
 namespace hornbeam {
@@ -48,12 +49,18 @@ void ThreadPool::stop() {
 }
 
 void ThreadPool::run(int64_t tasks, TaskFunction function, TaskFunction while_waiting) {
+  const auto in_callers_scope = [&, scratch = current_scratch()](int64_t task, int worker) {
+    const ScratchScope scope(scratch);
+    function(task, worker);
+  };
+  const TaskFunction shared =
+      current_scratch() == nullptr ? function : TaskFunction(in_callers_scope);
   unfinished_.store(tasks, std::memory_order_relaxed);
   for (int worker = size() - 1; worker >= 0; --worker) {
     if (worker >= tasks) continue;
     Lane& lane = lanes_[worker];
     lane.tasks = (tasks - worker + size() - 1) / size();
-    lane.function = function;
+    lane.function = shared;
     lane.unclaimed = lane.tasks;
     wake(lane);
   }

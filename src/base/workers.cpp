@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/scratch.h"
+
 namespace hornbeam {
 namespace {
 
@@ -77,6 +79,7 @@ Workers::~Workers() {
 void Workers::check_interrupt() {
   if (!interrupt_ || std::chrono::steady_clock::now() < next_check_) return;
   interrupt_();
+  if (current_scratch() != nullptr) release_input_pages();
   next_check_ = std::chrono::steady_clock::now() + kInterruptPeriod;
 }
 

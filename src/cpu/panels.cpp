@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "base/scratch.h"
+
 namespace hornbeam::cpu {
 namespace {
 
@@ -73,7 +75,7 @@ Panels::Panels(const BinnedMatrix& bins, std::vector<Bundle> bundles, int least_
   }
 
   constexpr int64_t kRowsPerTask = 8192;
-  codes_ = Buffer<uint8_t>(bytes);
+  codes_ = allocate_codes(bytes);
   const int64_t ranges = divide_up(bins.padded_rows, kRowsPerTask);
   workers.run(ranges * count, [&](int64_t task, int) {
     const int64_t begin = task / count * kRowsPerTask;
