@@ -122,6 +122,10 @@ void bind_hooks(nb::module_& module) {
           },
           nb::arg("name"), nb::arg("value").none());
 
+  nb::class_<Membership>(module, "Membership")
+      .def(nb::init<int, int, nb::object, nb::object>(), nb::arg("rank"), nb::arg("size"),
+           nb::arg("send"), nb::arg("receive"));
+
   nb::class_<PythonHooks>(module, "Hooks")
       .def(nb::init<>())
       .def_rw("objective", &PythonHooks::objective, nb::arg().none())
@@ -129,6 +133,7 @@ void bind_hooks(nb::module_& module) {
       .def_rw("metric_name", &PythonHooks::metric_name)
       .def_rw("metric_rises", &PythonHooks::metric_rises)
       .def_rw("observer", &PythonHooks::observer, nb::arg().none())
+      .def_rw("membership", &PythonHooks::membership)
       .def_prop_rw(
           "checkpoint_attributes",
           [](const PythonHooks& hooks) { return hooks.checkpoint_attributes; },

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include "api/hornbeam.h"
+#include "membership.h"
 #include "released_gil.h"
 
 namespace hornbeam::bindings {
@@ -14,6 +15,7 @@ struct PythonHooks {
   bool metric_rises = false;
   nanobind::object observer = nanobind::none();
   std::map<std::string, std::string> checkpoint_attributes;
+  Membership membership;
 
   // The result must outlive neither this nor `released`.
   Hooks bridge(const ReleasedGil& released) const;

@@ -13,9 +13,9 @@ namespace hornbeam::bindings {
 namespace {
 
 template <class Array>
-auto optional_span(const std::optional<Array>& array, std::string_view name) {
+auto optional_span(const std::optional<Array>& array, int64_t rows, std::string_view name) {
   // The engine would read an empty span as none at all.
-  if (array && array->size() == 0) refuse(name, " is empty");
+  if (array && array->size() == 0 && rows > 0) refuse(name, " is empty");
   return array ? as_span(*array) : decltype(as_span(*array))();
 }
 
@@ -35,8 +35,10 @@ class PythonTraining {
 
   void run(const PythonHooks& hooks) {
     if (!training_ || std::exchange(has_run_, true)) refuse("a Training runs only once");
+    PythonCourier courier;
     const ReleasedGil released;
-    Workers workers(thread_count(training_->params()), released.interrupt_check());
+    Workers workers(thread_count(training_->params()), released.interrupt_check(),
+                    courier.join(hooks.membership, released));
     training_->run(hooks.bridge(released), workers);
   }
 
@@ -56,12 +58,14 @@ class PythonTraining {
 }  // namespace
 
 LabelledTable Examples::view() const {
-  return {nb::cast<const BorrowedTable&>(table).table(),
+  const Table& features = nb::cast<const BorrowedTable&>(table).table();
+  return {features,
           as_span(targets),
-          optional_span(weights, "sample_weight"),
-          optional_span(margins, "base_margin"),
-          optional_span(queries, "qid"),
-          static_cast<int32_t>(std::min<size_t>(targets.shape(0), INT32_MAX))};
+          optional_span(weights, features.rows, "sample_weight"),
+          optional_span(margins, features.rows, "base_margin"),
+          optional_span(queries, features.rows, "qid"),
+          static_cast<int32_t>(std::min<size_t>(targets.shape(0), INT32_MAX)),
+          {optional_span(row_numbers, features.rows, "row_numbers")}};
 }
 
 PythonData::PythonData(Task task, int32_t classes, std::vector<Examples> examples, bool is_reused)
@@ -84,9 +88,11 @@ PythonFit::PythonFit(Fit fit)
 void bind_training(nb::module_& module) {
   nb::class_<Examples>(module, "Examples")
       .def(nb::init<nb::object, decltype(Examples::targets), decltype(Examples::weights),
-                    decltype(Examples::margins), decltype(Examples::queries)>(),
+                    decltype(Examples::margins), decltype(Examples::queries),
+                    decltype(Examples::row_numbers)>(),
            nb::arg("table"), nb::arg("targets"), nb::arg("weights").none(),
-           nb::arg("margins").none(), nb::arg("queries").none());
+           nb::arg("margins").none(), nb::arg("queries").none(),
+           nb::arg("row_numbers") = nb::none());
 
   nb::class_<History>(module, "History")
       .def_ro("metrics", &History::metrics)

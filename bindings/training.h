@@ -17,6 +17,7 @@ struct Examples {
   std::optional<BorrowedArray<double, 1>> weights;
   std::optional<BorrowedArray<double, 2>> margins;
   std::optional<BorrowedArray<int64_t, 1>> queries;
+  std::optional<BorrowedArray<uint32_t, 1>> row_numbers;
 
   LabelledTable view() const;
 };

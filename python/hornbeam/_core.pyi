@@ -194,6 +194,8 @@ class Examples:
         weights: _Floats | None,
         margins: _Floats | None,
         queries: NDArray[np.int64] | None,
+        # On a cluster: where these rows stand in the whole set, ascending.
+        row_numbers: NDArray[np.uint32] | None = None,
     ) -> None: ...
 
 class Labels:
@@ -221,6 +223,16 @@ class Progress:
     def ensemble(self) -> Ensemble: ...
     def set(self, name: str, value: _Value) -> None: ...
 
+class Membership:
+    # send does not wait. Messages keep their order between any two members.
+    def __init__(
+        self,
+        rank: int,
+        size: int,
+        send: Callable[[int, bytes], None],
+        receive: Callable[[int], bytes | bytearray | memoryview],
+    ) -> None: ...
+
 class Hooks:
     # Raw scores, gradients and hessians are (outputs, rows).
     objective: Callable[[Labels, _Floats], tuple[_Floats, _Floats]] | None
@@ -230,6 +242,7 @@ class Hooks:
     metric_rises: bool
     observer: Callable[[Progress], bool] | None  # After each round. True stops training.
     checkpoint_attributes: dict[str, str]
+    membership: Membership
 
 class Stretch:
     is_pilot: bool

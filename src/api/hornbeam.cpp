@@ -31,7 +31,9 @@ TrainerTools tools_for(const Params& params) {
   TrainerTools tools;
   tools.bin = cpu::bin_table;
   tools.make_host_backend = [](const TrainingProblem& problem, Workers& team) {
-    return cpu::make_training_backend(problem, team);
+    return team.cluster().is_alone()
+               ? cpu::make_training_backend(problem, team)
+               : cpu::make_member_backend(problem, cpu::make_row_passes(problem, team));
   };
   tools.make_backend = tools.make_host_backend;
   tools.make_predictor = cpu::make_predictor;
@@ -39,10 +41,13 @@ TrainerTools tools_for(const Params& params) {
   if (device.kind == Device::Kind::kCard) {
     tools.placement.device = card_name(device.card);
     tools.make_backend = [device](const TrainingProblem& problem, Workers& team) {
+      if (!team.cluster().is_alone()) refuse("a GPU cannot be a member of a cluster");
       return cuda::make_training_backend(problem, device.card, team);
     };
   } else if (device.kind == Device::Kind::kAuto) {
-    tools.make_backend = [device](const TrainingProblem& problem, Workers&) {
+    tools.make_backend = [device, on_host = tools.make_host_backend](const TrainingProblem& problem,
+                                                                     Workers& team) {
+      if (!team.cluster().is_alone()) return on_host(problem, team);
       return make_auto_backend(problem, process_fleet(), {device});
     };
   }
@@ -60,9 +65,9 @@ Trainer make_trainer(const Goal& goal, std::vector<LabelledTable> sets, const Pa
 }
 
 Fit train(const Goal& goal, std::vector<LabelledTable> sets, const Params& params,
-          const Hooks& hooks, const InterruptCheck& interrupt) {
+          const Hooks& hooks, const InterruptCheck& interrupt, const Cluster& cluster) {
   Training training(goal, std::move(sets), params, tools_for(params));
-  Workers workers(thread_count(params), interrupt);
+  Workers workers(thread_count(params), interrupt, cluster);
   training.run(hooks, workers);
   return std::move(training).finish().value();  // NOLINT(bugprone-unchecked-optional-access)
 }

@@ -30,7 +30,8 @@ Trainer make_trainer(const Goal& goal, std::vector<LabelledTable> sets, const Pa
 
 // A whole fit. Use a Training to continue a model, or to keep the rounds of a fit that throws.
 Fit train(const Goal& goal, std::vector<LabelledTable> sets, const Params& params,
-          const Hooks& hooks = {}, const InterruptCheck& interrupt = {});
+          const Hooks& hooks = {}, const InterruptCheck& interrupt = {},
+          const Cluster& cluster = {});
 
 // Starts many fits at once. Of `params` it reads device and n_jobs, for all of them together.
 std::unique_ptr<Batch> train_many(std::vector<Batch::Job> jobs, const Params& params);

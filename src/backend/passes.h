@@ -2,10 +2,12 @@
 // each pass finds before the next begins. Any set may have no rows here.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
 #include "backend/training.h"
+#include "base/selection.h"
 #include "base/workers.h"
 #include "math/fixed_point.h"
 #include "math/gradient_sample.h"
@@ -19,14 +21,19 @@ namespace hornbeam {
 struct HistogramLayout {
   std::span<const int32_t> features;     // As in RoundPlan.
   std::span<const int64_t> first_cells;  // For each of them, then the end.
+
+  // Negative if the tree does not use the feature.
+  int64_t first_cell(int32_t feature) const {
+    const auto found = std::ranges::lower_bound(features, feature);
+    return found != features.end() && *found == feature ? first_cells[found - features.begin()]
+                                                        : -1;
+  }
 };
 
 struct WantedHistogram {
   int32_t node = 0;
   int64_t* words = nullptr;  // In host memory, and not cleared.
 };
-
-inline constexpr int kResidualDigitBits = 8;
 
 // In the order of one tree. Only its active rows count, until add_leaves.
 class TreePasses {
@@ -61,9 +68,8 @@ class TreePasses {
 
   // Fills in the rows and sums of `leaves`, which are all of the tree's that can be reached.
   virtual void sum_leaves(GrownTree& tree, std::span<const int32_t> leaves, Workers& workers) = 0;
-  // For quantile leaves, with `shift` falling from 24 to 0. `weights` starts as zeros, and has an
-  // entry for each leaf and digit. Adds the quantile_weight of each row whose residual_key agrees
-  // with its leaf's `keys` above the digit at `shift`.
+  // For quantile leaves: a pass of select_keys, with a search for each leaf. Its items are its
+  // rows, each with its residual_key and quantile_weight.
   virtual void weigh_residuals(const GrownTree& tree, std::span<const uint64_t> keys, int shift,
                                std::span<int64_t> weights, Workers& workers) = 0;
   // Adds the leaves' values to the output's scores, in every row of every set.

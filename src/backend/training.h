@@ -27,7 +27,6 @@ struct TrainingProblem {
   std::vector<double> discounts;   // rank_discount, up to the longest query of any set.
   std::vector<FeatureRule> feature_rules;
   std::vector<SmallSet> interaction_groups;  // Empty if all columns may interact.
-  uint32_t first_global_row = 0;  // Keys the row sample, where the rows are part of more.
 
   const Dataset& training_set() const { return sets.front(); }
   Constraints constraints() const {

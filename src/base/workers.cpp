@@ -64,8 +64,8 @@ class IdlePools {
 
 }  // namespace
 
-Workers::Workers(int threads, InterruptCheck interrupt)
-    : threads_(threads), interrupt_(std::move(interrupt)) {
+Workers::Workers(int threads, InterruptCheck interrupt, Cluster cluster)
+    : threads_(threads), interrupt_(std::move(interrupt)), cluster_(cluster) {
   if (interrupt_) next_check_ = std::chrono::steady_clock::now() + kInterruptPeriod;
   std::fegetenv(&callers_environment_);
   std::fesetenv(FE_DFL_ENV);

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "base/buffer.h"
+#include "base/cluster.h"
 #include "base/thread_pool.h"
 
 namespace hornbeam {
@@ -21,12 +22,14 @@ using InterruptCheck = std::function<void()>;
 // While it lives, rounding and denormals follow IEEE defaults, whatever other libraries have set.
 class Workers {
  public:
-  explicit Workers(int threads, InterruptCheck interrupt = {});
+  explicit Workers(int threads, InterruptCheck interrupt = {}, Cluster cluster = {});
   ~Workers();
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
 
   int size() const { return threads_; }
+  // The processes that share the job. Only the calling thread may use it, and not within a task.
+  const Cluster& cluster() const { return cluster_; }
 
   // Calls body(task, worker) for each task, with worker below size(). Task t goes to worker
   // t % size() unless another is idle first, so equal task numbers tend to find a warm cache.
@@ -74,6 +77,7 @@ class Workers {
 
   int threads_;
   InterruptCheck interrupt_;
+  Cluster cluster_;
   std::chrono::steady_clock::time_point next_check_;
   std::unique_ptr<ThreadPool> pool_;
   std::fenv_t callers_environment_{};

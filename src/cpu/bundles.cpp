@@ -59,7 +59,7 @@ std::vector<Digit> make_digits(const Kernels& kernels, const BinnedMatrix& bins,
 
 UsualCode guess_usual_code(const BinnedMatrix& bins, int32_t feature) {
   constexpr int64_t kProbes = 256;
-  if (bins.code_bytes > 1) return {};
+  if (bins.code_bytes > 1 || bins.rows == 0) return {};
   std::array<int32_t, kByteCodes> counts{};
   for (int64_t i = 0; i < kProbes; ++i) ++counts[bins.column(feature)[i * bins.rows / kProbes]];
   const auto* most =

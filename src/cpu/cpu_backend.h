@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "backend/passes.h"
 #include "backend/prediction.h"
 #include "backend/training.h"
 
@@ -14,6 +15,13 @@ inline constexpr int64_t kHistogramBudget = int64_t{256} << 20;
 std::unique_ptr<TrainingBackend> make_training_backend(const TrainingProblem& problem,
                                                        Workers& workers,
                                                        int64_t histogram_budget = kHistogramBudget);
+
+std::unique_ptr<RowPasses> make_row_passes(const TrainingProblem& problem, Workers& workers);
+
+// For a member of a cluster, all of whose members have the same budget. `rows` may be any device's.
+std::unique_ptr<TrainingBackend> make_member_backend(const TrainingProblem& problem,
+                                                     std::unique_ptr<RowPasses> rows,
+                                                     int64_t histogram_budget = kHistogramBudget);
 
 std::unique_ptr<Predictor> make_predictor(const Model& model);
 

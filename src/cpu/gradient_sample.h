@@ -1,4 +1,7 @@
+// The steps of math/gradient_sample.h, on one output's weighted derivatives.
 #pragma once
+
+#include <span>
 
 #include "base/workers.h"
 #include "cpu/kernels.h"
@@ -6,9 +9,12 @@
 
 namespace hornbeam::cpu {
 
-// The two passes of math/gradient_sample.h, on one output's weighted derivatives.
-void sample_by_gradient(const Kernels& kernels, const GradientSample& sample, int32_t output,
-                        uint32_t first_global_row, const Shards& shards, GradientPair* pairs,
-                        Workers& workers);
+using BucketRows = std::span<int64_t, kGradientBuckets>;
+
+// Adds to `rows`.
+void count_by_gradient(const Kernels& kernels, const Shards& shards, const GradientPair* pairs,
+                       BucketRows rows, Workers& workers);
+
+float choose_cutoff(BucketRows rows, float share);
 
 }  // namespace hornbeam::cpu

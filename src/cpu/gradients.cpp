@@ -12,58 +12,55 @@ RowCells::RowCells(const Kernels& kernels, const Shards& shards, int64_t padded_
       cells_(padded_rows) {}
 
 template <class Pass>
-void RowCells::run_pass(const GradientPair* pairs, Workers& workers, Pass pass) {
+void RowCells::run_pass(Workers& workers, Pass pass) {
   workers.run(shards_.count(), [&](int64_t shard, int) {
     const int64_t begin = shards_.begin(shard);
-    pass(pairs + begin, begin, round_up(shards_.size(shard), kRowGroup), parts_[shard]);
+    pass(pairs_ + begin, begin, round_up(shards_.size(shard), kRowGroup), parts_[shard]);
   });
 }
 
-void RowCells::convert(const GradientPair* pairs, const TreeSettings& settings, Workers& workers) {
-  stats_ = {};
-  run_pass(pairs, workers, [&](const GradientPair* own, int64_t, int64_t count, Part& part) {
+void RowCells::find_largest(const GradientPair* pairs, GradientStats& stats, Workers& workers) {
+  pairs_ = pairs;
+  run_pass(workers, [&](const GradientPair* own, int64_t, int64_t count, Part& part) {
     kernels_.find_largest(own, count, part.stats);
   });
-  for (const Part& part : parts_) {
-    stats_.largest_gradient = std::max(stats_.largest_gradient, part.stats.largest_gradient);
-    stats_.largest_hessian = std::max(stats_.largest_hessian, part.stats.largest_hessian);
-    stats_.active_rows += part.stats.active_rows;
-  }
+  for (const Part& part : parts_) join_largest(stats, part.stats);
+  active_rows_ = stats.active_rows;
+}
 
-  run_pass(pairs, workers, [&](const GradientPair* own, int64_t, int64_t count, Part& part) {
-    part.stats = stats_;
+void RowCells::add_sizes(GradientStats& stats, Workers& workers) {
+  run_pass(workers, [&](const GradientPair* own, int64_t, int64_t count, Part& part) {
+    part.stats = stats;
     kernels_.add_sizes(own, count, part.stats);
   });
-  for (const Part& part : parts_) {
-    stats_.gradient_size += part.stats.gradient_size;
-    stats_.hessian_size += part.stats.hessian_size;
-    stats_.gradient_squares += part.stats.gradient_squares;
-  }
+  for (const Part& part : parts_) join_sizes(stats, part.stats);
+}
+
+Sums RowCells::make_narrow(const TreeScale& scale, GradientStats& stats, Workers& workers) {
   // Sizes keep all 24 bits of the largest, so any smaller hessian has a smaller one.
-  is_even_ =
-      stats_.hessian_size ==
-      stats_.active_rows * size_quanta(stats_.largest_hessian, size_factor(stats_.largest_hessian));
-  scale_ = choose_scale(stats_, settings);
-
-  run_pass(pairs, workers, [&](const GradientPair* own, int64_t begin, int64_t count, Part& part) {
-    part.total = kernels_.make_narrow(own, count, scale_, cells_.data() + begin, part.stats);
+  const int64_t largest = size_quanta(stats.largest_hessian, size_factor(stats.largest_hessian));
+  even_hessian_ = stats.hessian_size == stats.active_rows * largest ? stats.largest_hessian : 0;
+  is_wide_ = false;
+  run_pass(workers, [&](const GradientPair* own, int64_t begin, int64_t count, Part& part) {
+    part.total = kernels_.make_narrow(own, count, scale, cells_.data() + begin, part.stats);
   });
-  for (const Part& part : parts_) {
-    stats_.coarse_rows += part.stats.coarse_rows;
-    stats_.narrow_hessian += part.stats.narrow_hessian;
-  }
-  rules_ = make_split_rules(stats_, scale_, settings);
+  for (const Part& part : parts_) join_rounding(stats, part.stats);
+  return total();
+}
 
-  if (rules_.wide) {
-    if (cells_.size() == padded_rows_) cells_ = Buffer<int64_t>(2 * padded_rows_);
-    run_pass(pairs, workers,
-             [&](const GradientPair* own, int64_t begin, int64_t count, Part& part) {
-               part.total =
-                   kernels_.make_wide(own, count, scale_, rules_.count_bits, &cells_[2 * begin]);
-             });
-  }
-  total_ = {};
-  for (const Part& part : parts_) total_ = total_ + part.total;
+Sums RowCells::make_wide(const TreeScale& scale, int count_bits, Workers& workers) {
+  is_wide_ = true;
+  if (cells_.size() == padded_rows_) cells_ = Buffer<int64_t>(2 * padded_rows_);
+  run_pass(workers, [&](const GradientPair* own, int64_t begin, int64_t count, Part& part) {
+    part.total = kernels_.make_wide(own, count, scale, count_bits, &cells_[2 * begin]);
+  });
+  return total();
+}
+
+Sums RowCells::total() const {
+  Sums sum;
+  for (const Part& part : parts_) sum = sum + part.total;
+  return sum;
 }
 
 }  // namespace hornbeam::cpu

@@ -22,40 +22,20 @@ struct Leaf {
   }
 };
 
-// Children are made in pairs after the root.
-int32_t sibling_of(int32_t node) { return node % 2 == 1 ? node + 1 : node - 1; }
-
 }  // namespace
 
-Grower::Grower(const Kernels& kernels, const TrainingProblem& problem, const RowLayout& layout,
-               int threads, int64_t histogram_budget)
-    : bins_(problem.training_set().bins),
-      cells_(kernels, Shards(bins_.rows, threads), bins_.padded_rows),
-      rows_(kernels, bins_, Shards(bins_.rows, threads)),
-      search_(kernels, layout.panels(), cells_, rows_, meter_, threads),
-      sparse_search_(kernels, bins_, layout.strips(), cells_, rows_, meter_, threads),
-      pool_(histogram_budget, layout.strips().size()),
-      tree_{.constraints = problem.constraints()} {}
-
-GrownTree Grower::grow(const GradientPair* pairs, const RoundPlan& plan, int output,
-                       const TreeSettings& settings, Workers& workers) {
+std::vector<GrownNode> Grower::grow(const TreeSearch& tree, const Sums& total,
+                                    const TreeSettings& settings, PhaseTimes& times,
+                                    Workers& workers) {
+  const Stopwatch watch;
+  is_alone_ = workers.cluster().is_alone();
   settings_ = settings;
-  times_ = {};
-  watch_.lap();
-  meter_.start_tree();
-  cells_.convert(pairs, settings, workers);
-  times_[Phase::kGradients] += watch_.lap();
-  tree_.rules = cells_.rules();
-  tree_.columns = plan.column_samples[output];
-  rows_.start(pairs, cells_.active_rows() == bins_.rows, workers);
-  search_.start_tree(plan.features[output]);
-  sparse_search_.start_tree();
-  pool_.reset(search_.histogram_words());
-
+  tree_ = tree;
+  search_seconds_ = 0;
   nodes_.assign(1, {});
   candidates_.assign(1, {});
-  candidates_[0].rows = cells_.active_rows();
-  candidates_[0].total = cells_.total();
+  candidates_[0].rows = rows_.count(0);
+  candidates_[0].total = total;
   requests_.clear();
   if (is_searchable(candidates_[0])) request(0);
   search(workers);
@@ -64,10 +44,10 @@ GrownTree Grower::grow(const GradientPair* pairs, const RoundPlan& plan, int out
   } else {
     grow_depth_wise(workers);
   }
-  times_[Phase::kPartition] += watch_.lap();
-  times_[Phase::kHistograms] = times_[Phase::kSplits] * meter_.histogram_share();
-  times_[Phase::kSplits] -= times_[Phase::kHistograms];
-  return {cells_.scale(), cells_.rules().wide, nodes_};
+  times[Phase::kPartition] += watch.seconds() - search_seconds_;
+  times[Phase::kHistograms] += search_seconds_ * finder_.histogram_share();
+  times[Phase::kSplits] += search_seconds_ * (1 - finder_.histogram_share());
+  return nodes_;
 }
 
 void Grower::grow_depth_wise(Workers& workers) {
@@ -93,6 +73,10 @@ void Grower::grow_best_first(Workers& workers) {
     if (leaf.gain > 0) waiting.push(leaf);
   };
   add_leaf(0);
+  // A cluster's batch is worth any number of rows, because each is an exchange.
+  const auto wants_more = [&](int64_t rows) {
+    return !is_alone_ || (workers.size() > 1 && rows < kBatchRowsPerThread * workers.size());
+  };
   std::vector<int32_t> batch;
   for (int32_t splits_left = settings_.max_leaves - 1;
        splits_left > 0 && !(waiting.empty() && expanded.empty()); --splits_left) {
@@ -105,8 +89,7 @@ void Grower::grow_best_first(Workers& workers) {
         expanded.push(waiting.top());
         waiting.pop();
         rows += candidates_[batch.back()].rows;
-      } while (workers.size() > 1 && !waiting.empty() && std::ssize(expanded) < splits_left / 3 &&
-               rows < kBatchRowsPerThread * workers.size());
+      } while (!waiting.empty() && std::ssize(expanded) < splits_left / 3 && wants_more(rows));
       expand(batch, splits_left > 1, workers);
     }
     const int32_t left = nodes_[expanded.top().node].left;
@@ -118,7 +101,6 @@ void Grower::grow_best_first(Workers& workers) {
 }
 
 void Grower::expand(std::span<const int32_t> parents, bool search_children, Workers& workers) {
-  int64_t rows = 0;
   for (const int32_t parent : parents) {
     const auto left = static_cast<int32_t>(nodes_.size());
     nodes_.resize(left + 2);
@@ -135,12 +117,11 @@ void Grower::expand(std::span<const int32_t> parents, bool search_children, Work
     candidates_[left].rows = candidates_[left + 1].rows = node.rows;
     candidates_[left].total = node.left;
     candidates_[left + 1].total = node.total - node.left;
-    rows += node.rows;
   }
   search_children &= std::ranges::any_of(parents, [&](int32_t parent) {
     return candidates_[parent].limits.depth + 1 < settings_.max_depth;
   });
-  rows_.split(nodes_, parents, rows, search_children, workers);
+  rows_.split(nodes_, parents, search_children, workers);
   if (!search_children) return;
   requests_.clear();
   for (const int32_t parent : parents) request_children(parent);
@@ -154,7 +135,10 @@ void Grower::request_children(int32_t parent) {
   if (is_searchable(candidates_[small]) || is_searchable(candidates_[large])) {
     candidates_[small].rows = rows_.count(small);
     candidates_[large].rows = candidates_[parent].rows - candidates_[small].rows;
-    if (candidates_[small].rows > candidates_[large].rows) std::swap(small, large);
+    const auto size = [&](int32_t node) {
+      return is_alone_ ? candidates_[node].rows : candidates_[node].total.hessian;
+    };
+    if (size(small) > size(large)) std::swap(small, large);
   }
   if (histogram != nullptr && is_searchable(candidates_[large])) {
     SearchRequest& pair = request(small);
@@ -163,7 +147,7 @@ void Grower::request_children(int32_t parent) {
                     candidates_[large].rows};
     return;
   }
-  pool_.give_back(histogram);
+  finder_.give_back(histogram);
   for (const int32_t child : {large, small}) {
     if (is_searchable(candidates_[child])) request(child);
   }
@@ -175,23 +159,19 @@ SearchRequest& Grower::request(int32_t node) {
   added.node = node;
   added.rows = candidate.rows;
   added.own = {is_searchable(candidate), candidate.total, candidate.limits, candidate.rows};
-  if (is_worth_keeping(candidate) && sparse_search_.may_keep_more()) added.histogram = pool_.take();
+  if (is_worth_keeping(candidate)) added.histogram = finder_.take_histogram();
   return added;
 }
 
 void Grower::search(Workers& workers) {
   if (requests_.empty()) return;
-  built_nodes_.clear();
-  for (const SearchRequest& asked : requests_) built_nodes_.push_back(asked.node);
-  rows_.list(built_nodes_, workers);
-  times_[Phase::kPartition] += watch_.lap();
-  search_.run(tree_, requests_, workers);
-  sparse_search_.run(tree_, requests_, workers);
+  const Stopwatch watch;
+  finder_.find_splits(tree_, requests_, workers);
   for (const SearchRequest& done : requests_) {
     accept(done.node, done.own_best, done.histogram);
     if (done.sibling.wanted) accept(sibling_of(done.node), done.sibling_best, done.parent);
   }
-  times_[Phase::kSplits] += watch_.lap();
+  search_seconds_ += watch.seconds();
 }
 
 void Grower::accept(int32_t node, const Finding& found, Histogram* histogram) {
@@ -212,17 +192,18 @@ void Grower::accept(int32_t node, const Finding& found, Histogram* histogram) {
   if (candidate.split.gain > 0 && is_worth_keeping(candidate)) {
     candidate.histogram = histogram;
   } else {
-    pool_.give_back(histogram);
+    finder_.give_back(histogram);
   }
 }
 
 bool Grower::is_searchable(const Candidate& node) const {
   return node.rows / 2 >= settings_.min_estimated_rows &&
-         may_split(node.limits.depth, node.total, cells_.rules(), settings_);
+         may_split(node.limits.depth, node.total, tree_.rules, settings_);
 }
 
 bool Grower::is_worth_keeping(const Candidate& node) const {
-  return node.rows >= kRowsWorthKeeping && node.limits.depth + 1 < settings_.max_depth;
+  return (node.rows >= kRowsWorthKeeping || !is_alone_) &&
+         node.limits.depth + 1 < settings_.max_depth;
 }
 
 }  // namespace hornbeam::cpu

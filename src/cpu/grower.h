@@ -1,37 +1,27 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "backend/training.h"
-#include "cpu/row_layout.h"
-#include "cpu/sparse_search.h"
-#include "cpu/split_search.h"
+#include "backend/passes.h"
+#include "base/clock.h"
+#include "cpu/finder.h"
 
 namespace hornbeam::cpu {
 
-// Decides the shape of one tree at a time.
+// Decides the shape of one tree at a time. The members of a cluster must ask for the same
+// histograms, so there it goes by nothing that they may differ in, such as their rows or threads.
 class Grower {
  public:
-  Grower(const Kernels& kernels, const TrainingProblem& problem, const RowLayout& layout,
-         int threads, int64_t histogram_budget);
-  Grower(const Grower&) = delete;
-  Grower& operator=(const Grower&) = delete;
+  Grower(TreePasses& rows, Finder& finder) : rows_(rows), finder_(finder) {}
 
-  // The leaves' sums are still to be filled in.
-  GrownTree grow(const GradientPair* pairs, const RoundPlan& plan, int output,
-                 const TreeSettings& settings, Workers& workers);
-
-  // Of the last tree.
-  const NodeRows& rows() const { return rows_; }
-  const PhaseTimes& times() const { return times_; }
-  float even_hessian() const { return cells_.even_hessian(); }
-  LeafTag* tags(int64_t shard) { return cells_.tags(shard); }
+  // From the planted root, whose cells add up to `total`. The leaves are still to be summed.
+  std::vector<GrownNode> grow(const TreeSearch& tree, const Sums& total,
+                              const TreeSettings& settings, PhaseTimes& times, Workers& workers);
 
  private:
   struct Candidate {
     NodeLimits limits;
-    int64_t rows = 0;
+    int64_t rows = 0;  // This member's.
     Sums total;
     Sums left;
     GrownNode split;  // Its gain is zero if the node must stay a leaf.
@@ -48,21 +38,15 @@ class Grower {
   bool is_searchable(const Candidate& node) const;
   bool is_worth_keeping(const Candidate& node) const;
 
-  const BinnedMatrix& bins_;
-  RowCells cells_;
-  NodeRows rows_;
-  SearchMeter meter_;
-  SplitSearch search_;
-  SparseSearch sparse_search_;
-  HistogramPool pool_;
+  TreePasses& rows_;
+  Finder& finder_;
+  bool is_alone_ = true;
   TreeSettings settings_;
   TreeSearch tree_;
   std::vector<GrownNode> nodes_;
   std::vector<Candidate> candidates_;
   std::vector<SearchRequest> requests_;
-  std::vector<int32_t> built_nodes_;
-  Stopwatch watch_;
-  PhaseTimes times_;
+  double search_seconds_ = 0;
 };
 
 }  // namespace hornbeam::cpu

@@ -32,10 +32,17 @@ struct ScoredRows {
   int64_t end = 0;
 };
 
+// The same for RowNumbers.
+struct NumberedRows {
+  const uint32_t* listed = nullptr;  // Not padded. Null if the rows count from zero.
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
 struct DerivativeJob {
   ScoredRows rows;
   RowSample sample;
-  uint32_t first_global_row = 0;
+  const uint32_t* row_numbers = nullptr;  // As in NumberedRows.
   bool outside = false;  // The pairs already hold derivatives, which only need weighting.
   GradientPair* pairs = nullptr;
 };
@@ -166,8 +173,8 @@ struct Kernels {
   // Returns the sum of the rows' strength_quanta.
   int64_t (*pull_query)(const Loss& loss, const RankedQuery& query);
   void (*count_buckets)(const GradientPair* pairs, int64_t count, BucketCounts& counts);
-  void (*thin_rows)(GradientPair* pairs, int64_t count, uint32_t first_global_row, uint64_t key,
-                    float cutoff, float share);
+  void (*thin_rows)(GradientPair* pairs, NumberedRows rows, uint64_t key, float cutoff,
+                    float share);
 
   // Turns a tally into a histogram and leaves the tally zero. `spare` is 256 more zero cells.
   void (*cumulate)(const TallyDigit* digits, int32_t count, const HistogramFeature* features,

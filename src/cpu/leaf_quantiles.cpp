@@ -5,6 +5,8 @@
 #include <bit>
 #include <numeric>
 
+#include "base/selection.h"
+
 namespace hornbeam::cpu {
 namespace {
 
@@ -49,14 +51,13 @@ uint32_t select(uint32_t* keys, int64_t* weights, int64_t count, int64_t goal) {
 
 }  // namespace
 
-void LeafQuantiles::gather(const Loss& loss, std::span<const int32_t> leaves, Grower& grower,
-                           const GradientPair* pairs, const double* targets, const double* scores,
-                           const TreeScale& scale, Workers& workers) {
-  const NodeRows& rows = grower.rows();
+void LeafQuantiles::gather(const Loss& loss, std::span<const int32_t> leaves, const NodeRows& rows,
+                           RowCells& cells, const GradientPair* pairs, const double* targets,
+                           const double* scores, const TreeScale& scale, Workers& workers) {
   const Shards& shards = rows.shards();
-  const bool is_even = grower.even_hessian() > 0 && loss.objective != Objective::kRelativeError;
-  even_weight_ = is_even ? quantile_weight(loss, grower.even_hessian(), 0, scale) : 0;
-  const int64_t all_rows = shards.end(shards.count() - 1);
+  const bool is_even = cells.even_hessian() > 0 && loss.objective != Objective::kRelativeError;
+  even_weight_ = is_even ? quantile_weight(loss, cells.even_hessian(), 0, scale) : 0;
+  const int64_t all_rows = shards.rows();
   if (keys_.empty()) keys_ = Buffer<uint32_t>(all_rows);
   if (weights_.empty() && even_weight_ == 0) weights_ = Buffer<int64_t>(all_rows);
 
@@ -71,7 +72,7 @@ void LeafQuantiles::gather(const Loss& loss, std::span<const int32_t> leaves, Gr
     starts_.push_back(next);
   }
   workers.run(shards.count(), [&](int64_t shard, int) {
-    const LeafTag* tags = grower.tags(shard) - shards.begin(shard);
+    const LeafTag* tags = cells.tags(shard) - shards.begin(shard);
     int64_t* cursors = &cursors_[shard * leaves.size()];
     const bool even = even_weight_ != 0;
     for (int64_t row = shards.begin(shard), end = shards.end(shard); row < end; ++row) {
@@ -100,6 +101,13 @@ double LeafQuantiles::step(LeafTag leaf, const QuantileGoal& goal) {
   return residual_of(weights == nullptr
                          ? select<true>(keys, nullptr, count, divide_up(wanted, even_weight_))
                          : select<false>(keys, weights, count, wanted));
+}
+
+void LeafQuantiles::weigh(LeafTag leaf, uint64_t key, int shift, int64_t* weights) const {
+  for (int64_t i = starts_[leaf]; i < starts_[leaf + 1]; ++i) {
+    if (!agree_above(keys_[i], key, shift)) continue;
+    weights[digit_at(keys_[i], shift)] += even_weight_ != 0 ? even_weight_ : weights_[i];
+  }
 }
 
 double LeafQuantiles::interpolated_step(LeafTag leaf, const Loss& loss, int output,

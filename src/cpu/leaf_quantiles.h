@@ -3,7 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "cpu/grower.h"
+#include "cpu/gradients.h"
+#include "cpu/partition.h"
 #include "math/leaf_quantile.h"
 
 namespace hornbeam::cpu {
@@ -12,15 +13,18 @@ namespace hornbeam::cpu {
 // keys is then narrowed by counting.
 class LeafQuantiles {
  public:
-  // `leaves` are by tag, and the grower's rows are tagged. The other arrays are of one output.
-  void gather(const Loss& loss, std::span<const int32_t> leaves, Grower& grower,
-              const GradientPair* pairs, const double* targets, const double* scores,
-              const TreeScale& scale, Workers& workers);
+  // `leaves` are by tag, and the rows are tagged in the cells' memory. The other arrays are of one
+  // output.
+  void gather(const Loss& loss, std::span<const int32_t> leaves, const NodeRows& rows,
+              RowCells& cells, const GradientPair* pairs, const double* targets,
+              const double* scores, const TreeScale& scale, Workers& workers);
 
   // Any number of threads may each take another leaf.
   double step(LeafTag leaf, const QuantileGoal& goal);
   double interpolated_step(LeafTag leaf, const Loss& loss, int output,
                            const TreeScale& scale) const;
+  // A pass of select_keys, for one leaf.
+  void weigh(LeafTag leaf, uint64_t key, int shift, int64_t* weights) const;
 
  private:
   Buffer<uint32_t> keys_;

@@ -16,40 +16,16 @@ void tag_padding(LeafTag* tags, int64_t rows) {
 
 }  // namespace
 
-Leaves::Leaves(const Kernels& kernels, const TrainingProblem& problem, int threads)
-    : kernels_(kernels), problem_(problem), scratch_(threads) {}
+Leaves::Leaves(const Kernels& kernels, const TrainingProblem& problem, const NodeRows& rows,
+               RowCells& cells, int threads)
+    : kernels_(kernels), problem_(problem), rows_(rows), cells_(cells), scratch_(threads) {}
 
-void Leaves::settle(GrownTree& tree, int output, Grower& grower, const GradientPair* pairs,
-                    const TreeSettings& settings, std::span<double* const> scores,
-                    Workers& workers) {
-  number_leaves(tree);
-  for (const GrownNode& node : tree.nodes) {
-    if (node.categorical) mark_children(tree.nodes.data(), node, problem_.feature_rules.data());
-  }
-  sum_leaves(tree, grower, pairs, workers);
-  if (!takes_step(std::ssize(tree.nodes), settings)) return;
-  if (problem_.loss.has_quantile_leaves()) {
-    const Dataset& set = problem_.training_set();
-    const double* targets = &set.targets[problem_.loss.target_column(output) * set.rows()];
-    quantiles_.gather(problem_.loss, leaves_, grower, pairs, targets, scores[0], tree.scale,
-                      workers);
-    value_quantiles(tree, output, settings, workers);
-  } else {
-    for (const int32_t leaf : leaves_) {
-      GrownNode& node = tree.nodes[leaf];
-      node.value = leaf_value(node.sums, tree.scale, settings, node.below_run);
-    }
-  }
-  if (settings.monotone) {
-    spans_.resize(tree.nodes.size());
-    keep_monotone(tree.nodes.data(), static_cast<int32_t>(tree.nodes.size()),
-                  problem_.feature_rules.data(), tree.scale, settings, spans_.data());
-  }
+void Leaves::add(const GrownTree& tree, std::span<double* const> scores, Workers& workers) {
   values_.clear();
   for (const int32_t leaf : leaves_) values_.push_back(tree.nodes[leaf].value);
-  const Shards& shards = grower.rows().shards();
+  const Shards& shards = rows_.shards();
   workers.run(shards.count(), [&](int64_t shard, int) {
-    kernels_.add_by_tag(values_.data(), grower.tags(shard), shards.size(shard),
+    kernels_.add_by_tag(values_.data(), cells_.tags(shard), shards.size(shard),
                         scores[0] + shards.begin(shard));
   });
   for (size_t set = 1; set < scores.size(); ++set) {
@@ -57,50 +33,21 @@ void Leaves::settle(GrownTree& tree, int output, Grower& grower, const GradientP
   }
 }
 
-void Leaves::value_quantiles(GrownTree& tree, int output, const TreeSettings& settings,
-                             Workers& workers) {
-  workers.run(std::ssize(leaves_), [&](int64_t tag, int) {
-    GrownNode& leaf = tree.nodes[leaves_[tag]];
-    if (leaf.rows == 0) return;
-    const Loss& loss = problem_.loss;
-    const auto own = static_cast<LeafTag>(tag);
-    const double step = loss.interpolates
-                            ? quantiles_.interpolated_step(own, loss, output, tree.scale)
-                            : quantiles_.step(own, quantile_goal(leaf.sums.hessian, loss, output,
-                                                                 tree.scale, settings));
-    leaf.value = value_of_step(step, settings);
-  });
-}
-
-void Leaves::number_leaves(const GrownTree& tree) {
-  leaves_.clear();
+void Leaves::sum(GrownTree& tree, std::span<const int32_t> leaves, const GradientPair* pairs,
+                 Workers& workers) {
+  leaves_.assign(leaves.begin(), leaves.end());
   tags_.resize(tree.nodes.size());
-  for (std::vector<int32_t> stack{0}; !stack.empty();) {
-    const int32_t index = stack.back();
-    stack.pop_back();
-    const GrownNode& node = tree.nodes[index];
-    if (node.feature >= 0) {
-      stack.insert(stack.end(), {node.left + 1, node.left});
-    } else {
-      tags_[index] = static_cast<LeafTag>(leaves_.size());
-      leaves_.push_back(index);
-    }
-  }
-}
-
-void Leaves::sum_leaves(GrownTree& tree, Grower& grower, const GradientPair* pairs,
-                        Workers& workers) {
-  const NodeRows& rows = grower.rows();
-  const Shards& shards = rows.shards();
+  for (LeafTag tag = 0; tag < leaves.size(); ++tag) tags_[leaves[tag]] = tag;
+  const Shards& shards = rows_.shards();
   const int copy_bits =
       std::min(3, static_cast<int>(std::bit_width(kMostSums / 2 / leaves_.size())));
   workers.run(shards.count(), [&](int64_t shard, int worker) {
     const int64_t begin = shards.begin(shard);
     const int64_t size = shards.size(shard);
-    LeafTag* tags = grower.tags(shard);
-    for (const int32_t leaf : leaves_) rows.shard(shard).tag(leaf, tags_[leaf], tags);
+    LeafTag* tags = cells_.tags(shard);
+    for (const int32_t leaf : leaves_) rows_.shard(shard).tag(leaf, tags_[leaf], tags);
     tag_padding(tags, size);
-    const bool all_active = rows.shard(shard).count(0) == size;
+    const bool all_active = rows_.shard(shard).count(0) == size;
     for (int64_t first = 0; !all_active && first < size; first += kPassengerRows) {
       Scratch& scratch = with_passengers(worker);
       scratch.passengers->start(problem_.training_set().bins, begin + first,
@@ -120,7 +67,7 @@ void Leaves::sum_leaves(GrownTree& tree, Grower& grower, const GradientPair* pai
     }
     scratch.sums.clear();
   }
-  for (const int32_t leaf : leaves_) tree.nodes[leaf].rows = rows.count(leaf);
+  for (const int32_t leaf : leaves_) tree.nodes[leaf].rows = rows_.count(leaf);
 }
 
 void Leaves::add_to_evaluation_set(const GrownTree& tree, const BinnedMatrix& bins, double* scores,

@@ -4,19 +4,24 @@
 #include <span>
 #include <vector>
 
-#include "cpu/leaf_quantiles.h"
+#include "backend/training.h"
+#include "cpu/gradients.h"
+#include "cpu/partition.h"
 
 namespace hornbeam::cpu {
 
-// Values a grown tree's leaves and adds them to the scores. Rows are tagged with their leaf
+// Sums a grown tree's leaves and adds their values to the scores. Rows are tagged with their leaf
 // first, so that derivatives and scores are then read in order, whatever the tree's shape.
 class Leaves {
  public:
-  Leaves(const Kernels& kernels, const TrainingProblem& problem, int threads);
+  Leaves(const Kernels& kernels, const TrainingProblem& problem, const NodeRows& rows,
+         RowCells& cells, int threads);
 
-  // Fills in the leaves' sums and values. `scores` has the tree's output in each set.
-  void settle(GrownTree& tree, int output, Grower& grower, const GradientPair* pairs,
-              const TreeSettings& settings, std::span<double* const> scores, Workers& workers);
+  // Tags the rows with their places among the `leaves`, and fills in their rows and sums.
+  void sum(GrownTree& tree, std::span<const int32_t> leaves, const GradientPair* pairs,
+           Workers& workers);
+  // `scores` has the tree's output in each set.
+  void add(const GrownTree& tree, std::span<double* const> scores, Workers& workers);
 
  private:
   struct Stop {
@@ -31,9 +36,6 @@ class Leaves {
     Buffer<LeafTag> tags;
   };
 
-  void number_leaves(const GrownTree& tree);
-  void sum_leaves(GrownTree& tree, Grower& grower, const GradientPair* pairs, Workers& workers);
-  void value_quantiles(GrownTree& tree, int output, const TreeSettings& settings, Workers& workers);
   void add_to_evaluation_set(const GrownTree& tree, const BinnedMatrix& bins, double* scores,
                              Workers& workers);
   Scratch& with_passengers(int worker);
@@ -41,9 +43,9 @@ class Leaves {
 
   const Kernels& kernels_;
   const TrainingProblem& problem_;
+  const NodeRows& rows_;
+  RowCells& cells_;
   std::vector<Scratch> scratch_;
-  LeafQuantiles quantiles_;
-  std::vector<ValueSpan> spans_;
   std::vector<int32_t> leaves_;  // By tag.
   std::vector<double> values_;   // By tag.
   std::vector<LeafTag> tags_;    // By node.

@@ -21,7 +21,7 @@ void NodeRows::start(const GradientPair* pairs, bool all_active, Workers& worker
 }
 
 void NodeRows::split(std::span<const GrownNode> nodes, std::span<const int32_t> parents,
-                     int64_t rows, bool will_search, Workers& workers) {
+                     bool will_search, Workers& workers) {
   constexpr int64_t kRowsWorthSharing = 2048;
   const auto split_shard = [&](int64_t shard, int) {
     ShardRows& own = rows_[shard];
@@ -34,6 +34,8 @@ void NodeRows::split(std::span<const GrownNode> nodes, std::span<const int32_t> 
       own.list(own.count(left) <= own.count(left + 1) ? left : left + 1);
     }
   };
+  int64_t rows = 0;
+  for (size_t i = 0; i < parents.size() && rows < kRowsWorthSharing; ++i) rows += count(parents[i]);
   workers.run_if(rows >= kRowsWorthSharing, shards_.count(), split_shard);
 }
 

@@ -15,9 +15,9 @@ class NodeRows {
 
   void start(const GradientPair* pairs, bool all_active, Workers& workers);
 
-  // Deals each parent's rows to its children. `rows` is how many they hold between them.
-  void split(std::span<const GrownNode> nodes, std::span<const int32_t> parents, int64_t rows,
-             bool will_search, Workers& workers);
+  // Deals each parent's rows to its children.
+  void split(std::span<const GrownNode> nodes, std::span<const int32_t> parents, bool will_search,
+             Workers& workers);
 
   // Makes sure that every shard lists these nodes, until the next split.
   void list(std::span<const int32_t> nodes, Workers& workers);

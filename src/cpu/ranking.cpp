@@ -13,7 +13,7 @@ constexpr int32_t kMostRowsCounted = 512;
 }  // namespace
 
 int64_t QueryRanker::queries_per_task() const {
-  return divide_up(kRowsPerTask * set_.queries.count(), set_.rows());
+  return kRowsPerTask * set_.queries.count() / std::max<int64_t>(set_.rows(), 1) + 1;
 }
 
 template <class Visit>

@@ -63,49 +63,49 @@ void Scores::derive(const RoundPlan& plan, GradientPair* pairs, Workers& workers
     }
     ScoredRows rows = rows_of(shard);
     rows.loss.spread_sums = spread_sums.data();
-    kernels_.derive({rows, plan.row_sample, problem_.first_global_row, outside, pairs});
+    kernels_.derive({rows, plan.row_sample, listed_numbers(set_), outside, pairs});
   });
 }
 
-LossSum Scores::measure(size_t metric, Workers& workers) {
+double Scores::find_largest_loss(size_t metric, Workers& workers) {
   const Metric& measured = problem_.metrics[metric];
+  if (set_.rows() == 0) return 0;
   if (losses_.empty()) losses_ = Buffer<double>(stride_);
-  LossSum sum;
   if (measured.is_of_rows_alone()) {
     std::vector<double> largest(shards_.count());
     workers.run(shards_.count(), [&](int64_t shard, int) {
       largest[shard] = kernels_.row_losses(rows_of(shard), measured, losses_.data());
     });
-    sum.largest = std::ranges::max(largest);
-  } else {
-    int64_t values = set_.queries.count();
-    if (measured.is_of_queries()) {
-      ranker_.measure(metric, scores_.data(), losses_.data(), workers);
-    } else {
-      values = ordered_.measure(measured, scores_.data(), stride_, losses_.data(), workers);
-    }
-    std::ranges::fill(losses_.span().subspan(values), 0.0);
-    sum.largest = std::ranges::max(losses_.span().first(std::max<int64_t>(values, 1)));
+    return std::ranges::max(largest);
   }
+  int64_t values = set_.queries.count();
+  if (measured.is_of_queries()) {
+    ranker_.measure(metric, scores_.data(), losses_.data(), workers);
+  } else {
+    values = ordered_.measure(measured, scores_.data(), stride_, losses_.data(), workers);
+  }
+  std::ranges::fill(losses_.span().subspan(values), 0.0);
+  return std::ranges::max(losses_.span().first(std::max<int64_t>(values, 1)));
+}
+
+int64_t Scores::add_losses(double factor, Workers& workers) const {
   std::vector<int64_t> quanta(shards_.count());
   workers.run(shards_.count(), [&](int64_t shard, int) {
     quanta[shard] = kernels_.add_losses(&losses_[shards_.begin(shard)],
-                                        round_up(shards_.size(shard), kRowGroup),
-                                        loss_factor(sum.largest, set_.rows()));
+                                        round_up(shards_.size(shard), kRowGroup), factor);
   });
-  sum.quanta = std::reduce(quanta.begin(), quanta.end());
-  return sum;
+  return std::reduce(quanta.begin(), quanta.end());
 }
 
 void Scores::read(std::span<double> scores) const {
   for (int output = 0; output < problem_.loss.outputs; ++output) {
-    std::copy_n(&scores_[output * stride_], set_.rows(), &scores[output * set_.rows()]);
+    std::copy_n(&scores_[output * stride_], set_.rows(), scores.data() + output * set_.rows());
   }
 }
 
 void Scores::write(std::span<const double> scores) {
   for (int output = 0; output < problem_.loss.outputs; ++output) {
-    std::copy_n(&scores[output * set_.rows()], set_.rows(), &scores_[output * stride_]);
+    std::copy_n(scores.data() + output * set_.rows(), set_.rows(), &scores_[output * stride_]);
   }
 }
 

@@ -11,6 +11,11 @@
 
 namespace hornbeam::cpu {
 
+// As kernels take them.
+inline const uint32_t* listed_numbers(const Dataset& set) {
+  return set.row_numbers.listed.empty() ? nullptr : set.row_numbers.listed.data();
+}
+
 // The raw scores of one set's rows, and what is computed from them.
 class Scores {
  public:
@@ -19,8 +24,9 @@ class Scores {
 
   // `pairs` has stride() entries for each output.
   void derive(const RoundPlan& plan, GradientPair* pairs, Workers& workers);
-  // Of problem.metrics[metric].
-  LossSum measure(size_t metric, Workers& workers);
+  // As in RowPasses, but for any metric.
+  double find_largest_loss(size_t metric, Workers& workers);
+  int64_t add_losses(double factor, Workers& workers) const;
 
   // Padded to whole row groups.
   double* of_output(int output) { return &scores_[output * stride_]; }

@@ -24,11 +24,12 @@ class Shards {
     const int64_t for_cache = divide_up(rows, kCachedRows);
     const int64_t wanted =
         round_up(std::min(std::max(for_cache, for_balance), kMostShards), threads);
-    const int64_t count = std::clamp<int64_t>(rows / kFewestRows, 1, wanted);
-    size_ = round_up(divide_up(rows, count), BinnedMatrix::kRowAlignment);
+    const int64_t count = std::max<int64_t>(std::min(rows / kFewestRows, wanted), 1);
+    size_ = round_up(std::max<int64_t>(divide_up(rows, count), 1), BinnedMatrix::kRowAlignment);
   }
 
   int64_t count() const { return divide_up(rows_, size_); }
+  int64_t rows() const { return rows_; }
   int64_t largest() const { return size_; }
   int64_t begin(int64_t shard) const { return shard * size_; }
   int64_t end(int64_t shard) const { return std::min(rows_, (shard + 1) * size_); }

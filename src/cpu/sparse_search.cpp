@@ -91,6 +91,20 @@ void subtract(const CellList& part, CellList& whole) {
   whole.size = kept;
 }
 
+// Writes a feature's part of a list as a dense feature has it. `unlisted` is of its other rows.
+template <class Cell>
+void expand(const StripFeature& own, const CellList& list, int64_t first, int64_t end,
+            Cell unlisted, Cell* histogram) {
+  const int64_t padded = round_up(own.codes.value_bins, kCellGroup);
+  std::fill_n(histogram, padded, Cell{});
+  for (int64_t i = first; i < end; ++i) {
+    const int32_t code = own.code_of(list.cells[i]);
+    if (code < own.codes.value_bins) histogram[code] = sums_of<Cell>(list)[i];
+  }
+  if (!own.codes.lists_all_values()) histogram[own.codes.zero_code] = unlisted;
+  for (int64_t code = 1; code < padded; ++code) histogram[code] += histogram[code - 1];
+}
+
 }  // namespace
 
 SparseSearch::SparseSearch(const Kernels& kernels, const BinnedMatrix& bins,
@@ -203,6 +217,28 @@ CellList SparseSearch::build(const Strip& strip, const SearchRequest& request,
   return list;
 }
 
+template <class Cell>
+void SparseSearch::lay_out(const Strip& strip, const CellList& list,
+                           const SearchRequest& request) const {
+  const auto* row_sums = reinterpret_cast<const Cell*>(cells_.cells());
+  Cell total{};
+  for (int64_t shard = 0; shard < rows_.shards().count(); ++shard) {
+    for (const uint32_t row : rows_.shard(shard).listed(request.node)) total += row_sums[row];
+  }
+  int64_t end = 0;
+  for (uint32_t index = 0; index < strip.features.size(); ++index) {
+    const int64_t first = end;
+    Cell unlisted = total;
+    for (; end < list.size && strip.runs[list.cells[end]] / 4 == index; ++end) {
+      unlisted -= sums_of<Cell>(list)[end];
+    }
+    const StripFeature& own = strip.features[index];
+    const int64_t cell = layout_->first_cell(own.feature);
+    if (cell < 0) continue;
+    expand(own, list, first, end, unlisted, reinterpret_cast<Cell*>(request.laid_out) + cell);
+  }
+}
+
 // Searches the feature of the list's entry `index` as a dense one.
 template <class Cell>
 void SparseSearch::search_feature(const TreeSearch& tree, const Strip& strip, const CellList& list,
@@ -225,16 +261,8 @@ void SparseSearch::search_feature(const TreeSearch& tree, const Strip& strip, co
     return;
   }
 
-  auto* histogram = reinterpret_cast<Cell*>(scratch.histogram.data());
-  const int64_t padded = round_up(own.codes.value_bins, kCellGroup);
-  std::fill_n(histogram, padded, Cell{});
-  for (int64_t i = first; i < end; ++i) {
-    const int32_t code = own.code_of(list.cells[i]);
-    if (code < own.codes.value_bins) histogram[code] = sums_of<Cell>(list)[i];
-  }
-  if (!own.codes.lists_all_values())
-    histogram[own.codes.zero_code] = cell_of<Cell>(node.total) - stored;
-  for (int64_t code = 1; code < padded; ++code) histogram[code] += histogram[code - 1];
+  expand(own, list, first, end, cell_of<Cell>(node.total) - stored,
+         reinterpret_cast<Cell*>(scratch.histogram.data()));
   const HistogramFeature entry{own.feature, own.codes.value_bins};
   Finding unused;
   kernels_.search(
@@ -297,6 +325,7 @@ void SparseSearch::run_task(const TreeSearch& tree, const SearchRequest& request
   Scratch& scratch = scratch_[worker];
   SearchMeter::Task timed(meter_, worker);
   const CellList list = build<Cell>(strips_[strip], request, scratch);
+  if (layout_ != nullptr) return lay_out<Cell>(strips_[strip], list, request);
   if (request.histogram != nullptr) {
     request.histogram->strips[strip] = list;
     const auto* end = reinterpret_cast<const int64_t*>(sums_of<Cell>(list) + list.size);
@@ -310,9 +339,10 @@ void SparseSearch::run_task(const TreeSearch& tree, const SearchRequest& request
   scan<Cell>(tree, strips_[strip], rest, request.sibling, scratch, best[1]);
 }
 
-void SparseSearch::run(const TreeSearch& tree, std::span<SearchRequest> requests,
-                       Workers& workers) {
+void SparseSearch::run(const TreeSearch& tree, const HistogramLayout* layout,
+                       std::span<SearchRequest> requests, Workers& workers) {
   if (strips_.empty()) return;
+  layout_ = layout;
   findings_.clear();
   for (const SearchRequest& request : requests) {
     for (size_t strip = 0; strip < strips_.size(); ++strip) {
@@ -335,7 +365,7 @@ void SparseSearch::run(const TreeSearch& tree, std::span<SearchRequest> requests
         }
         const SearchRequest& request = requests[task / strips_.size()];
         const size_t strip = task % strips_.size();
-        if (tree.rules.wide) {
+        if (cells_.is_wide()) {
           run_task<WideCell>(tree, request, strip, worker, &findings_[2 * task]);
         } else {
           run_task<NarrowCell>(tree, request, strip, worker, &findings_[2 * task]);

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/passes.h"
 #include "cpu/gradients.h"
 #include "cpu/partition.h"
 #include "cpu/search_meter.h"
@@ -19,8 +20,9 @@ class SparseSearch {
                const RowCells& cells, const NodeRows& rows, SearchMeter& meter, int threads);
 
   void start_tree();
-  // Improves on the findings that the requests already hold.
-  void run(const TreeSearch& tree, std::span<SearchRequest> requests, Workers& workers);
+  // Improves on the findings that the requests already hold or, with a layout, lays them out.
+  void run(const TreeSearch& tree, const HistogramLayout* layout, std::span<SearchRequest> requests,
+           Workers& workers);
   // False once a tree's lists have taken several times the memory of the root's.
   bool may_keep_more() const;
 
@@ -38,6 +40,8 @@ class SparseSearch {
   template <class Cell>
   void run_task(const TreeSearch& tree, const SearchRequest& request, size_t strip, int worker,
                 Finding* best);
+  template <class Cell>
+  void lay_out(const Strip& strip, const CellList& list, const SearchRequest& request) const;
   template <class Cell>
   CellList build(const Strip& strip, const SearchRequest& request, Scratch& scratch) const;
   template <class Cell, bool kMarks>
@@ -58,6 +62,7 @@ class SparseSearch {
   const RowCells& cells_;
   const NodeRows& rows_;
   SearchMeter& meter_;
+  const HistogramLayout* layout_ = nullptr;
   int64_t most_cells_ = 0;
   int64_t all_cells_ = 0;
   int64_t all_entries_ = 0;

@@ -79,9 +79,11 @@ void SplitSearch::plan(std::span<const SearchRequest> requests, int threads) {
   }
 }
 
-void SplitSearch::run(const TreeSearch& tree, std::span<SearchRequest> requests, Workers& workers) {
+void SplitSearch::run(const TreeSearch& tree, const HistogramLayout* layout,
+                      std::span<SearchRequest> requests, Workers& workers) {
   if (views_.empty()) return;
   tree_ = tree;
+  layout_ = layout;
   int64_t work = 0;
   for (const SearchRequest& request : requests) work += work_of(request);
   const int threads = work < kWorkWorthSharing ? 1 : workers.size();
@@ -93,10 +95,7 @@ void SplitSearch::run(const TreeSearch& tree, std::span<SearchRequest> requests,
   };
   workers.run_if(work >= kWorkWorthSharing, std::ssize(tasks_), run_one);
   for (Scratch& scratch : scratch_) {
-    for (size_t index = 0; index < scratch.best.size(); ++index) {
-      SearchRequest& request = requests[index / 2];
-      (index % 2 == 0 ? request.own_best : request.sibling_best).consider(scratch.best[index]);
-    }
+    consider(scratch.best, requests);
     scratch.best.clear();
   }
 }
@@ -114,7 +113,7 @@ void SplitSearch::run_task(const Task& task, const SearchRequest& request, int w
   int64_t* kept = panel_cells(request.histogram, view);
   int64_t* histogram = kept == nullptr ? scratch.histogram.data() : kept;
   if (task.parts == 1) {
-    RowTally tally(view, cells_.cells(), cells_.rules().wide, scratch.tally.data());
+    RowTally tally(view, cells_.cells(), cells_.is_wide(), scratch.tally.data());
     for (int64_t shard = 0; shard < rows_.shards().count(); ++shard) {
       tally.add(rows_.shard(shard).listed(request.node));
     }
@@ -125,7 +124,7 @@ void SplitSearch::run_task(const Task& task, const SearchRequest& request, int w
     if (histogram == nullptr) return;
     if (kept != nullptr) std::copy_n(histogram, view.cells * words(), kept);
   }
-  // The reduction point: a cluster would sum the histogram over its workers here.
+  if (layout_ != nullptr) return lay_out(view, histogram, request.laid_out);
   timed.start_scan();
   scan(task, request, scratch, histogram);
 }
@@ -134,7 +133,7 @@ void SplitSearch::run_task(const Task& task, const SearchRequest& request, int w
 int64_t* SplitSearch::build_part(const Task& task, const SearchRequest& request, Scratch& scratch) {
   const PanelView& view = views_[task.panel];
   const std::span<Partial> partials(&partials_[task.first_partial], task.parts);
-  RowTally tally(view, cells_.cells(), cells_.rules().wide, scratch.tally.data());
+  RowTally tally(view, cells_.cells(), cells_.is_wide(), scratch.tally.data());
   for (int32_t step = 0; step < task.parts; ++step) {
     tally_claims(task, (task.part + step) % task.parts, request.node, tally);
   }
@@ -183,8 +182,17 @@ void SplitSearch::tally_claims(const Task& task, int32_t owner, int32_t node, Ro
 void SplitSearch::cumulate(const PanelView& view, Scratch& scratch, int64_t* histogram) const {
   int64_t* tally = scratch.tally.data();
   kernels_.cumulate(view.digits.data(), static_cast<int32_t>(view.digits.size()),
-                    view.features.data(), cells_.rules().wide, tally,
+                    view.features.data(), cells_.is_wide(), tally,
                     tally + (panels_.tally_cells() + kCellGroup) * words(), histogram);
+}
+
+void SplitSearch::lay_out(const PanelView& view, const int64_t* histogram,
+                          int64_t* laid_out) const {
+  for (const HistogramFeature& own : view.features) {
+    std::copy_n(histogram + own.histogram_cell * words(),
+                round_up(own.value_bins, kCellGroup) * words(),
+                laid_out + layout_->first_cell(own.feature) * words());
+  }
 }
 
 void SplitSearch::scan(const Task& task, const SearchRequest& request, Scratch& scratch,

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/passes.h"
 #include "cpu/gradients.h"
 #include "cpu/panels.h"
 #include "cpu/partition.h"
@@ -21,7 +22,9 @@ class SplitSearch {
               const NodeRows& rows, SearchMeter& meter, int threads);
 
   void start_tree(std::span<const int32_t> features);
-  void run(const TreeSearch& tree, std::span<SearchRequest> requests, Workers& workers);
+  // Requests are laid out if there is a layout, and otherwise scanned.
+  void run(const TreeSearch& tree, const HistogramLayout* layout, std::span<SearchRequest> requests,
+           Workers& workers);
 
   int64_t histogram_words() const { return panels_.histogram_cells() * words(); }
 
@@ -46,7 +49,7 @@ class SplitSearch {
     std::vector<Finding> best;  // Two for each request.
   };
 
-  int64_t words() const { return cells_.rules().wide ? 2 : 1; }
+  int64_t words() const { return cells_.is_wide() ? 2 : 1; }
   int64_t* panel_cells(Histogram* histogram, const PanelView& view) const {
     return histogram == nullptr ? nullptr : histogram->dense.data() + view.first_cell * words();
   }
@@ -56,6 +59,7 @@ class SplitSearch {
   int64_t* build_part(const Task& task, const SearchRequest& request, Scratch& scratch);
   void tally_claims(const Task& task, int32_t owner, int32_t node, RowTally& tally);
   void cumulate(const PanelView& view, Scratch& scratch, int64_t* histogram) const;
+  void lay_out(const PanelView& view, const int64_t* histogram, int64_t* laid_out) const;
   void scan(const Task& task, const SearchRequest& request, Scratch& scratch,
             const int64_t* histogram);
 
@@ -65,6 +69,7 @@ class SplitSearch {
   const NodeRows& rows_;
   SearchMeter& meter_;
   TreeSearch tree_;
+  const HistogramLayout* layout_ = nullptr;
   std::vector<int32_t> features_;
   std::vector<PanelView> views_;
   int64_t row_work_ = 0;

@@ -46,6 +46,7 @@ void fill(int64_t rows, Strip& strip) {
 
 std::vector<Strip> make_strips(std::span<const StripFeature> features, int64_t rows,
                                int least_count, Workers& workers) {
+  if (features.empty()) return {};
   int64_t cells = 0;
   int64_t entries = 0;
   for (const StripFeature& own : features) {

@@ -1,8 +1,8 @@
+// The back end of a fit that has all of its rows on this CPU.
 #include "cpu/cpu_backend.h"
-#include "cpu/gradient_sample.h"
-#include "cpu/grower.h"
-#include "cpu/leaves.h"
-#include "cpu/scores.h"
+#include "cpu/host_tree.h"
+#include "cpu/rounds.h"
+#include "cpu/tree_maker.h"
 
 namespace hornbeam::cpu {
 namespace {
@@ -19,83 +19,52 @@ bool grows_trees_apart(const TrainingProblem& problem, int threads) {
 
 // What growing one tree at a time needs.
 struct Workspace {
-  Workspace(const Kernels& kernels, const TrainingProblem& problem, const RowLayout& layout,
-            int threads, int64_t histogram_budget)
-      : grower(kernels, problem, layout, threads, histogram_budget),
-        leaves(kernels, problem, threads) {}
+  Workspace(HostRows& rows, int threads, int64_t histogram_budget)
+      : tree(rows, threads, histogram_budget), maker(rows.problem(), tree, tree) {}
 
-  Grower grower;
-  Leaves leaves;
+  HostTree tree;
+  TreeMaker maker;
   PhaseTimes times;
 };
 
-class CpuTraining final : public TrainingBackend {
+class CpuTraining final : public Rounds {
  public:
   CpuTraining(const TrainingProblem& problem, Workers& workers, int64_t histogram_budget)
-      : kernels_(kernels_for(chosen_instruction_set())),
-        problem_(problem),
+      : Rounds(problem),
         histogram_budget_(histogram_budget),
-        layout_(kernels_, problem, grows_trees_apart(problem, workers.size()) ? 1 : workers.size(),
-                workers) {
-    for (const Dataset& set : problem.sets) scores_.emplace_back(kernels_, problem, set, workers);
-    pairs_ = Buffer<GradientPair>(scores_[0].stride() * problem.loss.outputs);
-    times_[Phase::kBinning] += watch_.lap();
+        rows_(problem, grows_trees_apart(problem, workers.size()) ? 1 : workers.size(), workers) {
+    times()[Phase::kBinning] += watch_.lap();
   }
-
-  int64_t rounds_per_wait() const override { return 1; }
-
-  std::vector<RoundResult> run(const TreeSettings& settings, std::span<const RoundPlan> rounds,
-                               Workers& workers) override {
-    if (std::ssize(workspaces_) != workers.size()) {
-      workspaces_.clear();
-      workspaces_.resize(workers.size());
-    }
-    std::vector<RoundResult> results;
-    try {
-      for (const RoundPlan& plan : rounds) results.push_back(run_round(settings, plan, workers));
-    } catch (...) {
-      workspaces_.clear();  // Their scratch memory is in no known state.
-      throw;
-    }
-    return results;
-  }
-
-  void read_scores(size_t set, std::span<double> scores) override { scores_[set].read(scores); }
-
-  void write_scores(size_t set, std::span<const double> scores) override {
-    scores_[set].write(scores);
-  }
-
-  PhaseTimes take_times() override { return std::exchange(times_, {}); }
 
  private:
-  RoundResult run_round(const TreeSettings& settings, const RoundPlan& plan, Workers& workers) {
-    const int outputs = problem_.loss.outputs;
+  RowPasses& passes() override { return rows_; }
+
+  void add_trees(const TreeSettings& settings, const RoundPlan& plan, std::span<GrownTree> trees,
+                 Workers& workers) override {
+    // If this throws, their scratch memory is in no known state, and so is dropped.
+    auto workspaces = std::exchange(workspaces_, {});
+    if (std::ssize(workspaces) != workers.size()) {
+      workspaces.clear();
+      workspaces.resize(workers.size());
+    }
+    const auto add_tree = [&](int64_t output, int slot, Workers& team) {
+      std::unique_ptr<Workspace>& own = workspaces[slot];
+      const int64_t budget = histogram_budget_ / workers.size() * team.size();
+      if (!own) own = std::make_unique<Workspace>(rows_, team.size(), budget);
+      trees[output] =
+          own->maker.add_tree(settings, plan, static_cast<int>(output), own->times, team);
+    };
     watch_.lap();
-    scores_[0].derive(plan, pairs_.data(), workers);
-    times_[Phase::kGradients] += watch_.lap();
-    RoundResult result;
-    result.trees.resize(outputs);
-    if (grows_trees_apart(problem_, workers.size())) {
-      workers.run(outputs, [&](int64_t output, int worker) {
+    if (grows_trees_apart(problem(), workers.size())) {
+      workers.run(std::ssize(trees), [&](int64_t output, int worker) {
         Workers alone = workers.alone(worker);
-        Workspace& own = workspace(worker, 1, histogram_budget_ / workers.size());
-        result.trees[output] = add_tree(own, settings, plan, static_cast<int>(output), alone);
+        add_tree(output, worker, alone);
       });
     } else {
-      Workspace& shared = workspace(0, workers.size(), histogram_budget_);
-      for (int output = 0; output < outputs; ++output) {
-        result.trees[output] = add_tree(shared, settings, plan, output, workers);
-      }
+      for (int64_t output = 0; output < std::ssize(trees); ++output) add_tree(output, 0, workers);
     }
+    workspaces_ = std::move(workspaces);
     share_out(watch_.lap());
-    for (size_t set = 1; set < scores_.size(); ++set) {
-      for (size_t metric = 0; metric < problem_.metrics.size(); ++metric) {
-        result.losses.push_back(scores_[set].measure(metric, workers));
-      }
-    }
-    if (scores_.size() > 1) times_[Phase::kMetrics] += watch_.lap();
-    return result;
   }
 
   // Workspaces may have run side by side, so theirs are only the shares of the trees' time.
@@ -104,43 +73,12 @@ class CpuTraining final : public TrainingBackend {
     for (const auto& own : workspaces_) {
       if (own) shares.add(std::exchange(own->times, {}));
     }
-    if (shares.total() > 0) times_.add(shares, seconds / shares.total());
-  }
-
-  GrownTree add_tree(Workspace& workspace, const TreeSettings& settings, const RoundPlan& plan,
-                     int output, Workers& workers) {
-    GradientPair* pairs = &pairs_[output * scores_[0].stride()];
-    Stopwatch watch;
-    if (!plan.gradient_sample.keeps_all()) {
-      sample_by_gradient(kernels_, plan.gradient_sample, output, problem_.first_global_row,
-                         workspace.grower.rows().shards(), pairs, workers);
-    }
-    workspace.times[Phase::kGradients] += watch.lap();
-    GrownTree tree = workspace.grower.grow(pairs, plan, output, settings, workers);
-    workspace.times.add(workspace.grower.times());
-    watch.lap();
-    std::vector<double*> scores;
-    for (Scores& set : scores_) scores.push_back(set.of_output(output));
-    workspace.leaves.settle(tree, output, workspace.grower, pairs, settings, scores, workers);
-    workspace.times[Phase::kLeaves] += watch.lap();
-    return tree;
-  }
-
-  Workspace& workspace(int slot, int threads, int64_t budget) {
-    if (!workspaces_[slot]) {
-      workspaces_[slot] = std::make_unique<Workspace>(kernels_, problem_, layout_, threads, budget);
-    }
-    return *workspaces_[slot];
+    if (shares.total() > 0) times().add(shares, seconds / shares.total());
   }
 
   Stopwatch watch_;  // First, to time the construction of the rest.
-  PhaseTimes times_;
-  const Kernels& kernels_;
-  const TrainingProblem& problem_;
   int64_t histogram_budget_;
-  RowLayout layout_;
-  std::vector<Scores> scores_;
-  Buffer<GradientPair> pairs_;
+  HostRows rows_;
   std::vector<std::unique_ptr<Workspace>> workspaces_;
 };
 

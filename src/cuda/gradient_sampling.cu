@@ -67,13 +67,12 @@ __global__ void __launch_bounds__(kRowThreads) thin_rows_kernel(Wave wave) {
   const float cutoff = wave.gradient_counts[tree_index()]->cutoff;
   GradientPair* derivatives = derivatives_of(wave, plan);
   const int32_t rows = plan.rows;
-  const uint32_t first_global_row = own_problem(wave).first_global_row;
+  const uint32_t* row_numbers = own_problem(wave).row_numbers;
   Derivatives<float> largest{};
   for (int32_t row = grid_thread_index(); row < rows; row += grid_threads()) {
     const GradientPair pair = derivatives[row];
-    const Derivatives<float> kept =
-        thin<float>({pair.gradient, pair.hessian}, first_global_row + static_cast<uint32_t>(row),
-                    key, cutoff, sample.share);
+    const Derivatives<float> kept = thin<float>(
+        {pair.gradient, pair.hessian}, row_number(row_numbers, row), key, cutoff, sample.share);
     derivatives[row] = {kept.gradient, kept.hessian};
     largest = {greater(magnitude(kept.gradient), largest.gradient),
                greater(kept.hessian, largest.hessian)};

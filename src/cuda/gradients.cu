@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(kRowThreads, kDerivativeBlocksPerMultiprocesso
   for (int32_t row = grid_thread_index(); row < set.rows; row += grid_threads()) {
     const RowSample& sample = input.row_sample;
     const bool kept =
-        sample.keeps(problem.first_global_row + static_cast<uint32_t>(row),
+        sample.keeps(row_number(problem.row_numbers, row),
                      sample.depends_on_targets() ? static_cast<float>(set.target(0, row)) : 0.0F);
     const float weight = kept ? set.weight(row) : 0.0F;
     const auto pair = [&](int output) -> GradientPair& {

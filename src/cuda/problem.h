@@ -100,6 +100,10 @@ struct Metrics {
   bool of_queries = false;
 };
 
+HB_INLINE uint32_t row_number(const uint32_t* listed, int32_t row) {
+  return listed != nullptr ? listed[row] : static_cast<uint32_t>(row);
+}
+
 struct Problem {
   int32_t rounds = 0;  // In this batch.
   Loss loss;
@@ -107,8 +111,8 @@ struct Problem {
   Set training;
   const Set* evaluation = nullptr;
   int32_t evaluation_sets = 0;
-  uint32_t first_global_row = 0;
-  bool categorical = false;  // Whether any feature is.
+  const uint32_t* row_numbers = nullptr;  // The training set's, as RowNumbers::listed, or null.
+  bool categorical = false;               // Whether any feature is.
   Constraints constraints;
   SparseFeatures sparse;
   Metrics metrics;

@@ -50,7 +50,7 @@ class ResidentProblem::Builder {
     view_.loss = problem_.loss;
     view_.loss.levels = upload(problem_.levels);
     view_.intercepts = upload(problem_.intercepts);
-    view_.first_global_row = problem_.first_global_row;
+    view_.row_numbers = upload(problem_.training_set().row_numbers.listed);
     add_features();
     add_metrics();
     add_ranking();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/workers.h"
+#include "data/row_numbers.h"
 #include "data/table.h"
 
 namespace hornbeam {
@@ -22,9 +23,10 @@ struct CutRules {
   int64_t min_bin_rows = 1;
 };
 
-// The cuts depend on the values alone, not on their type or layout. Rows of zero weight are left
+// The cuts depend on the values alone, not on their type or layout, nor on which member of a
+// cluster has them. Rows of zero weight are left
 // out; `weights` is empty if there are none.
 Cuts choose_cuts(const Table& table, std::span<const float> weights, CutRules rules,
-                 Workers& workers);
+                 Workers& workers, RowNumbers numbers = {});
 
 }  // namespace hornbeam

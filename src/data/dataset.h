@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "data/row_numbers.h"
 
 namespace hornbeam {
 
@@ -91,6 +92,8 @@ class Dataset {
   const BinnedMatrix& bins = storage_->bins;
   // The caller's memory, by column and then by row. Classes are numbered from zero.
   std::span<const double> targets;
+  RowNumbers row_numbers;                            // The caller's memory too.
+  int64_t all_rows = bins.rows;                      // Of all the members of a cluster.
   const Buffer<float>& weights = storage_->weights;  // Normalised to at most one. Empty if all are.
   const Queries& queries = storage_->queries;
 };

@@ -47,9 +47,8 @@ void keep_distinct(std::vector<double>& values, size_t most) {
   std::ranges::sort(values);
 }
 
-}  // namespace
-
 void add_missed_values(std::vector<double>& missed, size_t most, ValueCounts& seen) {
+  if (missed.empty()) return;
   keep_distinct(missed, most);
   ValueCounts all;
   all.values.reserve(missed.size() + seen.values.size());
@@ -68,22 +67,26 @@ void add_missed_values(std::vector<double>& missed, size_t most, ValueCounts& se
   seen = std::move(all);
 }
 
-void add_rare_values(const Table& table, std::span<const float> weights, size_t most,
-                     std::span<SampledFeature> features, Workers& workers) {
+using Missed = std::vector<std::vector<double>>;  // By feature.
+
+// `dense` indexes the features.
+void search_dense_columns(const Table& table, std::span<const float> weights, size_t most,
+                          std::span<const SampledFeature> features, std::span<const size_t> dense,
+                          Missed& missed, Workers& workers) {
   constexpr int64_t kTile = 256;
   constexpr int64_t kRowsPerTask = 8192;
   constexpr int64_t kColumnsPerTask = 32;
   std::vector<ValueSet> known;
-  for (const SampledFeature& sampled : features) known.emplace_back(sampled.seen.values);
-  std::vector<std::vector<double>> missed(features.size());
+  for (const size_t index : dense) known.emplace_back(features[index].seen.values);
   std::mutex missed_mutex;
 
-  const auto check_tile = [&](int64_t index, int64_t first, int64_t rows) {
+  const auto check_tile = [&](int64_t place, int64_t first, int64_t rows) {
+    const size_t index = dense[place];
     std::array<double, kTile> values;
     table.columns[features[index].feature].read(first, std::span<double>(values.data(), rows));
     int64_t unknown = 0;
     for (int64_t i = 0; i < rows; ++i) {
-      if (std::isnan(values[i]) || known[index].contains(values[i])) continue;
+      if (std::isnan(values[i]) || known[place].contains(values[i])) continue;
       if (weights.empty() || weights[first + i] > 0) values[unknown++] = values[i] + 0.0;
     }
     if (unknown == 0) return;
@@ -91,10 +94,10 @@ void add_rare_values(const Table& table, std::span<const float> weights, size_t 
     missed[index].insert(missed[index].end(), values.begin(), values.begin() + unknown);
     if (missed[index].size() > 2 * most) keep_distinct(missed[index], most);
   };
-  const int64_t groups = divide_up(std::ssize(features), kColumnsPerTask);
+  const int64_t groups = divide_up(std::ssize(dense), kColumnsPerTask);
   workers.run(divide_up(table.rows, kRowsPerTask) * groups, [&](int64_t task, int) {
     const int64_t first_index = task % groups * kColumnsPerTask;
-    const int64_t end_index = std::min(std::ssize(features), first_index + kColumnsPerTask);
+    const int64_t end_index = std::min(std::ssize(dense), first_index + kColumnsPerTask);
     const int64_t end = std::min(table.rows, (task / groups + 1) * kRowsPerTask);
     for (int64_t first = task / groups * kRowsPerTask; first < end; first += kTile) {
       for (int64_t index = first_index; index < end_index; ++index) {
@@ -102,9 +105,69 @@ void add_rare_values(const Table& table, std::span<const float> weights, size_t 
       }
     }
   });
-  for (size_t index = 0; index < features.size(); ++index) {
-    add_missed_values(missed[index], most, features[index].seen);
+}
+
+// `usable_rows` are those of positive weight.
+std::vector<double> search_sparse_column(const Column& column, std::span<const float> weights,
+                                         int64_t usable_rows, const ValueCounts& seen,
+                                         std::vector<double>& stored) {
+  stored.resize(column.stored_rows.size());
+  column.stored_values().read(0, std::span(stored));
+  std::vector<double> missed;
+  const auto check = [&](double value) {
+    if (!std::isnan(value) && !std::ranges::binary_search(seen.values, value)) {
+      missed.push_back(value + 0.0);
+    }
+  };
+  for (size_t i = 0; i < stored.size(); ++i) {
+    if (!weights.empty() && weights[column.stored_rows[i]] == 0) continue;
+    check(stored[i]);
+    --usable_rows;
   }
+  if (usable_rows > 0) check(column.absent());
+  return missed;
+}
+
+void share_missed(const Cluster& cluster, size_t most, Missed& missed) {
+  std::vector<ValueCounts> lists;
+  for (std::vector<double>& own : missed) {
+    keep_distinct(own, most);
+    lists.push_back({own, std::vector<int32_t>(own.size())});
+  }
+  add_counts_over(cluster, lists);
+  for (size_t index = 0; index < missed.size(); ++index)
+    missed[index] = std::move(lists[index].values);
+}
+
+}  // namespace
+
+void add_rare_values(const Table& table, std::span<const float> weights, size_t most,
+                     std::span<SampledFeature> features, Workers& workers) {
+  constexpr int64_t kFeaturesPerTask = 32;
+  const int64_t usable_rows = table.rows - std::ranges::count(weights, 0.0F);
+  const auto column = [&](size_t index) -> const Column& {
+    return table.columns[features[index].feature];
+  };
+  Missed missed(features.size());
+  std::vector<size_t> dense;
+  for (size_t index = 0; index < features.size(); ++index) {
+    if (!column(index).is_mostly_absent()) dense.push_back(index);
+  }
+  search_dense_columns(table, weights, most, features, dense, missed, workers);
+  workers.run_ranges(std::ssize(features), kFeaturesPerTask, [&](int64_t begin, int64_t end, int) {
+    std::vector<double> stored;
+    for (int64_t index = begin; index < end; ++index) {
+      if (!column(index).is_mostly_absent()) continue;
+      missed[index] =
+          search_sparse_column(column(index), weights, usable_rows, features[index].seen, stored);
+    }
+  });
+  if (!workers.cluster().is_alone()) share_missed(workers.cluster(), most, missed);
+  workers.run_ranges(std::ssize(features), kFeaturesPerTask, [&](int64_t begin, int64_t end, int) {
+    for (int64_t index = begin; index < end; ++index) {
+      add_missed_values(missed[index], most, features[index].seen);
+    }
+  });
 }
 
 }  // namespace hornbeam

@@ -14,12 +14,9 @@ struct SampledFeature {
   ValueCounts seen;
 };
 
-// Adds values that are not in `seen`, each with a count of one. Where more than `most` are
-// distinct, a hash of the values picks that many.
-void add_missed_values(std::vector<double>& missed, size_t most, ValueCounts& seen);
-
 // Reads every row of features whose sample held few values, and adds the values that it missed:
-// a flag set in four of a million rows keeps its bin.
+// a flag set in four of a million rows keeps its bin. Each gets a count of one. Where more than
+// `most` are distinct, a hash of the values picks that many.
 void add_rare_values(const Table& table, std::span<const float> weights, size_t most,
                      std::span<SampledFeature> features, Workers& workers);
 

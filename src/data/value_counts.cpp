@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace hornbeam {
 namespace {
@@ -51,6 +52,42 @@ Key* sort_keys(Key* keys, Key* spare, size_t size) {
 }
 
 }  // namespace
+
+size_t add_counts_over(const Cluster& cluster, std::span<ValueCounts> all) {
+  struct Entry {
+    int32_t index;
+    int32_t count;
+    double value;
+  };
+  std::vector<Entry> entries;
+  for (int32_t index = 0; index < std::ssize(all); ++index) {
+    const ValueCounts own = std::exchange(all[index], {});
+    for (size_t i = 0; i < own.values.size(); ++i) {
+      entries.push_back({index, own.counts[i], own.values[i]});
+    }
+  }
+  const auto key = [](const Entry& entry) { return std::pair(entry.index, entry.value); };
+  const auto join = [&](const std::vector<Entry>& first, const std::vector<Entry>& second) {
+    std::vector<Entry> both(first.size() + second.size());
+    std::ranges::merge(first, second, both.begin(), {}, key, key);
+    size_t kept = 0;
+    for (const Entry& entry : both) {
+      if (kept > 0 && key(both[kept - 1]) == key(entry)) {
+        both[kept - 1].count += entry.count;
+      } else {
+        both[kept++] = entry;
+      }
+    }
+    both.resize(kept);
+    return both;
+  };
+  entries = cluster.merge(std::move(entries), join);
+  for (const Entry& entry : entries) {
+    all[entry.index].values.push_back(entry.value);
+    all[entry.index].counts.push_back(entry.count);
+  }
+  return entries.size();
+}
 
 void ValueCounts::add_zeros(int32_t zeros) {
   if (zeros == 0) return;

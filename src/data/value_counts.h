@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "base/cluster.h"
+
 namespace hornbeam {
 
 // Distinct values in ascending order, and how often each was seen. Zero has one sign.
@@ -13,6 +15,9 @@ struct ValueCounts {
 
   void add_zeros(int32_t zeros);
 };
+
+// Makes each entry that of all members together, and returns how many values they then have.
+size_t add_counts_over(const Cluster& cluster, std::span<ValueCounts> all);
 
 // Counts a sample by sorting it, and keeps its working memory for the next. NaN is left out.
 class ValueCounter {

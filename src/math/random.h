@@ -12,6 +12,7 @@ enum class Purpose : uint64_t {
   kEncodingFolds = 4,
   kHoldOut = 5,
   kDropout = 6,
+  kCalibration = 7,
 };
 
 // A bijection in which each input bit reaches every output bit (the SplitMix64 finaliser).

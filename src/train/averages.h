@@ -45,22 +45,12 @@ inline int64_t weight_of(std::span<const Weighed> items) {
   return sum;
 }
 
-// The least value at which the weight reaches `wanted`, which is about that share of the total.
-inline double value_reaching(std::span<Weighed> items, int64_t wanted, double share) {
-  for (; items.size() > 1; share = 0.5) {
-    const auto cut = std::clamp<size_t>(
-        static_cast<size_t>(share * static_cast<double>(items.size())), 1, items.size() - 1);
-    std::ranges::nth_element(items, items.begin() + static_cast<int64_t>(cut), {}, &Weighed::value);
-    const int64_t below = weight_of(items.first(cut));
-    items = below >= wanted ? items.first(cut) : items.subspan(cut);
-    if (below < wanted) wanted -= below;
-  }
-  return items[0].value;
-}
+// The least value at which the weight of all members' items reaches `wanted`. It reorders them.
+double value_reaching(std::span<Weighed> items, int64_t wanted, const Cluster& cluster);
 
-inline double weighted_quantile(std::span<Weighed> items, double level) {
-  return value_reaching(items, static_cast<int64_t>(level * static_cast<double>(weight_of(items))),
-                        level);
+inline double weighted_quantile(std::span<Weighed> items, double level, const Cluster& cluster) {
+  const auto total = static_cast<double>(cluster.sum(weight_of(items)));
+  return value_reaching(items, static_cast<int64_t>(level * total), cluster);
 }
 
 }  // namespace hornbeam

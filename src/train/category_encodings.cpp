@@ -5,12 +5,15 @@
 #include <atomic>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "math/random.h"
+#include "train/census.h"
 #include "train/first_pulls.h"
 #include "train/growth_choices.h"
+#include "train/queries.h"
 
 namespace hornbeam {
 namespace {
@@ -24,46 +27,6 @@ constexpr int64_t kMostCodes = kMissingCategory - 1;
 // With more, a fold's value says more about the fold's own targets, and trees learn to read it.
 constexpr uint32_t kFolds = 4;
 constexpr int64_t kRowsPerPooledRow = 5;
-
-// Each row's category number, and how many rows of positive weight have each. Missing comes last.
-struct Census {
-  Buffer<int32_t> numbers;
-  std::vector<int64_t> counts;
-  std::vector<int32_t> present;  // Missing apart.
-
-  int32_t missing() const { return static_cast<int32_t>(counts.size()) - 1; }
-};
-
-Census take_census(const Table& table, int32_t column, const Weights& weights,
-                   bool drops_fractions) {
-  Census census{Buffer<int32_t>(table.rows)};
-  std::array<double, 512> values{};
-  int32_t levels = 0;
-  for (int64_t first = 0; first < table.rows; first += std::ssize(values)) {
-    const auto tile = std::span(values).first(std::min(std::ssize(values), table.rows - first));
-    table.columns[column].read(first, std::span<double>(tile));
-    for (int64_t i = 0; i < std::ssize(tile); ++i) {
-      if (drops_fractions) tile[i] = std::trunc(tile[i]);
-      const int64_t number = tile[i] >= 0 ? category_number(tile[i], kMaxCategories) : -1;
-      if (number == kMaxCategories) {
-        refuse("categorical column ", column, " must hold whole numbers below ", kMaxCategories,
-               "; row ", first + i, " has ", tile[i]);
-      }
-      census.numbers[first + i] = static_cast<int32_t>(number);
-      levels = std::max(levels, static_cast<int32_t>(number) + 1);
-    }
-  }
-  census.counts.resize(levels + 1);
-  for (int64_t row = 0; row < table.rows; ++row) {
-    int32_t& number = census.numbers[row];
-    if (number < 0) number = levels;
-    census.counts[number] += weights[row] > 0 ? 1 : 0;
-  }
-  for (int32_t number = 0; number < levels; ++number) {
-    if (census.counts[number] > 0) census.present.push_back(number);
-  }
-  return census;
-}
 
 std::vector<int32_t> coded_categories(const Census& census) {
   std::vector<int32_t> coded = census.present;
@@ -166,13 +129,14 @@ double prior_hessian(std::span<const Sums> categories, const FirstPulls& pulls) 
 
 // Ranks categories by the step that each would take from the common start.
 void add_step_encoding(int32_t column, const Census& census, const FirstPulls& pulls,
-                       EncodedColumn& encoded) {
+                       const Cluster& cluster, EncodedColumn& encoded) {
   const size_t size = census.counts.size();
   std::vector<Sums> by_slot(kFolds * size);
   for (size_t row = 0; row < pulls.rows.size(); ++row) {
     Sums& sums = by_slot[encoded.slots[static_cast<int64_t>(row)]];
     sums = sums + pulls.rows[row];
   }
+  cluster.reduce(std::span(by_slot), [](Sums& own, const Sums& other) { own = own + other; });
   std::vector<Sums> by_category(size);
   for (size_t slot = 0; slot < by_slot.size(); ++slot) {
     by_category[slot % size] = by_category[slot % size] + by_slot[slot];
@@ -208,18 +172,35 @@ bool leans_on_ranking(const Census& census, const std::vector<int32_t>& coded) {
   return pooled * kRowsPerPooledRow > rows;
 }
 
+// `units` are the leaders of a ranker's queries, whose rows share a fold because they also share
+// much of their relevance.
+Buffer<int32_t> find_slots(const LabelledTable& set, CategoryReader reader, const Census& census,
+                           std::span<const uint32_t> units, uint64_t key) {
+  Buffer<int32_t> slots(set.table.rows);
+  reader.for_each_row(set, [&](int64_t row, int32_t number) {
+    const uint32_t fold =
+        random_bits(key, units.empty() ? set.row_numbers[row] : units[row]) % kFolds;
+    slots[row] = static_cast<int32_t>(fold * census.counts.size()) +
+                 (number < 0 ? census.missing() : number);
+  });
+  return slots;
+}
+
 }  // namespace
 
 std::vector<EncodedColumn> encode_columns(std::span<const int32_t> columns,
                                           const EncodingData& data, const Params& params,
                                           Workers& workers) {
   const LabelledTable& set = data.set;
-  std::vector<Census> censuses(columns.size());
-  std::vector<EncodedColumn> encoded(columns.size());
+  const Cluster& cluster = workers.cluster();
   const bool lists = set_search_of(params) != SetSearch::kBestCut;
+  std::vector<CategoryReader> readers;
+  for (const int32_t column : columns) readers.push_back({column, lists});
+  std::vector<Census> censuses = take_censuses(set, readers, workers);
+  std::vector<EncodedColumn> encoded(columns.size());
   std::atomic<bool> warms_up = false;
   workers.run(std::ssize(columns), [&](int64_t index, int) {
-    Census census = take_census(set.table, columns[index], data.weights, lists);
+    Census census = std::exchange(censuses[index], {});
     std::vector<int32_t> coded =
         lists ? listable_categories(census, params) : coded_categories(census);
     const bool lists_all = lists && std::ssize(coded) <= kMostCodes;
@@ -243,18 +224,19 @@ std::vector<EncodedColumn> encode_columns(std::span<const int32_t> columns,
   const std::vector<FirstPulls> pulls =
       first_pulls(set, data.weights, data.baseline, scores.empty() ? set.margins : scores, workers);
   const uint64_t key = random_key(params.random_state.value_or(0), Purpose::kEncodingFolds, 0);
+  const std::vector<uint32_t> units = query_leaders(set);
   workers.run(std::ssize(columns), [&](int64_t index, int) {
-    Census& census = censuses[index];
+    if (censuses[index].counts.empty()) return;
+    encoded[index].slots = find_slots(set, readers[index], censuses[index], units, key);
+  });
+  // The members of a cluster meet for each column, and so take them in turn.
+  workers.run_if(cluster.is_alone(), std::ssize(columns), [&](int64_t index, int) {
+    const Census& census = censuses[index];
     if (census.counts.empty()) return;
     EncodedColumn& own = encoded[index];
-    own.slots = std::move(census.numbers);
-    for (uint32_t row = 0; row < set.table.rows; ++row) {
-      // A query's rows share a fold, because they also share much of their relevance.
-      const auto unit = set.queries.empty() ? row : static_cast<uint32_t>(set.queries[row]);
-      own.slots[row] +=
-          static_cast<int32_t>(random_bits(key, unit) % kFolds * census.counts.size());
+    for (const FirstPulls& output : pulls) {
+      add_step_encoding(columns[index], census, output, cluster, own);
     }
-    for (const FirstPulls& output : pulls) add_step_encoding(columns[index], census, output, own);
     own.encodings.push_back(frequency_encoding(columns[index], census));
   });
   return encoded;

@@ -13,43 +13,51 @@ namespace hornbeam {
 namespace {
 
 template <class Holds>
-void require_all(std::span<const double> values, int64_t rows, const std::string& rule,
+void require_all(std::span<const double> values, const LabelledTable& set, const std::string& rule,
                  Workers& workers, Holds holds) {
   const auto note = [&](int64_t& first, int64_t index) {
     if (!holds(values[index]) && first < 0) first = index;
   };
   for (const int64_t index : fold_rows(values.size(), int64_t{-1}, workers, note)) {
-    if (index >= 0) refuse(rule, "; row ", index % rows, " has ", values[index]);
+    if (index >= 0)
+      refuse(rule, "; row ", set.row_numbers[index % set.table.rows], " has ", values[index]);
   }
 }
 
 bool is_real(double value) { return std::abs(value) <= kMaxTarget; }
 
-void check_weights(std::span<const double> weights, int64_t rows, const std::string& name,
-                   Workers& workers) {
-  if (weights.empty()) return;
-  if (std::ssize(weights) != rows) {
-    refuse(name, " has ", rows, " rows but ", weights.size(), " sample weights");
+void check_weights(const LabelledTable& set, const std::string& name, Workers& workers) {
+  if (!set.weights.empty() && std::ssize(set.weights) != set.table.rows) {
+    refuse(name, " has ", set.table.rows, " rows but ", set.weights.size(), " sample weights");
   }
-  require_all(weights, rows,
+  require_all(set.weights, set,
               message("the sample weights of ", name, " must be finite and not negative"), workers,
               [](double weight) { return weight >= 0 && std::isfinite(weight); });
-  if (std::ranges::all_of(weights, [](double weight) { return weight == 0; })) {
+  if (!workers.cluster().any(set.weighty_rows() > 0)) {
     refuse("the sample weights of ", name, " are all zero");
   }
 }
 
-void check_shape(const Table& table, const Table& training, const std::string& name) {
-  if (table.rows == 0) refuse(name, " has no rows");
+void check_shape(const Table& table, int64_t all_rows, const Table& training,
+                 const std::string& name) {
+  if (all_rows == 0) refuse(name, " has no rows");
   if (table.columns.empty()) {
     // scikit-learn's estimator checks look for this wording.
-    refuse(name, " has 0 feature(s) (shape=(", table.rows,
-           ", 0)) while a minimum of 1 is required.");
+    refuse(name, " has 0 feature(s) (shape=(", all_rows, ", 0)) while a minimum of 1 is required.");
   }
-  check_table_size(name, table.rows, table.columns.size());
+  check_table_size(name, all_rows, table.columns.size());
   if (table.features() != training.features()) {
     refuse(name, " has ", table.features(), " features but the training set has ",
            training.features());
+  }
+}
+
+void check_row_numbers(const LabelledTable& set, const std::string& name) {
+  const std::span<const uint32_t> numbers = set.row_numbers.listed;
+  if (numbers.empty()) return;
+  if (std::ssize(numbers) != set.table.rows ||
+      std::ranges::adjacent_find(numbers, std::greater_equal()) != numbers.end()) {
+    refuse(name, " needs a number for each row, in ascending order");
   }
 }
 
@@ -60,8 +68,8 @@ void check_margins(const LabelledTable& set, int32_t outputs, const std::string&
     refuse("the base_margin of ", name, " must have ", outputs, " for each of ", set.table.rows,
            " rows; got ", set.margins.size(), " in all");
   }
-  require_all(set.margins, set.table.rows, message("the base_margin of ", name, " must be finite"),
-              workers, is_real);
+  require_all(set.margins, set, message("the base_margin of ", name, " must be finite"), workers,
+              is_real);
 }
 
 Objective named_objective(const Goal& goal, const Params& params) {
@@ -177,11 +185,18 @@ void check_round_params(const Params& params, size_t sets) {
   }
 }
 
+void check_cluster_params(const Params& params) {
+  const Params usual;
+  for (const Parameter& row : all_parameters().subspan(parameter_table().size())) {
+    if (row.get(params) != row.get(usual)) refuse(row.name, " cannot be used on a cluster");
+  }
+}
+
 void check_targets(const LabelledTable& set, size_t index, Targets kind, int32_t classes,
                    std::string_view user, Workers& workers) {
   const auto require = [&](auto holds, const std::string& what) {
     require_all(
-        set.targets, set.table.rows,
+        set.targets, set,
         message("the targets of ", name_of_set(index), " must be ", what, " for \"", user, '"'),
         workers, holds);
   };
@@ -217,7 +232,7 @@ void check_sets(std::span<const LabelledTable> sets, const Loss& loss, const Par
     const std::string name = name_of_set(index);
     const LabelledTable& set = sets[index];
     const int64_t rows = set.table.rows;
-    check_shape(set.table, sets[0].table, name);
+    check_shape(set.table, workers.cluster().sum(rows), sets[0].table, name);
     if (set.target_columns != loss.target_columns) {
       refuse(name, " has ", set.target_columns, " target columns but the training set has ",
              loss.target_columns);
@@ -226,10 +241,11 @@ void check_sets(std::span<const LabelledTable> sets, const Loss& loss, const Par
       refuse(name, " has ", rows, " rows but ", set.targets.size() / set.target_columns,
              " targets");
     }
+    check_row_numbers(set, name);
     const auto classes = loss.has_classes() ? loss.outputs : std::ssize(params.relevance_gains);
     check_targets(set, index, needed_targets(loss, params, index == 0),
                   static_cast<int32_t>(classes), facts_of(loss.objective).name, workers);
-    check_weights(set.weights, rows, name, workers);
+    check_weights(set, name, workers);
     check_margins(set, loss.outputs, name, workers);
     const bool has_queries =
         params.allows_any_loss && index > 0 ? !set.queries.empty() : is_ranking(loss.objective);

@@ -20,6 +20,9 @@ void copy_objective(const Params& from, Params& to);
 // Of the parameters that may change between rounds, with that many sets.
 void check_round_params(const Params& params, size_t sets);
 
+// The drop-ins' rules need to see all rows at once.
+void check_cluster_params(const Params& params);
+
 void check_sets(std::span<const LabelledTable> sets, const Loss& loss, const Params& params,
                 Workers& workers);
 

@@ -100,21 +100,20 @@ class Rules {
       const double level = loss_.levels[output];
       const double place = level * static_cast<double>(set_.table.rows + 1) - 1;
       if (!is_ranked) {
-        found.push_back(interpolate(items, leaf_interpolation(total, loss_, output, {}), level));
+        found.push_back(interpolate(items, leaf_interpolation(total, loss_, output, {})));
       } else if (!loss_.has_weights) {
-        found.push_back(interpolate(items, Interpolation::at_place(total, 0x1p32, place), level));
+        found.push_back(interpolate(items, Interpolation::at_place(total, 0x1p32, place)));
       } else {
-        found.push_back(weighted_quantile(items, level));
+        found.push_back(weighted_quantile(items, level, {}));
       }
     }
     return found;
   }
 
  private:
-  static double interpolate(const std::vector<Weighed>& items, const Interpolation& quantile,
-                            double level) {
+  static double interpolate(const std::vector<Weighed>& items, const Interpolation& quantile) {
     std::vector<Weighed> spare = items;
-    Neighbourhood near{value_reaching(spare, quantile.goal(), level), -kMaxTarget};
+    Neighbourhood near{value_reaching(spare, quantile.goal(), {}), -kMaxTarget};
     for (const Weighed& item : items) {
       if (item.value == near.value && near.first_weight == 0) near.first_weight = item.weight;
       if (item.value >= near.value) continue;

@@ -54,12 +54,14 @@ double positive_weight(const Metric& metric, const Loss& loss, const LabelledTab
   return share(false) == 0 ? 0 : weights.total * share(true);
 }
 
-double query_weight(const Metric& metric, size_t index, const Queries& queries) {
+double query_weight(const Metric& metric, size_t index, const Queries& queries,
+                    const Cluster& cluster) {
   ExactSum total;
   for (int64_t query = 0; query < queries.count(); ++query) {
     const bool has_value = queries.scales[index * queries.count() + query] != 0;
     total.add(!metric.is_of_pairs() ? queries.weights[query] : has_value ? 1.0F : 0.0F);
   }
+  add_over(cluster, {&total, 1});
   return total.value();
 }
 
@@ -86,7 +88,7 @@ void Evaluation::check_set(const LabelledTable& set, const Params& params, Worke
     if (const auto targets = needed_targets(metrics_[index], loss_, params)) {
       check_targets(set, number, *targets, gains, name, workers);
     }
-    if (metrics_[index].is_of_queries() && set.queries.empty()) {
+    if (metrics_[index].is_of_queries() && std::ssize(set.queries) < set.table.rows) {
       refuse(name_of_set(number), " has no queries, which \"", name, "\" needs");
     }
   }
@@ -94,13 +96,13 @@ void Evaluation::check_set(const LabelledTable& set, const Params& params, Worke
 
 void Evaluation::add_set(const LabelledTable& set, const Weights& weights, const Queries& queries,
                          Workers& workers) {
-  rows_.push_back(set.table.rows);
+  rows_.push_back(workers.cluster().sum(set.table.rows));
   for (size_t index = 0; index < metrics_.size(); ++index) {
     const Metric& metric = metrics_[index];
-    divisors_.push_back(metric.is_of_queries() ? query_weight(metric, index, queries)
-                        : metric.is_ordered()
-                            ? positive_weight(metric, loss_, set, weights, workers)
-                            : weights.total);
+    divisors_.push_back(
+        metric.is_of_queries() ? query_weight(metric, index, queries, workers.cluster())
+        : metric.is_ordered()  ? positive_weight(metric, loss_, set, weights, workers)
+                               : weights.total);
     if (metric.is_ordered() && divisors_.back() == 0 && !allows_undefined_) {
       refuse(name_of_set(rows_.size()), " has only one class, so \"", names_[index],
              "\" is not defined");

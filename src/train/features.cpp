@@ -63,17 +63,18 @@ Features::Features(const EncodingData& training, const Params& params, Workers& 
       sources_.push_back({column, -1, &fitted, &own.slots});
     }
   }
-  cut(training.set.table, training.weights, params, workers);
+  cut(training.set, training.weights, params, workers);
 }
 
-void Features::cut(const Table& training, const Weights& weights, const Params& params,
+void Features::cut(const LabelledTable& training, const Weights& weights, const Params& params,
                    Workers& workers) {
-  Table ordered{training.rows, {}};
+  Table ordered{training.table.rows, {}};
   for (const Source& source : sources_) {
-    if (!source.is_set()) ordered.columns.push_back(column_of(source, training, true));
+    if (!source.is_set()) ordered.columns.push_back(column_of(source, training.table, true));
   }
   const CutRules rules{max_value_bins(params), threshold_place_of(params), params.min_bin_rows};
-  Cuts found = choose_cuts(ordered, weights.normalised.span(), rules, workers);
+  Cuts found =
+      choose_cuts(ordered, weights.normalised.span(), rules, workers, training.row_numbers);
   auto next = found.begin();
   const auto cuts = std::make_shared<Cuts>();
   for (const Source& source : sources_) {

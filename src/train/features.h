@@ -37,7 +37,8 @@ class Features {
 
  private:
   static Column column_of(const Source& source, const Table& table, bool is_training);
-  void cut(const Table& training, const Weights& weights, const Params& params, Workers& workers);
+  void cut(const LabelledTable& training, const Weights& weights, const Params& params,
+           Workers& workers);
 
   std::shared_ptr<const std::vector<EncodedColumn>> encoded_;
   std::vector<Source> sources_;

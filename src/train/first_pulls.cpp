@@ -13,7 +13,9 @@ constexpr int64_t kMostRankedOutputs = 64;
 
 FirstPulls in_quanta(std::span<const GradientPair> pairs, Workers& workers) {
   const size_t rows = pairs.size();
-  const double room = power_of_two(62 - exponent_above(static_cast<double>(rows)));
+  const Cluster& cluster = workers.cluster();
+  const auto all_rows = static_cast<double>(cluster.sum(std::ssize(pairs)));
+  const double room = power_of_two(62 - exponent_above(all_rows));
   const auto factor = [&](float GradientPair::*field) {
     const auto size = [&](int64_t row) { return double{std::abs(pairs[row].*field)}; };
     return room / unit_above(largest_of(rows, workers, size));
@@ -27,6 +29,7 @@ FirstPulls in_quanta(std::span<const GradientPair> pairs, Workers& workers) {
                           static_cast<int64_t>(pair.hessian * per_hessian)});
     pulls.total = pulls.total + pulls.rows.back();
   }
+  pulls.total = {cluster.sum(pulls.total.gradient), cluster.sum(pulls.total.hessian)};
   const auto hessian = static_cast<double>(pulls.total.hessian);
   const double mean = static_cast<double>(pulls.total.gradient) / hessian;
   const auto square = [&](int64_t row) {

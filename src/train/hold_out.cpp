@@ -1,8 +1,10 @@
 #include "train/hold_out.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "base/selection.h"
 #include "math/random.h"
 #include "train/queries.h"
 
@@ -13,6 +15,7 @@ namespace {
 template <class T>
 std::vector<T> pick(std::span<const T> values, int64_t all_rows, std::span<const uint32_t> rows) {
   std::vector<T> picked;
+  if (values.empty()) return picked;
   picked.reserve(values.size() / all_rows * rows.size());
   for (int64_t first = 0; first < std::ssize(values); first += all_rows) {
     for (const uint32_t row : rows) picked.push_back(values[first + row]);
@@ -20,74 +23,115 @@ std::vector<T> pick(std::span<const T> values, int64_t all_rows, std::span<const
   return picked;
 }
 
-// Marks one fold of the items. At least one item is left, so that no class is lost to training.
-void mark_fold(std::vector<uint32_t>& items, double share, int32_t fold, uint64_t key,
-               std::vector<bool>& marks) {
-  const auto edge = [&](int32_t folds) {
-    const double place = std::min(share * folds, 1.0) * static_cast<double>(items.size());
-    return items.begin() + std::llround(place);
-  };
-  if (items.size() < 2) return;
-  const auto first = edge(fold);
-  const auto end = std::min(edge(fold + 1), first + (std::ssize(items) - 1));
-  const auto draw = [&](uint32_t item) { return random_bits(key, item); };
-  std::ranges::nth_element(items, end, {}, draw);
-  std::ranges::nth_element(items.begin(), first, end, {}, draw);
-  for (auto item = first; item != end; ++item) marks[*item] = true;
-}
+// Rows go where their leader goes: the first of their query, their original, or themselves. Leaders
+// are drawn within strata.
+class Leaders {
+ public:
+  Leaders(const LabelledTable& set, const Goal& goal, const Originals& originals,
+          const Cluster& cluster)
+      : set_(set), goal_(goal), originals_(originals), of_queries_(query_leaders(set)) {
+    find_needed(cluster);
+  }
 
-std::vector<bool> mark_queries(const LabelledTable& set, double share, int32_t fold, uint64_t key) {
-  const Queries queries = group_queries(set.queries);
-  std::vector<uint32_t> items(queries.count());
-  for (uint32_t query = 0; query < items.size(); ++query) items[query] = query;
-  std::vector<bool> held_queries(items.size());
-  mark_fold(items, share, fold, key, held_queries);
-  std::vector<bool> marks(set.table.rows);
-  for (int64_t query = 0; query < queries.count(); ++query) {
-    for (int32_t i = queries.starts[query]; i < queries.starts[query + 1]; ++i) {
-      marks[queries.rows[i]] = held_queries[query];
+  size_t strata() const { return std::max(goal_.classes, 2); }
+
+  uint32_t of(int64_t row) const {
+    if (!of_queries_.empty()) return of_queries_[row];
+    return originals_.numbers.empty() ? set_.row_numbers[row] : originals_.numbers[row];
+  }
+
+  size_t stratum(int64_t row) const {
+    if (!of_queries_.empty()) return 0;
+    const double target = (originals_.numbers.empty() ? set_.targets : originals_.targets)[row];
+    return goal_.classes == 0 ? (target == 0 ? 0 : 1) : std::llround(target);
+  }
+
+  bool is_spared(int64_t row) const { return std::ranges::binary_search(needed_, of(row)); }
+
+  // Calls visit(stratum, number) for each of this member's that may be drawn.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (int64_t row = 0; row < set_.table.rows; ++row) {
+      const bool counts = !of_queries_.empty() || set_.weight(row) > 0;
+      if (counts && of(row) == set_.row_numbers[row] && !is_spared(row)) {
+        visit(stratum(row), of(row));
+      }
     }
   }
-  return marks;
-}
 
-// Strata follow the first target column alone, and a log link needs a positive row in every one.
-std::vector<bool> needed_rows(const LabelledTable& set, std::span<const uint32_t> originals) {
-  std::vector<bool> needed(set.table.rows);
-  for (int32_t column = 1; column < set.target_columns; ++column) {
-    const auto targets = set.target_column(column);
-    int64_t row = 0;
-    while (row < set.table.rows && (targets[row] <= 0 || set.weight(row) == 0)) ++row;
-    if (row < set.table.rows) needed[originals.empty() ? row : originals[row]] = true;
+ private:
+  // Strata follow the first target column alone, and a log link needs a positive row in every one.
+  void find_needed(const Cluster& cluster) {
+    using Found = std::array<uint32_t, 2>;  // A row's number and its leader's.
+    std::vector<Found> firsts(set_.target_columns - 1, {UINT32_MAX, UINT32_MAX});
+    for (int32_t column = 1; column < set_.target_columns; ++column) {
+      const auto targets = set_.target_column(column);
+      int64_t row = 0;
+      while (row < set_.table.rows && (targets[row] <= 0 || set_.weight(row) == 0)) ++row;
+      if (row < set_.table.rows) firsts[column - 1] = {set_.row_numbers[row], of(row)};
+    }
+    cluster.reduce(std::span(firsts),
+                   [](Found& own, const Found& other) { own = std::min(own, other); });
+    for (const Found& first : firsts) needed_.push_back(first[1]);
+    std::ranges::sort(needed_);
   }
-  return needed;
-}
 
-std::vector<bool> mark_rows(const LabelledTable& set, const Goal& goal, double share, int32_t fold,
-                            uint64_t key, std::span<const uint32_t> originals) {
-  std::vector<std::vector<uint32_t>> classes(std::max(goal.classes, 2));
-  const std::vector<bool> needed = needed_rows(set, originals);
-  for (uint32_t row = 0; row < set.table.rows; ++row) {
-    if (needed[row] || set.weight(row) == 0 || (!originals.empty() && originals[row] != row))
-      continue;
-    const double target = set.targets[row];
-    classes[goal.classes == 0 ? (target == 0 ? 0 : 1) : std::llround(target)].push_back(row);
+  const LabelledTable& set_;
+  const Goal& goal_;
+  const Originals& originals_;
+  std::vector<uint32_t> of_queries_;
+  std::vector<uint32_t> needed_;
+};
+
+// For each stratum, the least and the greatest draw of the fold's leaders. At least one is left
+// out, so that no class is lost to training.
+std::vector<uint64_t> fold_draws(const Leaders& leaders, const FoldChoice& choice, uint64_t key,
+                                 const Cluster& cluster) {
+  std::vector<int64_t> sizes(leaders.strata());
+  leaders.for_each([&](size_t stratum, uint32_t) { ++sizes[stratum]; });
+  cluster.sum(sizes);
+  std::vector<int64_t> ranks;
+  for (const int64_t size : sizes) {
+    const auto edge = [&](int32_t folds) -> int64_t {
+      return std::llround(std::min(choice.share * folds, 1.0) * static_cast<double>(size));
+    };
+    const int64_t first = edge(choice.fold);
+    ranks.insert(ranks.end(), {first + 1, std::min(edge(choice.fold + 1), first + size - 1)});
   }
-  std::vector<bool> marks(set.table.rows);
-  for (std::vector<uint32_t>& rows : classes) mark_fold(rows, share, fold, key, marks);
-  for (size_t row = 0; row < originals.size(); ++row) marks[row] = marks[originals[row]];
-  return marks;
+  const auto rank = [&](size_t search, uint64_t) { return ranks[search]; };
+  const auto count = [&](std::span<const uint64_t> keys, int shift, std::span<int64_t> counts) {
+    leaders.for_each([&](size_t stratum, uint32_t number) {
+      const uint32_t draw = random_bits(key, number);
+      for (const size_t search : {2 * stratum, 2 * stratum + 1}) {
+        if (agree_above(draw, keys[search], shift)) {
+          ++counts[search * kKeyDigits + digit_at(draw, shift)];
+        }
+      }
+    });
+  };
+  std::vector<uint64_t> draws = select_keys(ranks.size(), 32, cluster, rank, count);
+  for (size_t low = 0; low < draws.size(); low += 2) {
+    if (ranks[low] > ranks[low + 1]) draws[low] = UINT64_MAX;
+  }
+  return draws;
 }
 
 }  // namespace
 
 Subset::Subset(const LabelledTable& set, std::vector<uint32_t> rows)
     : rows_(std::move(rows)),
+      numbers_(pick(set.row_numbers.listed, set.table.rows, rows_)),
       targets_(pick(set.targets, set.table.rows, rows_)),
       weights_(pick(set.weights, set.table.rows, rows_)),
       margins_(pick(set.margins, set.table.rows, rows_)),
       queries_(pick(set.queries, set.table.rows, rows_)),
-      set_{{std::ssize(rows_), {}}, targets_, weights_, margins_, queries_, set.target_columns} {
+      set_{{std::ssize(rows_), {}},
+           targets_,
+           weights_,
+           margins_,
+           queries_,
+           set.target_columns,
+           {numbers_.empty() ? rows_ : numbers_}} {
   for (const Column& column : set.table.columns) {
     set_.table.columns.push_back(select(column, set.table.rows));
   }
@@ -125,16 +169,19 @@ Column Subset::select(const Column& column, int64_t all_rows) {
   return selected;
 }
 
-Division divide_rows(const LabelledTable& set, const Goal& goal, double share, int32_t fold,
-                     uint64_t seed, std::span<const uint32_t> originals) {
+Division divide_rows(const LabelledTable& set, const Goal& goal, const FoldChoice& choice,
+                     const Cluster& cluster, const Originals& originals) {
   // Keyed by the size too, so that a part that is divided again gets a fresh draw.
-  const uint64_t key = random_key(seed, Purpose::kHoldOut, set.table.rows);
-  const std::vector<bool> marks = goal.task == Task::kRanking
-                                      ? mark_queries(set, share, fold, key)
-                                      : mark_rows(set, goal, share, fold, key, originals);
+  const uint64_t key = random_key(choice.seed, Purpose::kHoldOut, cluster.sum(set.table.rows));
+  const Leaders leaders(set, goal, originals, cluster);
+  const std::vector<uint64_t> draws = fold_draws(leaders, choice, key, cluster);
   Division division;
   for (uint32_t row = 0; row < set.table.rows; ++row) {
-    if (set.weight(row) > 0) (marks[row] ? division.held_out : division.kept).push_back(row);
+    if (set.weight(row) == 0) continue;
+    const uint32_t draw = random_bits(key, leaders.of(row));
+    const uint64_t* range = &draws[2 * leaders.stratum(row)];
+    const bool is_held = draw >= range[0] && draw <= range[1] && !leaders.is_spared(row);
+    (is_held ? division.held_out : division.kept).push_back(row);
   }
   return division;
 }

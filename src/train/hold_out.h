@@ -5,7 +5,9 @@
 #include <map>
 #include <vector>
 
+#include "base/cluster.h"
 #include "train/labelled_table.h"
+#include "train/repeated_rows.h"
 
 namespace hornbeam {
 
@@ -22,6 +24,7 @@ class Subset {
   Column select(const Column& column, int64_t all_rows);
 
   std::vector<uint32_t> rows_;
+  std::vector<uint32_t> numbers_;  // Empty if they are the rows themselves.
   std::vector<double> targets_;
   std::vector<double> weights_;
   std::vector<double> margins_;
@@ -38,11 +41,16 @@ struct Division {
   std::vector<uint32_t> held_out;
 };
 
-// Holds out `share` of each class, of the queries, or of the zero and the other targets. Different
-// folds hold out different rows while their shares add up to at most one. Rows of no weight are in
-// neither part.
-// With `originals`, each row goes where its original does.
-Division divide_rows(const LabelledTable& set, const Goal& goal, double share, int32_t fold,
-                     uint64_t seed, std::span<const uint32_t> originals = {});
+struct FoldChoice {
+  double share = 0;
+  int32_t fold = 0;
+  uint64_t seed = 0;
+};
+
+// Holds out the share of each class, of the queries, or of the zero and the other targets.
+// Different folds hold out different rows while their shares add up to at most one. Rows of no
+// weight are in neither part. With `originals`, each row goes where its original does.
+Division divide_rows(const LabelledTable& set, const Goal& goal, const FoldChoice& choice,
+                     const Cluster& cluster, const Originals& originals = {});
 
 }  // namespace hornbeam

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
+#include "data/row_numbers.h"
 #include "data/table.h"
 #include "model/model.h"
 
@@ -12,7 +14,8 @@ struct Goal {
   int32_t classes = 0;  // For classification. With two, each target column is a label of its own.
 };
 
-// Rows to learn from or to evaluate on, in the caller's memory.
+// Rows to learn from or to evaluate on, in the caller's memory. A member of a cluster has some of
+// them, perhaps none, and whole queries.
 struct LabelledTable {
   Table table;
   std::span<const double> targets;   // By column, then by row. Classes are numbered from zero.
@@ -20,10 +23,12 @@ struct LabelledTable {
   std::span<const double> margins;   // By output, then by row. If any, they replace the intercepts.
   std::span<const int64_t> queries;  // For ranking: each row's, in any order.
   int32_t target_columns = 1;
+  RowNumbers row_numbers;
 
   std::span<const double> target_column(int64_t column) const {
     return targets.subspan(column * table.rows, table.rows);
   }
+  int64_t weighty_rows() const { return table.rows - std::ranges::count(weights, 0.0); }
   double weight(int64_t row) const { return weights.empty() ? 1 : weights[row]; }
 };
 

@@ -17,6 +17,10 @@ struct LargestBits {
   uint64_t hessian = 0;  // With its sign, so that a negative one is the largest of all.
 };
 
+void keep_larger(LargestBits& own, const LargestBits& other) {
+  own = {std::max(own.gradient, other.gradient), std::max(own.hessian, other.hessian)};
+}
+
 }  // namespace
 
 Derivatives<double> OutsideDerivatives::normalise(std::span<const double> given_gradients,
@@ -32,10 +36,11 @@ Derivatives<double> OutsideDerivatives::normalise(std::span<const double> given_
     }
     parts[begin / kRowsPerTask] = own;
   });
-  const auto gradient =
-      std::bit_cast<double>(std::ranges::max(parts, {}, &LargestBits::gradient).gradient);
-  const auto hessian =
-      std::bit_cast<double>(std::ranges::max(parts, {}, &LargestBits::hessian).hessian);
+  LargestBits largest;
+  for (const LargestBits& part : parts) keep_larger(largest, part);
+  workers.cluster().reduce(std::span(&largest, 1), keep_larger);
+  const auto gradient = std::bit_cast<double>(largest.gradient);
+  const auto hessian = std::bit_cast<double>(largest.hessian);
   if (!std::isfinite(gradient)) refuse("the objective's gradients must be finite");
   if (!std::isfinite(hessian)) refuse("the objective's hessians must be finite");
   if (hessian < 0) refuse("the objective's hessians must not be negative");

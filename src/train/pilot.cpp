@@ -67,22 +67,6 @@ Params judged_by_own_loss(const Goal& goal, int32_t targets, const Params& param
 
 }  // namespace
 
-void HeldOut::add(const Model& model, const LabelledTable& set, const TrainerTools& tools,
-                  Workers& workers) {
-  const int64_t rows = set.table.rows;
-  const int64_t outputs = model.outputs();
-  const std::vector<double> predicted = predict_set(model, encoded_inputs(model, set.table),
-                                                    set.margins, Scale::kResponse, tools, workers);
-  targets.resize(set.target_columns);
-  predictions.resize(outputs);
-  for (int64_t row = 0; row < rows; ++row) {
-    if (set.weight(row) == 0) continue;
-    for (int64_t k = 0; k < set.target_columns; ++k)
-      targets[k].push_back(set.targets[k * rows + row]);
-    for (int64_t k = 0; k < outputs; ++k) predictions[k].push_back(predicted[k * rows + row]);
-  }
-}
-
 Params open_ended_params(const Params& params) {
   Params chosen = following(kMiddling, params);
   choose(chosen.learning_rate, kOpenEndedRate);
@@ -122,8 +106,8 @@ void Pilot::advance(Workers& workers) {
     fold.trainer->expect_later_rounds(std::max(rounds_, 2 * at_own_rate(kLeastPatience)));
     fold.trainer->run(std::max(kLeastRoundsAtOnce, fold.trainer->rounds_per_wait()), team);
   };
-  // The caller's functions are only ever called on the caller's thread.
-  if (folds_.size() == 1 || outside_.objective) {
+  // The caller's functions and its cluster are only ever called on the caller's thread.
+  if (folds_.size() == 1 || outside_.objective || !workers.cluster().is_alone()) {
     for (Fold& fold : folds_) advance_fold(fold, workers);
     return;
   }

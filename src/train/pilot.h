@@ -5,22 +5,13 @@
 #include <memory>
 #include <optional>
 
+#include "train/held_out.h"
 #include "train/trainer.h"
 #include "train/training_data.h"
 
 namespace hornbeam {
 
 inline constexpr int64_t kMostAutoRounds = 10000;
-
-// A set's targets and a model's predictions of them: by column or output, then by row.
-struct HeldOut {
-  std::vector<std::vector<double>> targets;
-  std::vector<std::vector<double>> predictions;
-  bool by_pilot = false;
-
-  void add(const Model& model, const LabelledTable& set, const TrainerTools& tools,
-           Workers& workers);
-};
 
 class Pilot {
  public:

@@ -9,6 +9,17 @@
 #include "train/warm_up.h"
 
 namespace hornbeam {
+namespace {
+
+// A feature with one value varies if any member lacks it in some row.
+void agree_on_missing_values(std::span<FeatureCodes> features, const Cluster& cluster) {
+  std::vector<int64_t> members;
+  for (const FeatureCodes& feature : features) members.push_back(feature.has_missing ? 1 : 0);
+  cluster.sum(members);
+  for (size_t i = 0; i < features.size(); ++i) features[i].has_missing = members[i] > 0;
+}
+
+}  // namespace
 
 Prepared::Prepared(const Goal& goal, std::vector<LabelledTable> sets, const Params& params,
                    bool has_outside_objective, const TrainerTools& tools, Workers& workers)
@@ -17,7 +28,8 @@ Prepared::Prepared(const Goal& goal, std::vector<LabelledTable> sets, const Para
   evaluation_ = Evaluation(loss, params, sets_[0], workers);
   problem_.metrics = evaluation_.metrics();
   add_training_set(loss, params, tools, workers);
-  if ((has_outside_objective || !sets_[0].margins.empty()) && !names_intercepts(params)) {
+  if ((has_outside_objective || workers.cluster().any(!sets_[0].margins.empty())) &&
+      !names_intercepts(params)) {
     std::ranges::fill(problem_.intercepts, 0);
   }
   for (const LabelledTable& set : std::span(sets_).subspan(1)) {
@@ -47,8 +59,11 @@ void Prepared::add_training_set(const Loss& loss, const Params& params, const Tr
   problem_.loss.levels = problem_.levels.data();
   problem_.intercepts = baseline.intercepts;
   add_gains(queries, set.targets, problem_.loss, params, problem_.discounts);
-  problem_.sets.emplace_back(tools.bin(features_.view(set.table, true), features_.cuts(), workers),
-                             set.targets, std::move(weights.normalised), std::move(queries));
+  BinnedMatrix bins = tools.bin(features_.view(set.table, true), features_.cuts(), workers);
+  agree_on_missing_values(bins.features, workers.cluster());
+  add_dataset(set,
+              {std::move(bins), set.targets, std::move(weights.normalised), std::move(queries)},
+              workers);
 }
 
 void Prepared::add_evaluation_set(const LabelledTable& set, const Params& params,
@@ -59,8 +74,16 @@ void Prepared::add_evaluation_set(const LabelledTable& set, const Params& params
   if (!params.ties_keep_order) put_ties_in_worst_order(queries, set.targets);
   add_metric_scales(queries, set.targets, weights, problem_);
   evaluation_.add_set(set, weights, queries, workers);
-  problem_.sets.emplace_back(tools.bin(features_.view(set.table, false), features_.cuts(), workers),
-                             set.targets, std::move(weights.normalised), std::move(queries));
+  BinnedMatrix bins = tools.bin(features_.view(set.table, false), features_.cuts(), workers);
+  add_dataset(set,
+              {std::move(bins), set.targets, std::move(weights.normalised), std::move(queries)},
+              workers);
+}
+
+void Prepared::add_dataset(const LabelledTable& set, Dataset binned, const Workers& workers) {
+  binned.row_numbers = set.row_numbers;
+  binned.all_rows = workers.cluster().sum(set.table.rows);
+  problem_.sets.push_back(std::move(binned));
 }
 
 Queries Prepared::queries_of(const LabelledTable& set) {

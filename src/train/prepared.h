@@ -31,6 +31,7 @@ class Prepared {
                         Workers& workers);
   void add_evaluation_set(const LabelledTable& set, const Params& params, const TrainerTools& tools,
                           Workers& workers);
+  void add_dataset(const LabelledTable& set, Dataset binned, const Workers& workers);
   Queries queries_of(const LabelledTable& set);
 
   Goal goal_;

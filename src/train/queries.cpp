@@ -88,6 +88,16 @@ Queries group_queries(std::span<const int64_t> ids) {
   return queries;
 }
 
+std::vector<uint32_t> query_leaders(const LabelledTable& set) {
+  const Queries queries = group_queries(set.queries);
+  std::vector<uint32_t> leaders(set.queries.size());
+  for (int64_t query = 0; query < queries.count(); ++query) {
+    const auto rows = rows_of(queries, query);
+    for (const int32_t row : rows) leaders[row] = set.row_numbers[rows[0]];
+  }
+  return leaders;
+}
+
 std::vector<double> rank_discounts(int64_t ranks) {
   std::vector<double> discounts(ranks);
   for (int64_t rank = 0; rank < ranks; ++rank) discounts[rank] = rank_discount(rank);

@@ -5,12 +5,17 @@
 #include <vector>
 
 #include "backend/training.h"
+#include "train/labelled_table.h"
 #include "train/weights.h"
 
 namespace hornbeam {
 
 // Fills in the starts, the rows and the longest. Queries are in the order of their ids.
 Queries group_queries(std::span<const int64_t> ids);
+
+// For each row, the number of its query's first row. That names a query whatever its id, and on any
+// member of a cluster.
+std::vector<uint32_t> query_leaders(const LabelledTable& set);
 
 std::vector<double> rank_discounts(int64_t ranks);
 

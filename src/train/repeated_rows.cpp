@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <optional>
 
 #include "math/random.h"
 
@@ -48,28 +49,89 @@ std::vector<uint64_t> hash_rows(const Table& table, Workers& workers) {
   return hashes;
 }
 
+// For each of these rows that counts, the first with its hash. Nothing if they are not copies.
+template <class Hash, class Target, class Counts>
+std::optional<std::vector<uint32_t>> match_rows(size_t rows, Hash hash, Target target,
+                                                Counts counts, const Cluster& cluster) {
+  constexpr uint32_t kFree = UINT32_MAX;
+  std::vector<uint32_t> slots(std::bit_ceil(2 * rows), kFree);
+  std::vector<uint32_t> firsts(rows);
+  std::array<int64_t, 3> totals{};
+  auto& [distinct, copies, conflicts] = totals;
+  for (uint32_t row = 0; row < rows; ++row) {
+    firsts[row] = row;
+    if (!counts(row)) continue;
+    size_t slot = hash(row) & (slots.size() - 1);
+    while (slots[slot] != kFree && hash(slots[slot]) != hash(row)) {
+      slot = (slot + 1) & (slots.size() - 1);
+    }
+    if (slots[slot] == kFree) slots[slot] = row;
+    firsts[row] = slots[slot];
+    ++(firsts[row] == row ? distinct : copies);
+    conflicts += target(row) != target(firsts[row]) ? 1 : 0;
+  }
+  cluster.sum(totals);
+  if (distinct < kFewestOriginals || conflicts * kCopiesPerConflict >= copies) return {};
+  return firsts;
+}
+
+struct Likeness {
+  uint64_t hash;
+  double target;
+  uint32_t number;
+  int32_t member;
+};
+
+// Rows with the same hash meet on one member, which answers with their original's likeness.
+Originals find_in_cluster(const LabelledTable& set, std::span<const uint64_t> hashes,
+                          const Cluster& cluster) {
+  const auto host = [&](int64_t row) { return (hashes[row] >> 32) % cluster.size(); };
+  std::vector<std::vector<Likeness>> lists(cluster.size());
+  for (int64_t row = 0; row < set.table.rows; ++row) {
+    if (set.weight(row) == 0) continue;
+    lists[host(row)].push_back(
+        {hashes[row], set.targets[row], set.row_numbers[row], cluster.rank()});
+  }
+  std::vector<Likeness> met;
+  for (const auto& list : cluster.deal(std::move(lists))) {
+    met.insert(met.end(), list.begin(), list.end());
+  }
+  std::ranges::stable_sort(met, {}, &Likeness::number);
+  const auto firsts = match_rows(
+      met.size(), [&](uint32_t i) { return met[i].hash; },
+      [&](uint32_t i) { return met[i].target; }, [](uint32_t) { return true; }, cluster);
+  if (!firsts) return {};
+
+  std::vector<std::vector<Likeness>> answers(cluster.size());
+  for (size_t i = 0; i < met.size(); ++i) answers[met[i].member].push_back(met[(*firsts)[i]]);
+  answers = cluster.deal(std::move(answers));
+  std::vector<size_t> next(cluster.size());
+  Originals originals;
+  for (int64_t row = 0; row < set.table.rows; ++row) {
+    const Likeness first = set.weight(row) == 0
+                               ? Likeness{0, set.targets[row], set.row_numbers[row], 0}
+                               : answers[host(row)][next[host(row)]++];
+    originals.numbers.push_back(first.number);
+    originals.targets.push_back(first.target);
+  }
+  return originals;
+}
+
 }  // namespace
 
-std::vector<uint32_t> find_originals(const LabelledTable& set, Workers& workers) {
-  constexpr uint32_t kFree = UINT32_MAX;
+Originals find_originals(const LabelledTable& set, Workers& workers) {
   const std::vector<uint64_t> hashes = hash_rows(set.table, workers);
-  std::vector<uint32_t> slots(std::bit_ceil(2 * hashes.size()), kFree);
-  std::vector<uint32_t> originals(hashes.size());
-  int64_t distinct = 0;
-  int64_t copies = 0;
-  int64_t conflicts = 0;
-  for (uint32_t row = 0; row < hashes.size(); ++row) {
-    originals[row] = row;
-    if (set.weight(row) == 0) continue;
-    size_t slot = hashes[row] & (slots.size() - 1);
-    while (slots[slot] != kFree && hashes[slots[slot]] != hashes[row])
-      slot = (slot + 1) & (slots.size() - 1);
-    if (slots[slot] == kFree) slots[slot] = row;
-    originals[row] = slots[slot];
-    ++(originals[row] == row ? distinct : copies);
-    conflicts += set.targets[row] != set.targets[originals[row]] ? 1 : 0;
+  if (!workers.cluster().is_alone()) return find_in_cluster(set, hashes, workers.cluster());
+  const auto firsts = match_rows(
+      hashes.size(), [&](uint32_t row) { return hashes[row]; },
+      [&](uint32_t row) { return set.targets[row]; },
+      [&](uint32_t row) { return set.weight(row) > 0; }, {});
+  Originals originals;
+  if (!firsts) return originals;
+  for (const uint32_t first : *firsts) {
+    originals.numbers.push_back(set.row_numbers[first]);
+    originals.targets.push_back(set.targets[first]);
   }
-  if (distinct < kFewestOriginals || conflicts * kCopiesPerConflict >= copies) return {};
   return originals;
 }
 

@@ -1,4 +1,5 @@
-// Reductions over rows on the host, whose results do not depend on how the rows are divided.
+// Reductions over rows on the host, whose results do not depend on how the rows are divided
+// between threads, or between the members of a cluster.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +27,11 @@ class ExactSum {
   __extension__ __int128 quanta_ = 0;
 };
 
-// Each run of rows is folded into its own copy of `start` by visit(result, row).
+inline void add_over(const Cluster& cluster, std::span<ExactSum> sums) {
+  cluster.reduce(sums, [](ExactSum& own, const ExactSum& other) { own.add(other); });
+}
+
+// Each run of this member's rows is folded into its own copy of `start` by visit(result, row).
 template <class T, class Visit>
 std::vector<T> fold_rows(size_t rows, const T& start, Workers& workers, Visit visit) {
   constexpr int64_t kRowsPerTask = 1 << 16;
@@ -42,8 +47,10 @@ std::vector<T> fold_rows(size_t rows, const T& start, Workers& workers, Visit vi
 
 template <class Size>
 double largest_of(size_t rows, Workers& workers, Size size) {
-  return std::ranges::max(fold_rows(
-      rows, 0.0, workers, [&](double& most, int64_t row) { most = std::max(most, size(row)); }));
+  double largest = 0;
+  const auto raise = [&](double& most, int64_t row) { most = std::max(most, size(row)); };
+  for (const double part : fold_rows(rows, 0.0, workers, raise)) largest = std::max(largest, part);
+  return workers.cluster().max(largest);
 }
 
 template <class Term>
@@ -51,6 +58,7 @@ ExactSum sum_of(size_t rows, double unit, Workers& workers, Term term) {
   ExactSum sum(unit);
   const auto add = [&](ExactSum& part, int64_t row) { part.add(term(row)); };
   for (const ExactSum& part : fold_rows(rows, sum, workers, add)) sum.add(part);
+  add_over(workers.cluster(), {&sum, 1});
   return sum;
 }
 

@@ -43,20 +43,20 @@ void start_at_means(Baseline& baseline, const LabelledTable& set, const Weights&
 }
 
 void start_at_quantiles(Baseline& baseline, const LabelledTable& set, const Weights& weights,
-                        const Params& params) {
+                        const Params& params, const Cluster& cluster) {
   double far_hessian = 1;
   for (int32_t output = 0; output < baseline.loss.outputs; ++output) {
     const auto targets = set.target_column(baseline.loss.target_column(output));
     auto items = weigh(set.table.rows, weights, [&](int64_t row) { return targets[row]; });
     const double level = level_of(baseline.loss, params, output);
-    const double centre = weighted_quantile(items, level);
+    const double centre = weighted_quantile(items, level, cluster);
     baseline.intercepts.push_back(centre);
     baseline.levels.push_back(level);
     if (baseline.loss.objective != Objective::kHuber) continue;
     std::erase_if(items, [&](const Weighed& item) { return item.value == centre; });
     for (Weighed& item : items) item.value = std::abs(item.value - centre);
     const auto distance = [&](double share) {
-      return items.empty() ? 1 : weighted_quantile(items, share);
+      return cluster.any(!items.empty()) ? weighted_quantile(items, share, cluster) : 1;
     };
     baseline.levels.back() =
         params.huber_delta.word == kNumber ? params.huber_delta.number : distance(0.5);
@@ -140,7 +140,10 @@ double tweedie_power(const Params& params) { return params.tweedie_power.value_o
 Baseline find_baseline(const Loss& loss, const LabelledTable& set, const Weights& weights,
                        const Params& params, Workers& workers) {
   Baseline baseline{
-      loss, {}, {}, {.hessian = weights.unit, .light_weight = light_weight(set.weights)}};
+      loss,
+      {},
+      {},
+      {.hessian = weights.unit, .light_weight = light_weight(set.weights, workers.cluster())}};
   Units& units = baseline.units;
   if (is_ranking(loss.objective)) {
     baseline.loss.ranking_depth =
@@ -156,7 +159,7 @@ Baseline find_baseline(const Loss& loss, const LabelledTable& set, const Weights
     }
     units.safe_leaf = kSafeLogOdds;
   } else if (loss.has_quantile_leaves() || loss.objective == Objective::kHuber) {
-    start_at_quantiles(baseline, set, weights, params);
+    start_at_quantiles(baseline, set, weights, params, workers.cluster());
     units.quantile_leaves = loss.has_quantile_leaves() && !params.interpolates_quantiles;
   } else {
     start_at_means(baseline, set, weights, params, workers);

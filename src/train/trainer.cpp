@@ -40,6 +40,9 @@ Trainer::Trainer(std::shared_ptr<const Prepared> data, const Params& params, Tra
   history_.metrics = data_->evaluation().names();
   history_.rises = outside_.metric ? outside_.metric_rises : data_->evaluation().last_rises();
   if (outside_.metric) history_.metrics.push_back(outside_.metric_name);
+  for (size_t set = 1; outside_.metric && set < sets().size(); ++set) {
+    whole_sets_.emplace_back(sets()[set], workers.cluster());
+  }
   history_.values.assign(sets().size() - 1,
                          std::vector<std::vector<double>>(history_.metrics.size()));
 }
@@ -126,7 +129,7 @@ Trainer::Readings Trainer::measure(Workers& workers) {
     scores_match_model_ = false;
     const RoundResult result = backend_->run(settings, {&idle, 1}, workers).front();
     scores_match_model_ = true;
-    return readings(result);
+    return readings(result, workers.cluster());
   }));
 }
 
@@ -147,7 +150,7 @@ void Trainer::run(int64_t rounds, Workers& workers, const AfterRound& after_roun
 }
 
 void Trainer::step(int64_t rounds_left, Workers& workers) {
-  if (!ahead_.results.empty()) return record_next();
+  if (!ahead_.results.empty()) return record_next(workers);
   with_scores(rounds_left, workers, [&] {
     outside_.objective ? run_outside_objective(workers) : run_ahead(rounds_left, workers);
   });
@@ -174,7 +177,7 @@ void Trainer::run_outside_objective(Workers& workers) {
   for (auto* values : {&scores, &gradients, &hessians})
     values->resize(sets()[0].table.rows * model_.outputs());
   backend_->read_scores(0, scores);
-  outside_.objective(sets()[0], scores, gradients, hessians);
+  if (!scores.empty()) outside_.objective(sets()[0], scores, gradients, hessians);
   run_derivatives(gradients, hessians, workers);
 }
 
@@ -243,7 +246,7 @@ void Trainer::run_plans(std::span<const RoundPlan> plans, const Units& units, Wo
   backend_->describe(placement_);
   auto scores_after = blending_ ? read_all_scores() : std::vector<std::vector<double>>();
   std::ranges::move(results, std::back_inserter(ahead_.results));
-  record_next();
+  record_next(workers);
   if (!blending_) return;
   blending_->finish_round(model_, std::move(scores_after));
   scores_match_model_ = false;
@@ -256,12 +259,12 @@ void Trainer::plan_blend(Workers& workers) {
   });
 }
 
-void Trainer::record_next() {
+void Trainer::record_next(Workers& workers) {
   // If this throws, the later rounds are of no use either.
   std::deque<RoundResult> results = std::move(ahead_.results);
   ahead_.results.clear();
   const RoundResult& result = results.front();
-  Readings values = readings(result);
+  Readings values = readings(result, workers.cluster());
   add_round(model_, result.trees, features_, ahead_.settings, ahead_.units);
   history_.wide_trees += std::ranges::count(result.trees, true, &GrownTree::wide);
   for (size_t set = 0; set < values.size(); ++set) {
@@ -277,7 +280,7 @@ void Trainer::record_next() {
   ahead_.results = std::move(results);
 }
 
-Trainer::Readings Trainer::readings(const RoundResult& result) {
+Trainer::Readings Trainer::readings(const RoundResult& result, const Cluster& cluster) {
   Readings all(sets().size() - 1);
   for (size_t set = 1; set < sets().size(); ++set) {
     std::vector<double>& values = all[set - 1];
@@ -287,7 +290,9 @@ Trainer::Readings Trainer::readings(const RoundResult& result) {
     if (!outside_.metric) continue;
     std::vector<double> predictions = read_scores(set);
     respond_in_place(model_.link(), model_.outputs(), {1, sets()[set].table.rows}, predictions);
-    values.push_back(outside_.metric(sets()[set], predictions));
+    const WholeSet& whole = whole_sets_[set - 1];
+    predictions = whole.gather(std::move(predictions), model_.outputs(), cluster);
+    values.push_back(outside_.metric(whole.labels(), predictions));
     if (std::isnan(values.back())) {
       refuse("the eval_metric \"", outside_.metric_name, "\" gave NaN");
     }

@@ -12,6 +12,7 @@
 #include "train/outside_derivatives.h"
 #include "train/prepared.h"
 #include "train/report.h"
+#include "train/whole_set.h"
 
 namespace hornbeam {
 
@@ -39,7 +40,7 @@ struct OutsideFunctions {
   std::function<void(const LabelledTable& set, std::span<const double> scores,
                      std::span<double> gradients, std::span<double> hessians)>
       objective;
-  // Comes after the built-in metrics.
+  // Comes after the built-in metrics. On a cluster it sees the labels of all members' rows.
   std::function<double(const LabelledTable& set, std::span<const double> predictions)> metric;
   std::string metric_name;
   bool metric_rises = false;
@@ -112,10 +113,10 @@ class Trainer {
   void run_derivatives(std::span<const double> gradients, std::span<const double> hessians,
                        Workers& workers);
   void run_plans(std::span<const RoundPlan> plans, const Units& units, Workers& workers);
-  void record_next();
+  void record_next(Workers& workers);
   void drop_rounds_ahead();
   RoundPlan plan(int64_t round) const;
-  Readings readings(const RoundResult& result);
+  Readings readings(const RoundResult& result, const Cluster& cluster);
   std::vector<double> read_scores(size_t set);
   std::vector<std::vector<double>> read_all_scores();
   std::vector<double> predict(const Model& model, size_t set, std::span<const double> margins,
@@ -129,6 +130,7 @@ class Trainer {
   TrainerTools tools_;
   OutsideFunctions outside_;
   OutsideDerivatives outside_derivatives_;
+  std::vector<WholeSet> whole_sets_;  // The evaluation sets, for an outside metric.
   Features features_;
   std::unique_ptr<TrainingBackend> backend_;
   Placement placement_;

@@ -35,16 +35,21 @@ bool held_out_the_same_rows(const Model& start, const Params& params) {
 }
 
 // A margin stands in for the intercept, so a set without one would be judged by another model.
-void check_margins_agree(std::span<const LabelledTable> sets, const std::optional<Model>& start) {
-  const bool has_margins = !sets[0].margins.empty();
+void check_margins_agree(std::span<const LabelledTable> sets, const std::optional<Model>& start,
+                         const Cluster& cluster) {
+  const bool has_margins = cluster.any(!sets[0].margins.empty());
   for (size_t index = 1; index < sets.size(); ++index) {
-    if (sets[index].margins.empty() != has_margins) continue;
+    if (cluster.any(!sets[index].margins.empty()) == has_margins) continue;
     refuse(name_of_set(index), " and the training set must both have a base_margin, or neither");
   }
   const auto is_zero = [](double intercept) { return intercept == 0; };
   if (has_margins && start && !std::ranges::all_of(start->intercepts, is_zero)) {
     refuse("the model to continue was trained without a base_margin, and so cannot take one");
   }
+}
+
+bool is_told_to_stop(const Hooks& hooks, const Progress& progress, const Workers& workers) {
+  return hooks.observer && workers.cluster().any(hooks.observer(progress));
 }
 
 }  // namespace
@@ -57,7 +62,6 @@ Training::Training(std::shared_ptr<TrainingData> data, Params params, TrainerToo
       tools_(std::move(tools)),
       start_(std::move(start)) {
   given_.validate();
-  if (given_.checkpoint_path) check_folder_of(*given_.checkpoint_path);
 }
 
 Training::Training(const Goal& goal, std::vector<LabelledTable> sets, Params params,
@@ -71,6 +75,9 @@ void Training::prepare(Workers& workers) {
 }
 
 void Training::run(const Hooks& hooks, Workers& workers) {
+  if (given_.checkpoint_path && workers.cluster().rank() == 0) {
+    check_folder_of(*given_.checkpoint_path);
+  }
   has_outside_objective_ = static_cast<bool>(hooks.objective);
   if (!arranged_ || has_outside_objective_) arrange(workers);
   if (!choose_params(hooks, workers)) return;
@@ -89,8 +96,9 @@ void Training::arrange(Workers& workers) {
            "\"; set objective to that, or to the one that should replace it");
   }
   chosen_.objective = facts_of(loss.objective).name;
+  if (!workers.cluster().is_alone()) check_cluster_params(chosen_);
   arranged_ = data_->arranged(chosen_, has_outside_objective_, workers);
-  check_margins_agree(data_->sets(), start_);
+  check_margins_agree(data_->sets(), start_, workers.cluster());
   check_round_params(chosen_, arranged_->sets().size());
   report_.times[Phase::kBinning] += watch.seconds();
 }
@@ -125,7 +133,7 @@ bool Training::choose_params(const Hooks& hooks, Workers& workers) {
   }
   if (pilot_ && pilot_->is_possible()) {
     const bool finished = pilot_->run(workers, [&](int64_t rounds) {
-      return (hooks.observer && hooks.observer({*this, nullptr, rounds})) || is_out_of_time();
+      return is_told_to_stop(hooks, {*this, nullptr, rounds}, workers) || is_out_of_time(workers);
     });
     if (!finished) return false;
     piloted_ = pilot_->best();
@@ -159,11 +167,11 @@ void Training::run_rounds(const Hooks& hooks, Workers& workers) {
   const int64_t rounds = planned == 0 ? kMostAutoRounds : planned - running.model().rounds();
   trainer_->run(rounds, workers, [&] {
     const int64_t done = running.model().rounds();
-    if (done % given_.checkpoint_interval == 0) save_checkpoint(hooks);
-    if (hooks.observer && hooks.observer({*this, &running.history(), done, planned})) return true;
-    return timed_out = done != planned && is_out_of_time();
+    if (done % given_.checkpoint_interval == 0) save_checkpoint(hooks, workers);
+    if (is_told_to_stop(hooks, {*this, &running.history(), done, planned}, workers)) return true;
+    return timed_out = done != planned && is_out_of_time(workers);
   });
-  if (running.model().rounds() % given_.checkpoint_interval != 0) save_checkpoint(hooks);
+  if (running.model().rounds() % given_.checkpoint_interval != 0) save_checkpoint(hooks, workers);
 
   const auto distance = [](const Model& model, const Params& params) {
     return static_cast<double>(model.rounds()) * params.learning_rate.number;
@@ -178,8 +186,9 @@ void Training::run_rounds(const Hooks& hooks, Workers& workers) {
   }
 }
 
-bool Training::is_out_of_time() const {
-  return given_.time_limit.word == kNumber && watch_.seconds() >= given_.time_limit.number;
+bool Training::is_out_of_time(const Workers& workers) const {
+  return given_.time_limit.word == kNumber &&
+         workers.cluster().any(watch_.seconds() >= given_.time_limit.number);
 }
 
 const Trainer& Training::running_trainer() const {
@@ -206,8 +215,8 @@ void Training::set(std::string_view name, const Value& value) {
   trainer_->set_params(params);
 }
 
-void Training::save_checkpoint(const Hooks& hooks) const {
-  if (!given_.checkpoint_path) return;
+void Training::save_checkpoint(const Hooks& hooks, const Workers& workers) const {
+  if (!given_.checkpoint_path || workers.cluster().rank() != 0) return;
   Model model = model_so_far();
   model.attributes.insert(hooks.checkpoint_attributes.begin(), hooks.checkpoint_attributes.end());
   save_model(model, *given_.checkpoint_path);

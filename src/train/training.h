@@ -27,6 +27,7 @@ struct Progress {
   int64_t planned_rounds = 0;  // Zero if not known.
 };
 
+// The members of a cluster all have a hook, or none has.
 struct Hooks : OutsideFunctions {
   std::function<bool(const Progress&)> observer;  // After each round. True stops training.
   std::map<std::string, std::string> checkpoint_attributes;
@@ -65,10 +66,10 @@ class Training {
   bool choose_params(const Hooks& hooks, Workers& workers);
   void end_pilot();
   void run_rounds(const Hooks& hooks, Workers& workers);
-  bool is_out_of_time() const;
+  bool is_out_of_time(const Workers& workers) const;
   const Trainer& running_trainer() const;
   Model described(Model model, const Params& chosen) const;
-  void save_checkpoint(const Hooks& hooks) const;
+  void save_checkpoint(const Hooks& hooks, const Workers& workers) const;
 
   std::shared_ptr<TrainingData> data_;
   Params given_;

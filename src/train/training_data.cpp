@@ -1,9 +1,11 @@
 #include "train/training_data.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/error.h"
+#include "math/random.h"
 #include "train/checks.h"
 #include "train/metric_names.h"
 #include "train/repeated_rows.h"
@@ -24,20 +26,43 @@ std::deque<PilotFold> divide_for_pilot(const Goal& goal, const LabelledTable& se
                                        const LabelledTable& judged, uint64_t seed,
                                        Workers& workers) {
   std::deque<PilotFold> folds;
-  const int64_t rows = set.table.rows - std::ranges::count(set.weights, 0.0);
+  const Cluster& cluster = workers.cluster();
+  const int64_t rows = cluster.sum(set.weighty_rows());
   if (rows < kFewestPilotRows) return folds;
   const double wanted = kEnoughHeldOutRows / (kHeldOutShare * static_cast<double>(rows));
   const auto count = static_cast<int32_t>(std::clamp(std::round(wanted), 1.0, kMostFolds));
-  const auto originals =
-      goal.task == Task::kRanking ? std::vector<uint32_t>() : find_originals(set, workers);
+  const auto originals = goal.task == Task::kRanking ? Originals() : find_originals(set, workers);
   for (int32_t fold = 0; fold < count; ++fold) {
-    Division division = divide_rows(set, goal, kHeldOutShare, fold, seed, originals);
+    Division division = divide_rows(set, goal, {kHeldOutShare, fold, seed}, cluster, originals);
+    const int64_t held_out = cluster.sum(std::ssize(division.held_out));
     // Classes of a row or two have none to spare.
-    const bool is_enough = 2 * static_cast<double>(division.held_out.size()) >=
-                           kHeldOutShare * static_cast<double>(rows);
-    if (is_enough && !division.kept.empty()) folds.emplace_back(set, judged, std::move(division));
+    const bool is_enough =
+        2 * static_cast<double>(held_out) >= kHeldOutShare * static_cast<double>(rows);
+    if (is_enough && held_out < rows) folds.emplace_back(set, judged, std::move(division));
   }
   return folds;
+}
+
+bool weighs_classes(const Params& params) {
+  return params.class_weight.balanced || !params.class_weight.by_class.empty();
+}
+
+// By a checksum, because equal rows of two sets may be on different members of a cluster.
+bool have_same_targets(const LabelledTable& a, const LabelledTable& b, const Cluster& cluster) {
+  const auto checksum = [&](const LabelledTable& set) {
+    uint64_t sum = 0;
+    for (int32_t column = 0; column < set.target_columns; ++column) {
+      const auto targets = set.target_column(column);
+      for (int64_t row = 0; row < set.table.rows; ++row) {
+        const uint64_t place = static_cast<uint64_t>(column) << 32 | set.row_numbers[row];
+        sum += scramble(scramble(place) + std::bit_cast<uint64_t>(targets[row] + 0.0));
+      }
+    }
+    return cluster.sum(static_cast<int64_t>(sum));
+  };
+  if (cluster.sum(a.table.rows - b.table.rows) != 0) return false;
+  const int64_t first = checksum(a);
+  return first == checksum(b);
 }
 
 }  // namespace
@@ -53,16 +78,17 @@ Arrangement::Arrangement(const Goal& goal, std::vector<LabelledTable> sets, cons
   const Loss loss = choose_loss(goal, sets_[0].target_columns, params);
   check_sets(sets_, loss, params, workers);
   check_metrics(loss, params);
-  apply_class_weights(loss, workers);
+  if (weighs_classes(params)) apply_class_weights(loss, workers);
   for (size_t set = 1; set < sets_.size(); ++set) {
-    if (!std::ranges::equal(sets_[set].targets, sets_[0].targets)) unseen_given_set_ = set;
+    if (!have_same_targets(sets_[set], sets_[0], workers.cluster())) unseen_given_set_ = set;
   }
-  if (params.validation_fraction.word == kNumber) hold_out(params.validation_fraction.number);
+  if (params.validation_fraction.word == kNumber) {
+    hold_out(params.validation_fraction.number, workers.cluster());
+  }
 }
 
 void Arrangement::apply_class_weights(const Loss& loss, Workers& workers) {
   class_weighted_ = weigh_classes(sets_[0], goal_, params_.class_weight, workers);
-  if (class_weighted_.empty()) return;
   // With full class weights, the loss on a rare class ends a pilot before it has learned much.
   // With none, the pilot goes on until the weights are undone.
   for (int64_t row = 0; row < judged_.table.rows; ++row) {
@@ -73,11 +99,12 @@ void Arrangement::apply_class_weights(const Loss& loss, Workers& workers) {
   check_sets(std::span(sets_).first(1), loss, params_, workers);
 }
 
-void Arrangement::hold_out(double share) {
-  Division division = divide_rows(sets_[0], goal_, share, 0, params_.random_state.value_or(0));
-  if (division.held_out.empty() || division.kept.empty()) {
-    refuse("a validation_fraction of ", share, " cannot divide these ", sets_[0].table.rows,
-           " rows in two");
+void Arrangement::hold_out(double share, const Cluster& cluster) {
+  const auto seed = static_cast<uint64_t>(params_.random_state.value_or(0));
+  Division division = divide_rows(sets_[0], goal_, {share, 0, seed}, cluster);
+  if (!cluster.any(!division.held_out.empty()) || !cluster.any(!division.kept.empty())) {
+    refuse("a validation_fraction of ", share, " cannot divide these ",
+           cluster.sum(sets_[0].table.rows), " rows in two");
   }
   sets_.push_back(subsets_.emplace_back(sets_[0], std::move(division.held_out)).set());
   sets_[0] = subsets_.emplace_back(sets_[0], division.kept).set();

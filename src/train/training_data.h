@@ -40,7 +40,7 @@ class Arrangement {
 
  private:
   void apply_class_weights(const Loss& loss, Workers& workers);
-  void hold_out(double share);
+  void hold_out(double share, const Cluster& cluster);
 
   Goal goal_;
   std::vector<LabelledTable> sets_;

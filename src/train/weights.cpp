@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "train/averages.h"
 #include "train/row_sums.h"
 #include "train/units.h"
 
@@ -12,8 +13,11 @@ Weights normalise_weights(const LabelledTable& set, Workers& workers) {
   // Positive weights stay positive, and large enough for ExactSum.
   constexpr float kLightest = 0x1p-60F;
   Weights weights;
-  weights.total = static_cast<double>(set.table.rows);
-  if (std::ranges::all_of(set.weights, [](double weight) { return weight == 1; })) return weights;
+  const Cluster& cluster = workers.cluster();
+  weights.total = static_cast<double>(cluster.sum(set.table.rows));
+  const auto is_uneven = [](double weight) { return weight != 1; };
+  if (!cluster.any(std::ranges::any_of(set.weights, is_uneven))) return weights;
+
   const size_t rows = set.weights.size();
   weights.unit =
       unit_above(largest_of(rows, workers, [&](int64_t row) { return set.weights[row]; }));
@@ -29,13 +33,14 @@ Weights normalise_weights(const LabelledTable& set, Workers& workers) {
   return weights;
 }
 
-double light_weight(std::span<const double> weights) {
-  if (weights.empty()) return 1;
-  std::vector<double> positive;
-  std::ranges::copy_if(weights, std::back_inserter(positive), [](double w) { return w > 0; });
-  const auto light = positive.begin() + std::ssize(positive) / 20;
-  std::nth_element(positive.begin(), light, positive.end());
-  return *light;
+double light_weight(std::span<const double> weights, const Cluster& cluster) {
+  std::vector<Weighed> positive;
+  positive.reserve(weights.size());
+  for (const double weight : weights) {
+    if (weight > 0) positive.push_back({weight, 1});
+  }
+  const int64_t count = cluster.sum(std::ssize(positive));
+  return count == 0 ? 1 : value_reaching(positive, count / 20 + 1, cluster);
 }
 
 std::vector<double> class_shares(std::span<const double> targets, const Weights& weights,
@@ -45,19 +50,18 @@ std::vector<double> class_shares(std::span<const double> targets, const Weights&
     sums[0].add((1 - targets[row]) * weights[row]);
     sums[1].add(targets[row] * weights[row]);
   };
-  const auto parts = fold_rows(targets.size(), std::vector<ExactSum>(classes), workers, add);
-  std::vector<double> shares;
-  for (int32_t label = 0; label < classes; ++label) {
-    ExactSum sum;
-    for (const auto& sums : parts) sum.add(sums[label]);
-    shares.push_back(sum.divided_by(weights.total));
+  std::vector<ExactSum> totals(classes);
+  for (const auto& sums : fold_rows(targets.size(), totals, workers, add)) {
+    for (int32_t label = 0; label < classes; ++label) totals[label].add(sums[label]);
   }
+  add_over(workers.cluster(), totals);
+  std::vector<double> shares;
+  for (const ExactSum& total : totals) shares.push_back(total.divided_by(weights.total));
   return shares;
 }
 
 std::vector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
                                   const ClassWeights& class_weights, Workers& workers) {
-  if (!class_weights.balanced && class_weights.by_class.empty()) return {};
   const auto is_soft = [](double target) { return target != static_cast<int32_t>(target); };
   if (goal.task != Task::kClassification || set.target_columns > 1 ||
       std::ranges::any_of(set.targets, is_soft)) {

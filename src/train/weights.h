@@ -20,13 +20,13 @@ struct Weights {
 Weights normalise_weights(const LabelledTable& set, Workers& workers);
 
 // The weight that one in twenty positive weights is below.
-double light_weight(std::span<const double> weights);
+double light_weight(std::span<const double> weights, const Cluster& cluster);
 
 // The share of the weight in each class. With two classes, a soft label counts towards both.
 std::vector<double> class_shares(std::span<const double> targets, const Weights& weights,
                                  int32_t classes, Workers& workers);
 
-// The set's weights times those of its classes, or nothing if the classes have none.
+// The set's weights times those of its classes, which have some.
 std::vector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
                                   const ClassWeights& class_weights, Workers& workers);
 

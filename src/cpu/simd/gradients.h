@@ -24,14 +24,19 @@ HB_INLINE D row_targets(const ScoredRows& rows, int column, int64_t first) {
   return load_first<D>(rows.targets + column * rows.target_stride + first, rows.end - first);
 }
 
+HB_INLINE Uints row_numbers(const uint32_t* listed, int64_t first, int64_t end) {
+  if (listed == nullptr || first >= end)
+    return lane_numbers<Uints>() + static_cast<uint32_t>(first);
+  return load_first<Uints>(listed + first, end - first);
+}
+
 template <class Derive>
 HB_INLINE void derive_rows(const DerivativeJob job, Derive derive_vector) {
   const int64_t padded_end = (job.rows.end + kRowGroup - 1) / kRowGroup * kRowGroup;
   for (int64_t first = job.rows.begin; first < padded_end; first += kLanes) {
     auto weights = row_weights<Floats>(job.rows, first);
     if (!job.sample.keeps_all()) {
-      const Uints rows =
-          lane_numbers<Uints>() + static_cast<uint32_t>(job.first_global_row + first);
+      const Uints rows = row_numbers(job.row_numbers, first, job.rows.end);
       const Floats targets =
           job.sample.depends_on_targets()
               ? convert<float>(row_targets<Like<double, Floats>>(job.rows, 0, first))

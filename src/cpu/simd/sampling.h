@@ -19,11 +19,11 @@ static void count_buckets(const GradientPair* pairs, int64_t count, BucketCounts
   }
 }
 
-static void thin_rows(GradientPair* pairs, int64_t count, uint32_t first_global_row, uint64_t key,
-                      float cutoff, float share) {
-  for (int64_t i = 0; i < count; i += kLanes) {
-    const Uints rows = lane_numbers<Uints>() + static_cast<uint32_t>(first_global_row + i);
-    const auto row = thin(load_derivatives<Floats>(pairs + i), rows, key, cutoff, share);
+static void thin_rows(GradientPair* pairs, NumberedRows rows, uint64_t key, float cutoff,
+                      float share) {
+  for (int64_t i = rows.begin; i < rows.end; i += kLanes) {
+    const Uints numbers = row_numbers(rows.listed, i, rows.end);
+    const auto row = thin(load_derivatives<Floats>(pairs + i), numbers, key, cutoff, share);
     store_pairs(pairs + i, row.gradient, row.hessian);
   }
 }

@@ -26,9 +26,12 @@ Outcome sample_often(const std::vector<GradientPair>& rows, float share) {
   Buffer<GradientPair> pairs(kRows);
   for (int trial = 0; trial < kTrials; ++trial) {
     std::ranges::copy(rows, pairs.data());
-    sample_by_gradient(kernels_for(chosen_instruction_set()),
-                       {random_key(0, Purpose::kRowSample, trial / 2), share}, trial % 2, 0,
-                       Shards(kRows, 2), pairs.data(), workers);
+    const Kernels& kernels = kernels_for(chosen_instruction_set());
+    const GradientSample sample{random_key(0, Purpose::kRowSample, trial / 2), share};
+    std::array<int64_t, kGradientBuckets> counts{};
+    count_by_gradient(kernels, Shards(kRows, 2), pairs.data(), counts, workers);
+    kernels.thin_rows(pairs.data(), {nullptr, 0, kRows}, sample.key_of(trial % 2),
+                      choose_cutoff(counts, share), share);
     for (int64_t row = 0; row < kRows; ++row) {
       if (pairs[row].hessian == 0 && pairs[row].gradient == 0) continue;
       outcome.stays[row] += 1.0 / kTrials;

@@ -135,6 +135,27 @@ void Rows::store_sparsely(const std::vector<bool>& which) {
   }
 }
 
+Rows Rows::picked(std::span<const uint32_t> rows) const {
+  const auto pick = [&]<class T>(const std::vector<T>& values) {
+    std::vector<T> some;
+    for (size_t first = 0; first < values.size(); first += size()) {
+      for (const uint32_t row : rows) some.push_back(values[first + row]);
+    }
+    return some;
+  };
+  Rows part;
+  for (const auto& column : columns) part.columns.push_back(pick(column));
+  part.targets = pick(targets);
+  part.weights = pick(weights);
+  part.margins = pick(margins);
+  part.queries = pick(queries);
+  part.numbers = numbers.empty() ? std::vector(rows.begin(), rows.end()) : pick(numbers);
+  std::vector<bool> sparse;
+  for (const Stored& column : stored_) sparse.push_back(column.is_used);
+  if (!sparse.empty()) part.store_sparsely(sparse);
+  return part;
+}
+
 Table Rows::table() const {
   Table table{size(), {}};
   for (size_t f = 0; f < columns.size(); ++f) {
@@ -152,7 +173,7 @@ Table Rows::table() const {
 LabelledTable Rows::labelled() const {
   const auto target_columns =
       static_cast<int32_t>(std::ssize(targets) / std::max<int64_t>(size(), 1));
-  return {table(), targets, weights, margins, queries, std::max(target_columns, 1)};
+  return {table(), targets, weights, margins, queries, std::max(target_columns, 1), {numbers}};
 }
 
 Loss Problem::loss() const { return choose_loss(goal, sets[0].labelled().target_columns, params); }
@@ -232,7 +253,9 @@ std::string fingerprint(const Fit& fit) {
     }
   };
   for (const auto& curves : fit.history.values) append(curves);
-  append(fit.held_out.predictions);
+  auto held_out = fit.held_out.predictions;
+  for (auto& output : held_out) std::ranges::sort(output);
+  append(held_out);
   return bytes + message(' ', fit.history.best_round, ' ', fit.history.wide_trees);
 }
 

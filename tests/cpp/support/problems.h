@@ -15,11 +15,14 @@ struct Rows {
   std::vector<double> weights;  // Empty if all are one.
   std::vector<double> margins;
   std::vector<int64_t> queries;
+  std::vector<uint32_t> numbers;  // Empty if the rows count from zero.
 
   int64_t size() const { return std::ssize(columns.at(0)); }
   // From now on, table() gives these columns in sparse form, as they are now.
   // Each leaves out its zeros, or its missing values if it has more of those.
   void store_sparsely(const std::vector<bool>& which);
+  // A copy of some rows, which ascend, with their numbers and in the same form.
+  Rows picked(std::span<const uint32_t> rows) const;
   Table table() const;
   LabelledTable labelled() const;
 

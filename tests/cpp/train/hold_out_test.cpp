@@ -11,23 +11,6 @@
 namespace hornbeam::testing {
 namespace {
 
-Rows picked(const Rows& rows, const std::vector<uint32_t>& numbers) {
-  const auto pick = [&]<class T>(const std::vector<T>& values) {
-    std::vector<T> some;
-    for (size_t first = 0; first < values.size(); first += rows.size()) {
-      for (const uint32_t row : numbers) some.push_back(values[first + row]);
-    }
-    return some;
-  };
-  Rows part;
-  for (const auto& column : rows.columns) part.columns.push_back(pick(column));
-  part.targets = pick(rows.targets);
-  part.weights = pick(rows.weights);
-  part.margins = pick(rows.margins);
-  part.queries = pick(rows.queries);
-  return part;
-}
-
 TEST(HoldOut, TakesTheShareOfEachClassAndFoldsDoNotMeet) {
   Problem problem = make_problem({.rows = 2000, .features = 1, .classes = 5}, 1);
   Rows& rows = problem.sets[0];
@@ -39,24 +22,24 @@ TEST(HoldOut, TakesTheShareOfEachClassAndFoldsDoNotMeet) {
   }
   std::set<uint32_t> ever_held;
   for (int32_t fold = 0; fold < 4; ++fold) {
-    const Division division = divide_rows(rows.labelled(), problem.goal, 0.25, fold, 7);
+    const Division division = divide_rows(rows.labelled(), problem.goal, {0.25, fold, 7}, {});
     EXPECT_EQ(division.kept.size() + division.held_out.size(), 1800U);
     for (const uint32_t row : division.held_out) EXPECT_TRUE(ever_held.insert(row).second);
     for (int label = 0; label < 5; ++label) {
-      const auto held = std::ranges::count(picked(rows, division.held_out).targets, label);
+      const auto held = std::ranges::count(rows.picked(division.held_out).targets, label);
       EXPECT_NEAR(static_cast<double>(held), sizes[label] / 4, 0.99);
-      EXPECT_GT(std::ranges::count(picked(rows, division.kept).targets, label), 0);
+      EXPECT_GT(std::ranges::count(rows.picked(division.kept).targets, label), 0);
     }
   }
   EXPECT_EQ(ever_held.size(), 1799U);  // A class's only row always stays.
-  EXPECT_NE(divide_rows(rows.labelled(), problem.goal, 0.25, 0, 7).kept,
-            divide_rows(rows.labelled(), problem.goal, 0.25, 0, 8).kept);
+  EXPECT_NE(divide_rows(rows.labelled(), problem.goal, {0.25, 0, 7}, {}).kept,
+            divide_rows(rows.labelled(), problem.goal, {0.25, 0, 8}, {}).kept);
 }
 
 TEST(HoldOut, KeepsQueriesWhole) {
   Rows rows = make_problem({.rows = 1000, .features = 1}, 1).sets[0];
   for (int64_t row = 0; row < rows.size(); ++row) rows.queries.push_back(row * 7 % 50 - 20);
-  const Division division = divide_rows(rows.labelled(), {Task::kRanking}, 0.2, 0, 0);
+  const Division division = divide_rows(rows.labelled(), {Task::kRanking}, {0.2, 0, 0}, {});
   std::map<int64_t, int> held;
   for (const uint32_t row : division.held_out) ++held[rows.queries[row]];
   EXPECT_EQ(held.size(), 10U);
@@ -72,12 +55,13 @@ TEST(HoldOut, EqualsAFitOnCopiesOfTheTwoParts) {
     problem.params.validation_fraction = 0.4;
     const Rows& rows = problem.sets[0];
     const Division division =
-        divide_rows(rows.labelled(), problem.goal, 0.4, 0, problem.params.random_state.value_or(0));
+        divide_rows(rows.labelled(), problem.goal,
+                    {0.4, 0, static_cast<uint64_t>(problem.params.random_state.value_or(0))}, {});
     if (division.held_out.size() < 20) continue;
     Problem copied = problem;
     copied.params.validation_fraction = kNone;
-    copied.sets[0] = picked(rows, division.kept);
-    copied.sets.push_back(picked(rows, division.held_out));
+    copied.sets[0] = rows.picked(division.kept);
+    copied.sets.push_back(rows.picked(division.held_out));
     const Fit fit = problem.fit();
     Fit expected = copied.fit();
     expected.model.attributes = fit.model.attributes;

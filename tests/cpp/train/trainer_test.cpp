@@ -213,18 +213,21 @@ TEST(Trainer, ARareClassThatClustersSettlesOnItsRate) {
   }
 }
 
-TEST(Trainer, RowsAreSampledByTheirGlobalNumber) {
+TEST(Trainer, RowsAreSampledByTheirNumber) {
   Problem problem = make_problem({}, 0);
   Workers workers(1);
   const Rows& rows = problem.sets[0];
-  TrainingProblem binned{.intercepts = {0.0}, .first_global_row = 1U << 31};
+  TrainingProblem binned{.intercepts = {0.0}};
   binned.feature_rules.resize(rows.columns.size());
   const Cuts cuts = choose_cuts(rows.table(), {}, {255}, workers);
   binned.sets.emplace_back(cpu::bin_table(rows.table(), cuts, workers), rows.targets);
+  std::vector<uint32_t> numbers;
+  for (uint32_t row = 0; row < rows.size(); ++row) numbers.push_back((1U << 31) + 3 * row);
+  binned.sets[0].row_numbers = {numbers};
   const RoundPlan plan{make_row_sample(7, 0.5), {}, {{}}, {ColumnSample{}}};
   int64_t kept = 0;
   for (uint32_t row = 0; row < rows.size(); ++row) {
-    kept += plan.row_sample.keeps(binned.first_global_row + row) ? 1 : 0;
+    kept += plan.row_sample.keeps(numbers[row]) ? 1 : 0;
   }
   const auto results = cpu::make_training_backend(binned, workers)->run({}, {&plan, 1}, workers);
   EXPECT_EQ(results[0].trees[0].nodes[0].rows, kept);
