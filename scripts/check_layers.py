@@ -25,6 +25,7 @@ SYSTEM_HOME = ("src/base", "operating-system")
 PARTS = {
     "native": set(),
     "cli": {"native"},
+    "dask": {"native"},
     "__main__": {"cli"},
     "compat": {"native"},
     "compat._stand_ins": {"compat", "xgboost", "lightgbm"},

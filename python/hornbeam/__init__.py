@@ -12,7 +12,7 @@ from hornbeam._dependence import PartialDependence
 from hornbeam._loading import load_model
 from hornbeam._ranker import Ranker
 from hornbeam._regressor import Regressor
-from hornbeam._report import FitReport, Stretch
+from hornbeam._report import FitReport, Stretch, WorkerReport
 from hornbeam._trees import Tree
 
 __version__ = "0.1.0.dev0"
@@ -29,6 +29,7 @@ __all__ = [
     "Regressor",
     "Stretch",
     "Tree",
+    "WorkerReport",
     "cross_validate",
     "describe_machine",
     "describe_parameters",
@@ -44,14 +45,15 @@ _LAZY_MODULES = {
 }
 
 if TYPE_CHECKING:
+    from hornbeam import dask as dask
     from hornbeam import plot as plot
     from hornbeam._cross_validation import cross_validate
     from hornbeam._search import GridSearchCV, RandomizedSearchCV
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "plot":  # Not in __all__ or dir(), as matplotlib is optional.
-            return importlib.import_module("hornbeam.plot")
+        if name in ("dask", "plot"):  # Not in __all__ or dir(), as they need optional packages.
+            return importlib.import_module(f"hornbeam.{name}")
         if name not in _LAZY_MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(importlib.import_module(_LAZY_MODULES[name]), name)

@@ -14,7 +14,7 @@ from hornbeam._candidates import Candidate
 from hornbeam._folds import Problem
 from hornbeam._out_of_fold import OutOfFold, prediction_method
 from hornbeam._scoring import PRE_DISPATCH, Scoreboard, check_options
-from hornbeam._trials import Trial, Trials
+from hornbeam._trials import RunTrials, Trial, run_trials
 
 
 def cross_validate(
@@ -49,6 +49,28 @@ def cross_validate(
         Whether to add "predictions", out of fold, as from cross_val_predict. True means
         "predict"; "predict_proba" and "decision_function" name other methods.
     """
+    return validate_with(run_trials, **locals())
+
+
+def validate_with(
+    run: RunTrials,
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any,
+    scoring: Any,
+    cv: Any,
+    n_jobs: int | None,
+    verbose: int,
+    params: dict[str, Any] | None,
+    pre_dispatch: int | str,
+    return_train_score: bool,
+    return_estimator: bool,
+    return_indices: bool,
+    return_predictions: bool | str,
+    error_score: float | str,
+) -> dict[str, Any]:
     check_options(pre_dispatch, error_score)
     candidates = [Candidate.of(estimator, {})]
     method = prediction_method(return_predictions, [candidates[0].last])
@@ -64,27 +86,33 @@ def cross_validate(
         verbose=verbose,
     )
     out_of_fold = OutOfFold(problem, method) if method else None
-    estimators: list[Any] = [None] * len(problem.splits)
-
-    def receive(trial: Trial) -> None:
-        if out_of_fold:
-            out_of_fold.add(trial)
-        board.add(trial)
-        if return_estimator:
-            fitted = trial.fitted
-            last = clone(candidates[0].last) if isinstance(fitted, Exception) else fitted
-            estimators[trial.split] = trial.fold.whole(last)
-
-    Trials(problem, candidates, receive, only_predicts=False).run(n_jobs)
+    estimators = _Estimators(candidates[0], len(problem.splits)) if return_estimator else None
+    collectors = [each for each in (out_of_fold, board, estimators) if each]
+    run(problem, candidates, collectors, n_jobs)
     results = _columns(board.finish())
-    if return_estimator:
-        results["estimator"] = estimators
+    if estimators:
+        results["estimator"] = estimators.by_split
     if return_indices:
         train, test = zip(*problem.splits, strict=True)
         results["indices"] = {"train": train, "test": test}
     if out_of_fold:
         results["predictions"] = out_of_fold.finish()
     return results
+
+
+class _Estimators:
+    only_predicts = False
+
+    def __init__(self, candidate: Candidate, splits: int) -> None:
+        self._unfitted = candidate.last
+        self.by_split: list[Any] = [None] * splits
+
+    def measure(self, trial: Trial) -> Any:
+        fitted = trial.fitted
+        return trial.fold.whole(clone(self._unfitted) if isinstance(fitted, Exception) else fitted)
+
+    def enter(self, candidate: int, split: int, measured: Any) -> None:
+        self.by_split[split] = measured
 
 
 def _read_problem(

@@ -35,3 +35,20 @@ class Evaluation(NamedTuple):
             return cls(curves, first_round=history.first_round)
         best_value = history.best_value * (custom.sign if custom else 1)
         return cls(curves, history.best_round, best_value, history.first_round)
+
+    def continued(self, later: Self, rises: bool) -> Self:
+        """As if one fit had run on. `later` may repeat rounds. `rises` is of the last metric."""
+        kept = later.first_round - self.first_round
+        curves = {
+            name: {
+                metric: values[:kept] + later.curves[name][metric] for metric, values in own.items()
+            }
+            for name, own in self.curves.items()
+        }
+        best = self
+        if self.best_value is not None and later.best_value is not None:
+            improves = (
+                later.best_value > self.best_value if rises else later.best_value < self.best_value
+            )
+            best = later if improves else self
+        return best._replace(curves=curves, first_round=self.first_round)

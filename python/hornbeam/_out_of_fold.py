@@ -31,6 +31,8 @@ def prediction_method(return_predictions: Any, estimators: list[Any]) -> str | N
 
 
 class OutOfFold:
+    only_predicts = True
+
     def __init__(self, problem: Problem, method: str) -> None:
         X, y = problem.X, problem.y
         rows = np.arange(X.shape[0] if hasattr(X, "shape") else len(X))
@@ -44,7 +46,7 @@ class OutOfFold:
         has_classes = method != "predict" and type_of_target(y) == "multiclass"
         self._classes = np.unique(y) if has_classes else None
 
-    def add(self, trial: Trial) -> None:
+    def measure(self, trial: Trial) -> Any:
         if isinstance(trial.fitted, Exception):
             trial.fitted.add_note("return_predictions needs a model for every fold")
             raise trial.fitted
@@ -53,7 +55,10 @@ class OutOfFold:
         if self._classes is not None:
             seen = np.searchsorted(self._classes, estimator.classes_)
             predicted = _enforce_prediction_order(seen, predicted, len(self._classes), self._method)
-        self._by_split[trial.split] = predicted
+        return predicted
+
+    def enter(self, candidate: int, split: int, measured: Array) -> None:
+        self._by_split[split] = measured
 
     def finish(self) -> Array:
         parts = [self._by_split[split] for split in sorted(self._by_split)]

@@ -6,18 +6,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _labels
-from hornbeam._arrays import Floats
+from hornbeam._arrays import Floats, as_floats
+from hornbeam._sets import read_weights
 
 Queries = NDArray[np.int64]
 
 
-def number_queries(qid: Any, what: str) -> Queries:
-    """Each row's position among the sorted distinct ids."""
+def require_qid(qid: Any, what: str) -> None:
     if qid is None:
         raise ValueError(f"a Ranker needs {what}, with the id of each row's query")
+
+
+def number_queries(qid: Any, what: str) -> Queries:
+    """Each row's position among the sorted distinct ids."""
+    require_qid(qid, what)
     if isinstance(qid, list | tuple) and qid and isinstance(qid[0], tuple):
         qid = np.fromiter(qid, object, len(qid))
     return _labels.Labels(qid, what).ranks()
+
+
+def read_judgements(
+    rows: int, y: Any, qid: Any, sample_weight: Any
+) -> tuple[Floats, Queries, Floats | None]:
+    """The relevance, queries and weights that mean_ndcg takes, checked."""
+    relevance, queries = as_floats(y, "y"), number_queries(qid, "qid")
+    weights = read_weights(sample_weight, "sample_weight")
+    for what, values in (("y", relevance), ("qid", queries), ("sample_weight", weights)):
+        if values is None:
+            continue
+        if len(values) != rows:
+            raise ValueError(f"X has {rows} rows, but {what} has {len(values)}")
+        if not (np.isfinite(values) & (values >= 0)).all():
+            raise ValueError(f"{what} must be finite and at least 0")
+    return relevance, queries, weights
 
 
 def mean_ndcg(relevance: Floats, scores: Floats, queries: Queries, weights: Floats | None) -> float:

@@ -1,15 +1,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
-import numpy as np
-
-from hornbeam._arrays import Floats, as_array, as_floats
+from hornbeam._arrays import Floats, as_array
 from hornbeam._callbacks import Callback
 from hornbeam._core import Scale, Task
 from hornbeam._estimator import Estimator, for_task
 from hornbeam._fitted import FilePath
-from hornbeam._queries import mean_ndcg, number_queries
-from hornbeam._sets import read_weights
+from hornbeam._queries import mean_ndcg, read_judgements
 from hornbeam._signatures import RankerParameters
 
 
@@ -72,15 +69,7 @@ class Ranker(RankerParameters, Estimator):
     ) -> float:
         """Return the mean NDCG of the queries, as the "ndcg" metric defines it."""
         scores = as_array(self.predict(X, base_margin))
-        relevance, queries = as_floats(y, "y"), number_queries(qid, "qid")
-        weights = read_weights(sample_weight, "sample_weight")
-        for what, values in (("y", relevance), ("qid", queries), ("sample_weight", weights)):
-            if values is None:
-                continue
-            if len(values) != len(scores):
-                raise ValueError(f"X has {len(scores)} rows, but {what} has {len(values)}")
-            if not (np.isfinite(values) & (values >= 0)).all():
-                raise ValueError(f"{what} must be finite and at least 0")
+        relevance, queries, weights = read_judgements(len(scores), y, qid, sample_weight)
         if not len(scores) or (weights is not None and not weights.any()):
             raise ValueError("score needs a row with a weight above zero")
         return mean_ndcg(relevance, scores, queries, weights)

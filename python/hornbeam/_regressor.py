@@ -56,11 +56,13 @@ class Regressor(RegressorParameters, Estimator):
 
     def calibrate(self, X: Any, y: Any, base_margin: Any = None) -> Self:
         """Base predict_interval on these rows, which training should not have seen."""
+        return self._calibrate(self._predict(X, base_margin, Scale.RESPONSE, to_host=True), y)
+
+    def _calibrate(self, by_row: Floats, y: Any) -> Self:
         fitted = self._require_fitted()
-        ensemble = fitted.ensemble
-        predictions = np.atleast_2d(self._predict(X, base_margin, Scale.RESPONSE, to_host=True).T)
+        ensemble, predictions = fitted.ensemble, np.atleast_2d(by_row.T)
         targets = read_columns(y, "y")
-        shape = (1 if _has_several_levels(ensemble) else ensemble.outputs, predictions.shape[1])
+        shape = (1 if has_several_levels(ensemble) else ensemble.outputs, predictions.shape[1])
         if targets.shape != shape:
             raise ValueError(
                 f"y has {targets.shape[1]} rows of {len(targets)} targets, "
@@ -80,7 +82,7 @@ class Regressor(RegressorParameters, Estimator):
         from sklearn.metrics import r2_score
 
         predictions = as_array(self.predict(X, base_margin))
-        if _has_several_levels(self._require_fitted().ensemble):
+        if has_several_levels(self._require_fitted().ensemble):
             predictions = np.median(predictions, axis=1)
         return float(r2_score(y, predictions, sample_weight=sample_weight))
 
@@ -94,6 +96,6 @@ class Regressor(RegressorParameters, Estimator):
         return tags
 
 
-def _has_several_levels(ensemble: Ensemble) -> bool:
+def has_several_levels(ensemble: Ensemble) -> bool:
     """Whether the outputs are quantiles of one target, and not one for each target."""
     return len(saved_values(ensemble, "parameters").get("quantile") or ()) > 1

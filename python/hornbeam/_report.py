@@ -41,6 +41,44 @@ class Stretch:
         return f"{which} on {self.device}, {_duration(self.seconds)}: {self.reason}."
 
 
+@dataclasses.dataclass(frozen=True)
+class WorkerReport:
+    """One worker's part in a fit on a cluster.
+
+    Attributes
+    ----------
+    address : str
+    rows : int
+        Of the training set.
+    devices : list of str
+        Those that ran its rounds.
+    bytes_sent, messages_sent : int
+        To the other workers, in the whole fit.
+    bytes_per_round, messages_per_round : float or None
+        The same for an average round after the first. None if there was no second.
+    waiting_seconds : float
+        For messages, and so for slower workers too.
+    """
+
+    address: str
+    rows: int
+    devices: list[str]
+    bytes_sent: int
+    messages_sent: int
+    bytes_per_round: float | None
+    messages_per_round: float | None
+    waiting_seconds: float
+
+    def __str__(self) -> str:
+        traffic = ""
+        if self.bytes_per_round:
+            traffic = (
+                f", sent {self.bytes_per_round:,.0f} bytes in {self.messages_per_round:.3g} "
+                f"messages a round, and waited {_duration(self.waiting_seconds)}"
+            )
+        return f"{self.address} had {self.rows:,} rows on {' and '.join(self.devices)}{traffic}."
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
 class FitReport:
     """How a fit went. Print it for a few plain lines.
@@ -54,11 +92,17 @@ class FitReport:
         Which device ran which rounds, and why.
     warnings : list of str
         Cards that failed, ran out of memory or disagreed with the CPU.
+    workers : list of WorkerReport
+        Empty, except on a cluster. The phases and stretches are then those of the first.
+    restarts : int
+        How often a cluster lost a worker. The rest of the report is of the last start.
     """
 
     seconds: dict[str, float]
     stretches: list[Stretch]
     warnings: list[str]
+    workers: list[WorkerReport] = dataclasses.field(default_factory=list)
+    restarts: int = 0
 
     @classmethod
     def _from_engine(cls, report: _core.Report, reading: float, training: float) -> Self:
@@ -102,6 +146,9 @@ class FitReport:
         reasons = {stretch.reason for stretch in self.stretches}
         others = [f"Warning: {text}." for text in self.warnings if text not in reasons]
         lines = [f"Fitted in {_duration(total)}: {shares}.", *self.stretches, *others]
+        lines += self.workers
+        if self.restarts:
+            lines.append(f"Restarts after a lost worker: {self.restarts}.")
         return "\n".join(map(str, lines))
 
 

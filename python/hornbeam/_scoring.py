@@ -64,7 +64,7 @@ class Scoreboard:
         if verbose > 0:
             print(f"Scoring {len(candidates)} candidates on {self._splits} folds")
 
-    def add(self, trial: Trial) -> None:
+    def measure(self, trial: Trial) -> dict[str, Any]:
         record: dict[str, Any] = {"fit_time": trial.seconds, "score_time": 0.0, "fit_error": None}
         if isinstance(trial.fitted, Exception):
             # A lack of memory says nothing about the candidate, and must not change the winner.
@@ -78,9 +78,12 @@ class Scoreboard:
             record["score_time"] = time.perf_counter() - began
             if "train" in self._sides:
                 record["train_scores"] = self._score(trial.fitted, trial.fold.train)
-        self._records[trial.candidate * self._splits + trial.split] = record
+        return record
+
+    def enter(self, candidate: int, split: int, measured: dict[str, Any]) -> None:
+        self._records[candidate * self._splits + split] = measured
         if self._verbose > 1:
-            print(self._describe(trial, record), flush=True)
+            print(self._describe(candidate, split, measured), flush=True)
 
     def finish(self) -> list[dict[str, Any]]:
         """Return the records by candidate, then by split."""
@@ -98,15 +101,15 @@ class Scoreboard:
         estimator, X, y = rows.view(last, self.only_predicts)
         return _score(estimator, X, y, self._scorer, rows.score_params, self._error_score)
 
-    def _describe(self, trial: Trial, record: dict[str, Any]) -> str:
-        params = self._candidates[trial.candidate].params
+    def _describe(self, candidate: int, split: int, record: dict[str, Any]) -> str:
+        params = self._candidates[candidate].params
         parts = [f"{name}={params[name]}" for name in sorted(params)]
         if record["fit_error"]:
             parts.append("failed")
         elif self._verbose > 2:
             parts += [f"{side} score {record[f'{side}_scores']}" for side in self._sides]
         parts.append(f"{record['fit_time'] + record['score_time']:.3f} s")
-        return f"[CV {trial.split + 1}/{self._splits}] END {', '.join(parts)}"
+        return f"[CV {split + 1}/{self._splits}] END {', '.join(parts)}"
 
 
 def _only_predicts(scoring: Any, is_routed: bool) -> bool:

@@ -13,11 +13,13 @@ from hornbeam._candidates import Candidate
 from hornbeam._folds import Problem
 from hornbeam._out_of_fold import OutOfFold, prediction_method
 from hornbeam._scoring import PRE_DISPATCH, Scoreboard, check_options
-from hornbeam._trials import Trials
+from hornbeam._trials import run_trials
 
 
 class _SharedFits:
     """Replaces a search's fit. Everything else is inherited from scikit-learn's class."""
+
+    _run_trials = staticmethod(run_trials)
 
     def fit(self: Any, X: Any, y: Any = None, **params: Any) -> Any:
         """Score every candidate on every split, then refit the best.
@@ -42,7 +44,7 @@ class _SharedFits:
             verbose=self.verbose,
         )
         out_of_fold = OutOfFold(problem, method) if method else None
-        Trials(problem, candidates, board.add, board.only_predicts).run(self.n_jobs)
+        self._run_trials(problem, candidates, [board], self.n_jobs)
         records = board.finish()
 
         self.n_splits_ = len(problem.splits)
@@ -58,7 +60,7 @@ class _SharedFits:
         if out_of_fold:
             # Fitting the winner again costs less than predicting from every candidate.
             best = [candidates[self.best_index_]]
-            Trials(problem, best, out_of_fold.add, only_predicts=True).run(self.n_jobs)
+            self._run_trials(problem, best, [out_of_fold], self.n_jobs)
             self.best_predictions_ = out_of_fold.finish()
         if self.refit:
             self._refit(candidates[self.best_index_], problem)

@@ -4,7 +4,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from sklearn.base import clone
 
@@ -36,6 +36,35 @@ class _Run(NamedTuple):
     members: list[int]
 
 
+class Collector(Protocol):
+    """Takes what it needs from each trial, in two steps that may happen on different machines."""
+
+    @property
+    def only_predicts(self) -> bool:
+        """Whether `measure` asks a model for nothing but its predictions."""
+
+    def measure(self, trial: Trial) -> Any: ...
+
+    def enter(self, candidate: int, split: int, measured: Any) -> None: ...
+
+
+RunTrials = Callable[[Problem, Sequence[Candidate], Sequence[Collector], int | None], None]
+
+
+def run_trials(
+    problem: Problem,
+    candidates: Sequence[Candidate],
+    collectors: Sequence[Collector],
+    n_jobs: int | None,
+) -> None:
+    def receive(trial: Trial) -> None:
+        for collector in collectors:
+            collector.enter(trial.candidate, trial.split, collector.measure(trial))
+
+    only_predicts = all(collector.only_predicts for collector in collectors)
+    Trials(problem, candidates, receive, only_predicts).run(n_jobs)
+
+
 class Trials:
     def __init__(
         self,
@@ -53,7 +82,7 @@ class Trials:
         batch: list[_Run] = []
         held = 0
         everyone = range(len(self._candidates))
-        for members in _grouped(everyone, lambda index: self._candidates[index].preprocessing):
+        for members in grouped(everyone, lambda index: self._candidates[index].preprocessing):
             for split in range(len(self._problem.splits)):
                 held += self._add_fold(batch, split, members)
                 if held >= BATCH_BYTES:
@@ -68,7 +97,7 @@ class Trials:
             for index in members:
                 self._receive(Trial(index, split, fold, fold.error, fold.seconds))
             return 0
-        for sharing in _grouped(members, lambda index: self._run_key(index, fold)):
+        for sharing in grouped(members, lambda index: self._run_key(index, fold)):
             sharing.sort(key=lambda index: -(self._candidates[index].rounds or 0))
             batch.append(_Run(split, fold, sharing))
         return fold.bytes
@@ -127,7 +156,7 @@ class Trials:
             yield Trial(index, run.split, run.fold, last, run.fold.seconds + share * done.seconds)
 
 
-def _grouped(indices: Iterable[int], key: Callable[[int], Hashable]) -> list[list[int]]:
+def grouped(indices: Iterable[int], key: Callable[[int], Hashable]) -> list[list[int]]:
     groups = defaultdict(list)
     for index in indices:
         groups[key(index)].append(index)

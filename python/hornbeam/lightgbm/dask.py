@@ -7,8 +7,8 @@ class _Refused:
     def __init__(self, *args: object, **kwargs: object) -> None:
         name = type(self).__name__
         raise LightGBMError(
-            f"{name} is not supported: hornbeam trains on one machine. "
-            f"Use {name.removeprefix('Dask')}"
+            f"{name} is not supported: the drop-in trains on one machine. "
+            f"On a cluster, use hornbeam.dask.{name.removeprefix('DaskLGBM')}"
         )
 
 

@@ -56,7 +56,8 @@ else:
             return importlib.import_module(f"{__name__}.{name}")
         if name in __all__:
             return getattr(__getattr__("sklearn"), name)
-        reason = ": hornbeam trains on one machine" if name in _LEFT_OUT else ""
+        advice = ": the drop-in trains on one machine, and hornbeam.dask on a cluster"
+        reason = advice if name in _LEFT_OUT else ""
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}{reason}")
 
     def __dir__() -> list[str]:
