@@ -1,0 +1,159 @@
+"""The client's calls to the cluster. Each ends with WorkerLost where Dask would wait for ever."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import math
+import time
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from typing import Any, TypeVar
+
+import distributed
+from distributed import Future
+
+Result = TypeVar("Result")
+
+# Between looks at which workers the scheduler still has.
+_WATCH_SECONDS = 0.25
+# For a worker to appear that may compute a partition.
+PATIENCE_SECONDS = 60.0
+# In a row, with no progress between them.
+MOST_RESTARTS = 3
+
+
+class WorkerLost(RuntimeError):
+    """Work on a cluster could not go on, as workers were lost, or the data that they held."""
+
+
+class Interruption(WorkerLost):
+    """A loss that starting again can make good."""
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self._relied_on: set[str] = set()
+
+    def workers(self) -> dict[str, int]:
+        """The threads at each address."""
+        return dict(self.client.nthreads())
+
+    def holders(self, futures: Sequence[Future]) -> list[list[str]]:
+        """Wait until the partitions are computed, and return the workers that have each."""
+        self._compute(futures)
+        for future in futures:
+            if future.status == "error":
+                future.result()
+        found = self.client.who_has(futures)
+        holders = [sorted(found.get(future.key, ())) for future in futures]
+        if not all(holders):
+            raise Interruption("a partition was lost with its worker")
+        return holders
+
+    def _compute(self, futures: Sequence[Future]) -> None:
+        last_hope = time.monotonic()
+        while True:
+            try:
+                distributed.wait(futures, timeout=_WATCH_SECONDS)
+                return
+            except concurrent.futures.CancelledError as error:
+                raise WorkerLost(
+                    "a partition was lost or cancelled, and Dask cannot compute it again"
+                ) from error
+            except TimeoutError:
+                keys = [future.key for future in futures if not future.done()]
+                states = self.client.sync(self.client.scheduler.get_task_status, keys=keys)
+            if self.workers() and "no-worker" not in states.values():
+                last_hope = time.monotonic()
+            elif time.monotonic() - last_hope > PATIENCE_SECONDS:
+                raise WorkerLost(
+                    f"for {PATIENCE_SECONDS:g} s there was no worker that may compute the data"
+                )
+
+    def submit(
+        self, worker: str, function: Callable[..., Any], *args: Any, **options: Any
+    ) -> Future:
+        """On that worker alone, so that the partitions it reads are not moved."""
+        self._relied_on.add(worker)
+        return self.client.submit(function, *args, workers=[worker], pure=False, **options)
+
+    def gather(self, futures: Sequence[Future], seconds: float = math.inf) -> list[Any]:
+        try:
+            return list(self._finish(lambda: self.client.gather(futures), seconds))
+        except concurrent.futures.CancelledError as error:
+            raise Interruption("a task was cancelled, or its partition was lost") from error
+
+    def call(self, workers: Collection[str], function: Callable[..., Any], *args: Any) -> Any:
+        """Run a function on each worker's event loop, and return the results by address."""
+        self._relied_on.update(workers)
+        try:
+            return self._finish(lambda: self.client.run(function, *args, workers=list(workers)))
+        except OSError as error:
+            raise Interruption(f"a worker could not be reached: {error}") from error
+
+    def call_survivors(
+        self, workers: Collection[str], function: Callable[..., Any], *args: Any
+    ) -> Any:
+        """Like `call`, for those of the workers that are left. It forgets which were lost."""
+        for _ in range(len(workers) + 1):
+            self._relied_on.clear()
+            with contextlib.suppress(Interruption):
+                living = self.workers().keys() & set(workers)
+                return self.call(living, function, *args) if living else {}
+        return {}
+
+    def _finish(self, begin: Callable[[], Awaitable[Any]], seconds: float = math.inf) -> Any:
+        async def run() -> Any:
+            return await begin()  # On its own loop, a client's methods are asynchronous.
+
+        deadline = time.monotonic() + seconds
+        running = asyncio.run_coroutine_threadsafe(run(), self.client.loop.asyncio_loop)
+        try:
+            while not concurrent.futures.wait([running], _WATCH_SECONDS).done:
+                if gone := self._relied_on - self.workers().keys():
+                    raise Interruption(f"the worker at {min(gone)} was lost")
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+            return running.result()
+        finally:
+            running.cancel()
+
+    def persevere(
+        self, attempt: Callable[[], Result], progress: Callable[[], int] = lambda: 0
+    ) -> Result:
+        """Start again after each lost worker, for as long as that gets the work somewhere."""
+        restarts, reached = 0, progress()
+        while True:
+            self._relied_on.clear()
+            try:
+                return attempt()
+            except Interruption as error:
+                restarts = 1 if progress() > reached else restarts + 1
+                reached = progress()
+                if restarts > MOST_RESTARTS:
+                    raise WorkerLost(
+                        f"gave up after {MOST_RESTARTS} restarts that got no further: {error}. "
+                        "A worker that runs out of memory is the usual cause"
+                    ) from error
+                time.sleep(_WATCH_SECONDS)  # The scheduler may not know yet.
+
+
+@contextlib.contextmanager
+def current_cluster() -> Iterator[Cluster]:
+    with _current_client() as client:
+        if client.asynchronous:
+            raise TypeError("hornbeam.dask needs a Client that is not asynchronous")
+        yield Cluster(client)
+
+
+def _current_client() -> contextlib.AbstractContextManager[Any]:
+    with contextlib.suppress(ValueError):
+        distributed.get_worker()
+        # This is a task, which must give up its thread while it waits for others.
+        return distributed.worker_client()  # type: ignore[no-any-return]
+    try:
+        return contextlib.nullcontext(distributed.get_client())
+    except ValueError:
+        raise RuntimeError(
+            "hornbeam.dask needs a cluster; make a dask.distributed.Client first"
+        ) from None

@@ -1,0 +1,83 @@
+"""A fitted estimator's methods, applied to each partition when the result is computed."""
+
+import contextlib
+import copy
+from typing import Any
+
+import dask
+import dask.array
+import distributed
+import numpy as np
+
+from hornbeam._arrays import Array
+from hornbeam._estimator import Estimator
+from hornbeam.dask._devices import device_of
+from hornbeam.dask._partitions import matching_cuts, partitions_of
+from hornbeam.dask._pieces import join_cuts
+
+
+class Question:
+    """One node of the graph, so that each worker gets the model once."""
+
+    def __init__(
+        self, local: Estimator, devices: Any, method: str, options: dict[str, Any]
+    ) -> None:
+        self._local, self._devices, self._method, self._options = local, devices, method, options
+
+    def lazily(self, X: Any, base_margin: Any) -> dask.array.Array:
+        partitions = partitions_of(X, "X")
+        empty = self._answer(_blank_row(X), None, "cpu")[:0]  # Bad arguments are refused now.
+        lengths = _known_lengths(X, partitions)
+        margins: list[Any] = [None] * len(partitions)
+        if base_margin is not None:
+            own = partitions_of(base_margin, "base_margin")
+            lengths, own_lengths = _lengths(X, partitions), _lengths(base_margin, own)
+            cuts = matching_cuts(lengths, own, own_lengths, ("X", "base_margin"))
+            margins = [dask.delayed(join_cuts)(each) if each else None for each in cuts]
+        question, answer = dask.delayed(self, traverse=False), dask.delayed(Question._for_partition)
+        blocks = [
+            dask.array.from_delayed(
+                answer(question, partition, margin, empty), (rows, *empty.shape[1:]), meta=empty
+            )
+            for partition, margin, rows in zip(partitions, margins, lengths, strict=True)
+        ]
+        return dask.array.concatenate(blocks)
+
+    def _for_partition(self, X: Any, base_margin: Any, empty: Array) -> Array:
+        if not X.shape[0]:
+            return empty
+        worker = None
+        with contextlib.suppress(ValueError):  # Dask's local schedulers have no workers.
+            worker = distributed.get_worker()
+        return self._answer(X, base_margin, device_of(self._devices, worker))
+
+    def _answer(self, X: Any, base_margin: Any, device: Any) -> Array:
+        estimator = copy.copy(self._local).set_params(device=device)
+        if estimator.get_params()["n_jobs"] is None:
+            estimator.set_params(n_jobs=1)  # Each of a worker's threads has a partition.
+        margins = {} if base_margin is None else {"base_margin": base_margin}
+        answer: Array = getattr(estimator, self._method)(X, **margins, **self._options)
+        return answer
+
+
+def _blank_row(X: Any) -> Any:
+    if not hasattr(X, "columns"):
+        return np.full((1, *X.shape[1:]) if X.ndim == 2 else 1, np.nan)
+    import pandas as pd  # type: ignore[import-untyped]
+
+    return pd.DataFrame(np.nan, [0], X.columns)
+
+
+def _known_lengths(data: Any, partitions: list[Any]) -> list[Any]:
+    return (
+        list(data.chunks[0]) if isinstance(data, dask.array.Array) else [np.nan] * len(partitions)
+    )
+
+
+def _lengths(data: Any, partitions: list[Any]) -> list[int]:
+    if not dask.is_dask_collection(data):
+        return [len(data)]
+    known = _known_lengths(data, partitions)
+    if not np.isnan(known).any():
+        return known
+    return list(dask.compute(*(partition.shape[0] for partition in partitions)))
