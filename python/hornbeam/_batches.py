@@ -102,7 +102,8 @@ def store_batches(batches: Iterable[Any], what: str, scratch: Scratch) -> GivenS
 def with_objects(given: GivenSet) -> GivenSet:
     """As fit takes it. Only pointers to a few objects are made for each row."""
     coded = {name: held for name, held in given._asdict().items() if type(held) is GrowingCodes}
-    return given._replace(**{name: held.objects() for name, held in coded.items()})
+    objects: dict[str, Any] = {name: held.objects() for name, held in coded.items()}
+    return given._replace(**objects)
 
 
 @contextmanager

@@ -3,10 +3,37 @@
 import errno
 import glob
 import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from hornbeam._fitted import FilePath
+
+_MISSING_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
-def list_files(path: Path) -> list[Path]:
+class ListedFile(NamedTuple):
+    path: Path
+    keys: dict[str, Any]  # From subfolders with names like year=2024.
+
+
+def list_files(paths: Iterable[FilePath]) -> list[ListedFile]:
+    files = []
+    for given in (Path(os.fsdecode(path)) for path in paths):
+        for path in _expand(given):
+            folders = path.relative_to(given).parts[:-1] if given.is_dir() else ()
+            pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
+            files.append(ListedFile(path, {k: None if v == _MISSING_KEY else v for k, v in pairs}))
+    for key in {key for file in files for key in file.keys}:
+        keyed = [file.keys for file in files if file.keys.get(key) is not None]
+        if all(keys[key].removeprefix("-").isdecimal() for keys in keyed):
+            for keys in keyed:
+                keys[key] = int(keys[key])
+    return files
+
+
+def _expand(path: Path) -> list[Path]:
     """In the order of their paths as text, which is Arrow's. A file stands for itself.
 
     Writers mark what is not data, such as _SUCCESS and .part-0.crc, by its first character.

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
-from urllib.parse import unquote
 
 import numpy as np
 
 from hornbeam._batches import StoredSet, naming
-from hornbeam._file_lists import list_files
+from hornbeam._file_lists import ListedFile, list_files
 from hornbeam._fitted import FilePath
 from hornbeam._scratch import Scratch
 from hornbeam._sets import GivenSet
@@ -24,7 +23,6 @@ except ImportError as error:
 _CELLS_PER_BATCH = 1 << 21
 _FEWEST_ROWS_PER_BATCH, _MOST_ROWS_PER_BATCH = 1 << 12, 1 << 17
 _BUFFER_BYTES = 1 << 16  # For each column. Without one, Arrow reads whole row groups.
-_MISSING_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Roles(NamedTuple):
@@ -49,13 +47,8 @@ class Roles(NamedTuple):
         return [name for names in lists for name in names]
 
 
-class _File(NamedTuple):
-    path: Path
-    keys: dict[str, Any]  # From the folders above it that are named like year=2024.
-
-
 def store_parquet(paths: FilePath | Sequence[FilePath], roles: Roles, scratch: Scratch) -> GivenSet:
-    files = _find_files([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)
+    files = list_files([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)
     rows = 0
     for file in files:  # So that a bad one is refused before any is read.
         with _opened(file.path) as reader:
@@ -70,21 +63,6 @@ def store_parquet(paths: FilePath | Sequence[FilePath], roles: Roles, scratch: S
     return stored.finish(str(paths))
 
 
-def _find_files(paths: Sequence[FilePath]) -> list[_File]:
-    files = []
-    for given in (Path(os.fsdecode(path)) for path in paths):
-        for path in list_files(given):
-            folders = path.relative_to(given).parts[:-1] if given.is_dir() else ()
-            pairs = (unquote(folder).split("=", 1) for folder in folders if "=" in folder)
-            files.append(_File(path, {k: None if v == _MISSING_KEY else v for k, v in pairs}))
-    for key in {key for file in files for key in file.keys}:
-        keyed = [file.keys for file in files if file.keys.get(key) is not None]
-        if all(keys[key].removeprefix("-").isdecimal() for keys in keyed):
-            for keys in keyed:
-                keys[key] = int(keys[key])
-    return files
-
-
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     with naming(str(path)), pa.OSFile(os.fspath(path)) as file:
@@ -96,7 +74,7 @@ def _opened(path: Path) -> Iterator[Any]:
             raise ValueError(f"it is damaged: {error}") from error
 
 
-def _features_of(file: _File, reader: Any, roles: Roles) -> list[str]:
+def _features_of(file: ListedFile, reader: Any, roles: Roles) -> list[str]:
     schema, others = reader.schema_arrow, roles.other_columns()
     present = dict.fromkeys([*schema.names, *file.keys])
     named = () if roles.features is None else roles.features
@@ -108,7 +86,7 @@ def _features_of(file: _File, reader: Any, roles: Roles) -> list[str]:
     return [name for name in present if name not in others and name not in index]
 
 
-def _batches(file: _File, reader: Any, roles: Roles) -> Iterator[dict[str, Any]]:
+def _batches(file: ListedFile, reader: Any, roles: Roles) -> Iterator[dict[str, Any]]:
     features, stored = _features_of(file, reader, roles), set(reader.schema_arrow.names)
     wanted = list(dict.fromkeys([*features, *roles.other_columns()]))
     step = min(max(_CELLS_PER_BATCH // len(wanted), _FEWEST_ROWS_PER_BATCH), _MOST_ROWS_PER_BATCH)

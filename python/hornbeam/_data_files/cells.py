@@ -139,6 +139,15 @@ class Cells:
         """).fetchall()
         return None if cell is None else str(cell)
 
+    def find_span(self, column: int, expression: str) -> float:
+        """From the least value to the greatest."""
+        ((span,),) = self._database.execute(f"""
+            SELECT max(value) - min(value)
+            FROM (SELECT {self.if_present(column, expression)} AS value
+                FROM (SELECT DISTINCT c{column} FROM cells))
+        """).fetchall()
+        return float(span)
+
     def if_present(self, column: int, expression: str) -> str:
         return f"CASE WHEN NOT {self._is_missing(self.text(column))} THEN {expression} END"
 

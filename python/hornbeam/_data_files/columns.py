@@ -5,13 +5,14 @@ from typing import NoReturn
 from hornbeam._data_files import spellings
 from hornbeam._data_files.cells import Cells, Reading, Survey, as_written
 from hornbeam._data_files.database import literal
-from hornbeam._data_files.table import LEAST_ROWS_TO_TELL_IDS, Conventions, Hints, Kind
+from hornbeam._data_files.table import (
+    LEAST_ROWS_TO_TELL_IDS,
+    NUMBER_TYPES,
+    Conventions,
+    Hints,
+    Kind,
+)
 
-_NUMBER_TYPES = {
-    *("float", "double", "decimal"),
-    *("tinyint", "smallint", "integer", "bigint", "hugeint"),
-    *("utinyint", "usmallint", "uinteger", "ubigint", "uhugeint"),
-}
 _KINDS_OF_TYPE_PREFIXES: dict[tuple[str, ...], Kind] = {
     ("boolean",): "boolean",
     ("enum", "uuid", "blob"): "category",
@@ -28,6 +29,7 @@ _KINDS_OF_SPELLINGS: list[tuple[set[str], Kind]] = [
     ({"time"}, "time"),
 ]
 _PLURALS = {"number": "numbers", "datetime": "dates", "time": "times", "duration": "durations"}
+_FAR_WIDER = 3
 _MOST_REPEATING_VALUES = 10_000  # Well under the rows of a batch.
 
 
@@ -121,7 +123,7 @@ class Readings:
 
     def _stored_kind(self, column: int) -> Kind:
         column_type = self._cells.types[column]
-        if column in self._plain or column_type in _NUMBER_TYPES:
+        if column in self._plain or column_type in NUMBER_TYPES:
             return "number"
         for prefixes, kind in _KINDS_OF_TYPE_PREFIXES.items():
             if column_type.startswith(prefixes):
@@ -229,34 +231,64 @@ class Readings:
         return likely or "point"
 
     def _dates(self, column: int) -> str:
-        """The order of day and month is the only one in which every cell is a date."""
+        """The order of day, month and year is the only one in which every cell is a date."""
         name, survey, hints = self._cells.names[column], self._surveys[column], self._hints
         if strays := survey.keys() - _DATE_SPELLINGS - {"missing"}:
             self._refuse_value(column, "datetime", survey[min(strays)].example)
         cell = self._cells.text(column)
         if "local date" not in survey:
             return _iso_seconds(cell)
-        orders = [hints.dates] if hints.dates else list(spellings.DATE_FORMATS)
+        orders = [hints.dates] if hints.dates else self._plausible_orders(column)
         seconds = {order: _local_seconds(cell, order) for order in orders}
-        whole = [o for o in orders if not self._cells.find_cell(column, f"{seconds[o]} ISNULL")]
+        whole = {
+            o: s for o, s in seconds.items() if not self._cells.find_cell(column, f"{s} ISNULL")
+        }
         if not whole:
             raise ValueError(
                 f"column {name!r} looks like dates, but not all are {' or all '.join(orders)}: "
                 "correct that, or pass --categorical with the column"
             )
-        if len(whole) == 1:
-            self._orders.add(whole[0])
-        elif unsure := self._cells.find_cell(column, " != ".join(seconds.values())):
-            if not hints.usual.dates:
-                raise ValueError(
-                    f"in column {name!r}, {unsure!r} may start with the day or the month: "
-                    "pass --dates day-first or --dates month-first"
-                )
+        if hints.usual.dates not in whole and self._has_year_last(column, whole):
+            del whole["year-first"]
+        return whole[self._only_order(column, whole)]
+
+    def _plausible_orders(self, column: int) -> list[str]:
+        pattern = literal(spellings.MAY_START_WITH_YEAR)
+        is_last = self._cells.find_cell(
+            column, f"NOT regexp_matches({self._cells.text(column)}, {pattern})"
+        )
+        return [
+            order for order in spellings.DATE_FORMATS if not (is_last and order == "year-first")
+        ]
+
+    def _has_year_last(self, column: int, seconds: dict[str, str]) -> bool:
+        """Days that are taken for years scatter the dates over three decades."""
+        if "year-first" not in seconds or len(seconds) == 1:
+            return False
+        *others, span = (self._cells.find_span(column, each) for each in seconds.values())
+        if is_last := span > _FAR_WIDER * min(others):
             self.notes.append(
-                f"Read {unsure!r} in {name!r} as {hints.usual.dates}, as in training."
+                f"Read {self._surveys[column]['local date'].example!r} in "
+                f"{self._cells.names[column]!r} with the year last; see --dates."
             )
-            return seconds[hints.usual.dates]
-        return seconds[whole[0]]
+        return is_last
+
+    def _only_order(self, column: int, seconds: dict[str, str]) -> str:
+        name, usual, (first, *others) = self._cells.names[column], self._hints.usual.dates, seconds
+        if not others:
+            self._orders.add(first)
+            return first
+        differs = " OR ".join(f"{seconds[first]} != {seconds[other]}" for other in others)
+        if not (unsure := self._cells.find_cell(column, differs)):
+            return first
+        if usual not in seconds:
+            parts = " or the ".join(order.removesuffix("-first") for order in seconds)
+            flags = " or ".join(f"--dates {order}" for order in seconds)
+            raise ValueError(
+                f"in column {name!r}, {unsure!r} may start with the {parts}: pass {flags}"
+            )
+        self.notes.append(f"Read {unsure!r} in {name!r} as {usual}, as in training.")
+        return usual
 
     def _require_all_missing(self, column: int, kind: str) -> None:
         if stray := self._cells.find_cell(column, "true"):

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import duckdb
 
+from hornbeam._free_memory import free_memory
+
 _MOST_THREADS = 8
 # What a thread pins while it loads a table. DuckDB moves all else to the folder as it must.
 _THREAD_MEGABYTES = 128
 _COLUMN_MEGABYTES = 1
+_LEAST_MEGABYTES = 64
 
 
 def connect(folder: Path, threads: int | None = None) -> duckdb.DuckDBPyConnection:
@@ -26,17 +29,18 @@ def connect(folder: Path, threads: int | None = None) -> duckdb.DuckDBPyConnecti
         SET enable_progress_bar = false;
         SET TimeZone = 'UTC';
         SET allowed_directories = {literals([str(folder)])};
-        SET allowed_paths = {literals([str((folder / "plain").resolve())])};
+        SET allowed_paths = {literals(str(plain.resolve()) for plain in folder.iterdir())};
         SET enable_external_access = false;
     """)
     return database
 
 
-def bound_memory(database: duckdb.DuckDBPyConnection, columns: int) -> None:
-    """To an amount that does not depend on the rows."""
+def bound_memory(database: duckdb.DuckDBPyConnection, columns: int, is_whole: bool) -> None:
+    """To a third of what is free for a table that is read whole, and else to what its threads need."""
     ((available,),) = database.execute("SELECT current_setting('threads')").fetchall()
-    threads = min(available, _MOST_THREADS)
-    megabytes = threads * (_THREAD_MEGABYTES + _COLUMN_MEGABYTES * columns)
+    share, needed = free_memory() // 3 >> 20, _THREAD_MEGABYTES + _COLUMN_MEGABYTES * columns
+    threads = max(1, min(available, share // needed, available if is_whole else _MOST_THREADS))
+    megabytes = max(share, _LEAST_MEGABYTES) if is_whole else threads * needed
     database.execute(f"SET threads = {threads}; SET memory_limit = '{megabytes}MiB'")
 
 

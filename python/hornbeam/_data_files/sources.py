@@ -35,18 +35,6 @@ class Source:
         return 0
 
 
-class Parquet(Source):
-    is_typed = True
-
-    def __init__(self, database: duckdb.DuckDBPyConnection, plain: Path) -> None:
-        file = f"read_parquet({literal(str(plain))}, hive_partitioning = false)"
-        relation = database.sql(f"FROM {file}")
-        self.heading = Heading(relation.columns)
-        self.types = [column_type.id for column_type in relation.types]
-        aliases = ", ".join(_aliases(len(self.types)))
-        self.query = f"SELECT *, false AS is_empty FROM {file} AS file({aliases})"
-
-
 class JsonObjects(Source):
     def __init__(self, database: duckdb.DuckDBPyConnection, plain: Path, encoding: str) -> None:
         with plain.open("rb") as start:

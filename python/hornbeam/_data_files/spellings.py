@@ -68,3 +68,6 @@ DATE_FORMATS = {
     ]
     for order, digits in {"day-first": "%d %m", "month-first": "%m %d"}.items()
 }
+DATE_FORMATS["year-first"] = [f"%y %m %d{clock}" for clock in _CLOCK_FORMATS]
+# With points, or with a field of one digit, custom puts the year last.
+MAY_START_WITH_YEAR = "^([0-9]{4}|[0-9]{2}[-/][0-9]{2}[-/][0-9]{2}([ ,]|$))"

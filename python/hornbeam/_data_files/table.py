@@ -3,18 +3,29 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from hornbeam._data_files.overflow import Overflow
+
 _MOST_NAMES_LISTED = 20
+NUMBER_TYPES = {
+    *("float", "double", "decimal"),
+    *("tinyint", "smallint", "integer", "bigint", "hugeint"),
+    *("utinyint", "usmallint", "uinteger", "ubigint", "uhugeint"),
+}
 
 # With fewer rows, values may all differ by chance.
 LEAST_ROWS_TO_TELL_IDS = 50
 
 # "text" is the cells as they are. An "id" is text that differs in every row, and is not fetched.
 Kind = Literal["number", "boolean", "datetime", "time", "duration", "category", "text", "id"]
+# A file. Parquet files may also be given as a folder, a glob or a list.
+Paths = Path | Sequence[Path]
 
 
 class Conventions(NamedTuple):
@@ -35,6 +46,7 @@ class Hints:
     encoding: str | None = None
     keeps_empty_rows: bool = False
     threads: int | None = None
+    overflow: "Overflow | None" = None  # Takes a whole table that memory cannot.
     # From a model. They settle only what the file leaves open.
     usual: Conventions = field(default_factory=Conventions)
     expected_names: Sequence[str] = ()
@@ -96,6 +108,11 @@ class SparseTable:
 
 def name_by_position(index: int) -> str:
     return f"column{index + 1}"
+
+
+def describe_paths(paths: Paths) -> str:
+    first, *others = [paths] if isinstance(paths, Path) else paths
+    return f"{first} and {len(others):,} more" if others else str(first)
 
 
 def tidy(cell: str) -> str:

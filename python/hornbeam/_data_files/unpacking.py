@@ -25,13 +25,12 @@ def first_bytes(path: Path, count: int) -> bytes:
         return file.read(count)
 
 
-def unpack(path: Path, folder: Path) -> Path:
-    """Gives the plain contents a name of ours in `folder`: DuckDB takes any path for a glob."""
-    plain = folder / "plain"
+def unpack(path: Path, plain: Path) -> None:
+    """Gives the plain contents a name of ours: DuckDB takes any path for a glob."""
     if not path.is_file():  # A pipe can be read only once.
-        with path.open("rb") as pipe, (folder / "piped").open("wb") as copy:
+        with path.open("rb") as pipe, plain.with_name("piped").open("wb") as copy:
             shutil.copyfileobj(pipe, copy)
-        path = folder / "piped"
+        path = plain.with_name("piped")
     start = first_bytes(path, 10)
     try:
         packed = _open_packed(path, start)
@@ -44,7 +43,6 @@ def unpack(path: Path, folder: Path) -> Path:
         if getattr(error, "errno", None):  # The system's own, such as a full disk.
             raise
         raise ValueError(f"it cannot be decompressed: {error}") from error
-    return plain
 
 
 def _open_packed(path: Path, start: bytes) -> IO[bytes] | io.BufferedIOBase | None:

@@ -42,7 +42,8 @@ def add_data(parser: argparse.ArgumentParser, optional: bool = False) -> None:
         "data",
         type=input_path,
         nargs="?" if optional else None,
-        help="CSV, TSV, Parquet, JSON Lines or LibSVM, perhaps compressed; - is standard input",
+        help="CSV, TSV, Parquet, JSON Lines or LibSVM, perhaps compressed, or a folder or glob of "
+        "Parquet files; - is standard input",
     )
 
 

@@ -69,8 +69,8 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]
         add("--decimal", choices=["point", "comma"], help="the decimal mark (default: inferred)"),
         add(
             "--dates",
-            choices=["day-first", "month-first"],
-            help="for dates such as 01/02/2024 (default: inferred)",
+            choices=["day-first", "month-first", "year-first"],
+            help="for dates such as 01/02/24 (default: inferred)",
         ),
         add(
             "--missing",

@@ -19,7 +19,7 @@ def as_input(features: Any, by_name: bool = True) -> Any:
     arrays = list(map(as_array, features.columns))
     if by_name:
         return dict(zip(features.names, arrays, strict=True))
-    if any(array.dtype != np.float64 for array in arrays):
+    if any(array.dtype.kind != "f" for array in arrays):
         arrays = [array.astype(object) for array in arrays]
     return np.array(arrays).T
 

@@ -6,15 +6,16 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hornbeam._data_files.files import read_batches
+from hornbeam._data_files.overflow import Overflow
 from hornbeam._data_files.table import (
     Column,
     Heading,
+    Paths,
     Request,
     SparseTable,
     Table,
@@ -47,8 +48,10 @@ class Batch(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, signature: Signature, options: argparse.Namespace) -> None:
-        self._signature, self._options = signature, options
+    def __init__(
+        self, signature: Signature, options: argparse.Namespace, overflow: Overflow | None = None
+    ) -> None:
+        self._signature, self._options, self._overflow = signature, options, overflow
         self._roles: dict[str, int] = {}
         self._lookups = {
             position: _Lookup(known)
@@ -69,11 +72,12 @@ class Matcher:
         return [*self._notes, *unseen]
 
     def batches(
-        self, path: Path, cells: int | None, labelled: bool = False
+        self, path: Paths, cells: int | None, labelled: bool = False
     ) -> Generator[Batch, None, None]:
         signature, options = self._signature, self._options
         hints = signature.memo.hints(
             options,
+            overflow=self._overflow,
             expected_names=signature.shown_names,
             keeps_empty_rows=getattr(options, "keep_empty_rows", False),
         )
@@ -82,12 +86,14 @@ class Matcher:
             for table in tables:
                 yield self._match(table) if isinstance(table, Table) else self._match_sparse(table)
 
-    def problem(self, path: Path, learns: bool = False) -> Problem:
+    def problem(self, path: Paths, learns: bool = False) -> Problem:
         signature = self._signature
         (batch,) = self.batches(path, cells=None, labelled=True)
         if learns:  # Then new categories are learned.
             self._unseen.clear()
-        roles = {role: column.values for role, column in batch.roles.items()}
+        roles = {
+            role: np.asarray(column.values, np.float64) for role, column in batch.roles.items()
+        }
         if signature.task == "ranking" and "query" not in roles:
             raise CommandError("a ranking model needs --query COLUMN, or LibSVM's qid fields")
         if signature.task != "ranking":

@@ -56,5 +56,5 @@ class Memo:
             and all(isinstance(name, str | None) for name in (self.target, self.weight, self.query))
             and isinstance(self.units, dict)
             and self.decimal in (None, "point", "comma")
-            and self.dates in (None, "day-first", "month-first")
+            and self.dates in (None, "day-first", "month-first", "year-first")
         )

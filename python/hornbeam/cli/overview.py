@@ -1,7 +1,6 @@
 """Says how the training file was read."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ _MOST_VALUES_SHOWN = 3
 _MOST_CLASSES_SHOWN = 7
 
 
-def describe_problem(problem: Problem, path: Path, report: Report) -> None:
+def describe_problem(problem: Problem, path: str, report: Report) -> None:
     rows, features = problem.features.shape
     size = f"Read {counted(rows, 'row')} and {counted(features, 'feature')} from {path}"
     report.add(data=path, rows=rows, task=problem.task, target=problem.memo.target)
@@ -61,7 +60,7 @@ def _describe_values(column: Column) -> str:
         common = np.argsort(-counts, kind="stable")[:_MOST_VALUES_SHOWN]
         listed = ", ".join(str(column.categories[code]) for code in common)
         return f"{len(column.categories):,}: {listed}{', ...' * (len(counts) > len(common))}"
-    ends = np.array([np.nanmin(values), np.nanmax(values)])
+    ends = np.array([np.nanmin(values), np.nanmax(values)], np.float64)
     if column.kind in ("number", "boolean"):
         return " to ".join(map(format_number, ends))
     moments: Any = as_array(Column(column.name, column.kind, ends)).tolist()

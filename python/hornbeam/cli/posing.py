@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam._data_files.files import read_file
+from hornbeam._data_files.overflow import Overflow
 from hornbeam._data_files.table import (
     LEAST_ROWS_TO_TELL_IDS,
     Column,
     Heading,
+    Paths,
     Request,
     SparseTable,
     Table,
@@ -43,14 +45,19 @@ _FLAGS_OF_NAMES = {"qid": "--query", "query id": "--query", "sample weight": "--
 _MISSING_LABELS = {"na", "n/a", "nan", "null", "?", "#n/a"}
 
 
-def load_problem(options: argparse.Namespace, task: str | None = None) -> Problem:
+def load_problem(
+    options: argparse.Namespace,
+    paths: Paths,
+    task: str | None = None,
+    overflow: Overflow | None = None,
+) -> Problem:
     """Infers the task unless it is given here or by a flag."""
     task = options.task or task or ("ranking" if options.query else None)
     if options.query and task != "ranking":
         raise CommandError(f"--query is for ranking, not {task}")
     roles = _Roles(options, task)
-    hints = Memo().hints(options)
-    table = read_file(options.data, hints, roles.choose)
+    hints = Memo().hints(options, overflow=overflow)
+    table = read_file(paths, hints, roles.choose)
     if isinstance(table, SparseTable):
         return _pose(_from_libsvm(table, options, task), None, task)
     columns = list(table.columns)
@@ -71,12 +78,13 @@ def load_problem(options: argparse.Namespace, task: str | None = None) -> Proble
         units={column.name: column.unit for column in features if column.unit},
         file_format="table",
     )
+    values = {role: np.asarray(column.values, np.float64) for role, column in found.items()}
     problem = Problem(
         task or "",
         Table(features),
-        found["target"].values,
-        queries=found["query"].values if "query" in found else None,
-        weights=found["weight"].values if "weight" in found else None,
+        values["target"],
+        queries=values.get("query"),
+        weights=values.get("weight"),
         notes=(*roles.notes, *table.notes, *describe_empty_rows(table), *notes),
         memo=memo,
     )

@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s data --target COLUMN [--output FILE] [options]"
     arguments.add_data(parser)
     add = parser.add_argument
+    add("more_data", type=Path, nargs="*", metavar="more", help="further Parquet files")
     add(
         "-o",
         "--output",
@@ -21,6 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--plot", type=Path, metavar="FILE", help="draw the learning curve: .png, .svg or .pdf")
     add("--init-model", type=Path, metavar="FILE", help="add --n-estimators rounds to this model")
+    add(
+        "--scratch",
+        type=Path,
+        metavar="FOLDER",
+        help="where data goes that memory cannot hold (default: the temporary folder)",
+    )
     arguments.add_json(parser)
     data_options.add_learning_arguments(parser)
     add = parser.add_argument_group("scoring").add_argument

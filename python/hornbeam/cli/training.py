@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 import hornbeam
-from hornbeam._data_files.table import Table, find_column, list_names
+from hornbeam._data_files.overflow import Overflow
+from hornbeam._data_files.table import Table, describe_paths, find_column, list_names
+from hornbeam._file_lists import list_files
 from hornbeam.cli import models
 from hornbeam.cli.arguments import refuse_flags
 from hornbeam.cli.errors import CommandError
@@ -54,14 +56,21 @@ class Training:
         self._options, self._tuner = options, tuner
         self._report = Report(options.json)
         self._parameters = given_parameters(options)
+        self._paths = [options.data, *options.more_data]
         self._check_flags()
+        self._overflow = Overflow(options.scratch)
         self._start = options.init_model and models.load(options.init_model)
 
     def run(self) -> None:
+        with self._overflow:
+            self._run()
+
+    def _run(self) -> None:
         began, options, report = time.perf_counter(), self._options, self._report
         with status_line("reading"):
             problem = self._read()
-        describe_problem(problem, options.data, report)
+        describe_problem(problem, describe_paths(self._paths), report)
+        report.note(*self._overflow.notes)
         self._settle_parameters(problem)
         rows, memo = problem.rows, problem.memo
         learned, held_out = self._divide(problem)
@@ -90,7 +99,8 @@ class Training:
         options = self._options
         checkpoint = self._parameters.get("checkpoint_path")
         outputs = [options.output, options.plot, checkpoint and Path(checkpoint)]
-        check_outputs(outputs, inputs=[options.data, options.valid, options.init_model])
+        data = list_files(filter(None, [*self._paths, options.valid]))
+        check_outputs(outputs, inputs=[*(file.path for file in data), options.init_model])
         if options.output.suffix.lower() in _DATA_SUFFIXES:
             raise CommandError(f"--output is where the model goes, and {options.output} names data")
         if options.plot:
@@ -106,13 +116,15 @@ class Training:
         options, parameters = self._options, self._parameters
         if self._start:
             signature = models.Signature.of_model(self._start)
-            problem = Matcher(signature, options).problem(options.data, learns=True)
+            problem = Matcher(signature, options, self._overflow).problem(self._paths, learns=True)
             if problem.classes is not None and (problem.targets < 0).any():
                 raise CommandError("the target has classes that --init-model does not")
             return problem
         objective = str(parameters.get("objective", "auto"))
         # The library refuses an unknown one, and lists those of the target's task.
-        return load_problem(options, _TASKS_OF_OBJECTIVES.get(objective))
+        return load_problem(
+            options, self._paths, _TASKS_OF_OBJECTIVES.get(objective), self._overflow
+        )
 
     def _settle_parameters(self, problem: Problem) -> None:
         parameters, options = self._parameters, self._options
@@ -135,9 +147,8 @@ class Training:
         options = self._options
         if options.valid:
             matching = argparse.Namespace(**vars(options) | {"ignore": None})
-            held_out = Matcher(models.Signature.of_problem(problem), matching).problem(
-                options.valid
-            )
+            matcher = Matcher(models.Signature.of_problem(problem), matching, self._overflow)
+            held_out = matcher.problem(options.valid)
             self._report.note(*(f"{options.valid}: {note}" for note in held_out.notes))
             return problem, held_out
         share = options.holdout

@@ -43,7 +43,7 @@ def compare_devices(options: argparse.Namespace) -> None:
     json_path = None if options.json in (None, "-") else Path(options.json)
     check_outputs([json_path, options.plot], inputs=[options.data])
     draw = _load_plotter(options.plot) if options.plot else None
-    problem = load_problem(options).numbered() if options.data else None
+    problem = load_problem(options, options.data).numbered() if options.data else None
     say = partial(print, file=sys.stderr if options.json == "-" else sys.stdout, flush=True)
 
     deadline = perf_counter() + options.seconds

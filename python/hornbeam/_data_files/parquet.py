@@ -1,0 +1,92 @@
+"""One or more Parquet files as a DuckDB query."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from hornbeam._data_files.database import literal, literals
+from hornbeam._data_files.sources import Source
+from hornbeam._data_files.table import NUMBER_TYPES, Heading, list_names
+from hornbeam._data_files.unpacking import first_bytes
+from hornbeam._file_lists import ListedFile
+
+_NULL = "null"
+# Where files give a column several types of one family, it is read as the family's widest.
+_WIDEST = {
+    **dict.fromkeys([*NUMBER_TYPES, "boolean"], "double"),
+    **dict.fromkeys(["date", "timestamp_s", "timestamp_ms", "timestamp_ns"], "timestamp"),
+}
+
+
+class _Shape(NamedTuple):
+    types: tuple[tuple[str, str], ...]  # Each stored column's name and type.
+    keys: dict[str, Any]
+
+    def all_types(self) -> dict[str, str]:
+        stored = dict(self.types)
+        return stored | {key: "varchar" for key in self.keys if key not in stored}
+
+
+def is_parquet(plain: Path) -> bool:
+    return first_bytes(plain, 5) == b"PAR1\x15"
+
+
+class Parquet(Source):
+    is_typed = True
+
+    def __init__(self, database: duckdb.DuckDBPyConnection, files: dict[Path, ListedFile]) -> None:
+        """`files` is keyed by the plain copies or links, which DuckDB may open."""
+        shapes = {
+            plain: _Shape(_types(database, plain), file.keys) for plain, file in files.items()
+        }
+        self._types: dict[str, str] = {}
+        for plain, shape in shapes.items():
+            self._add_types(shape.all_types(), files[plain].path)
+        self.heading = Heading(list(self._types))
+        self.types = ["double" if kind == _NULL else kind for kind in self._types.values()]
+        runs = itertools.groupby(shapes, shapes.__getitem__)
+        database.execute(f"SET max_expression_depth = {1000 + len(files)}")
+        self.query = " UNION ALL ".join(self._select(shape, list(run)) for shape, run in runs)
+
+    def _add_types(self, types: dict[str, str], path: Path) -> None:
+        self._types = known = self._types or types
+        if unshared := sorted(known.keys() ^ types.keys()):
+            raise ValueError(f"{path} differs from the first file in {list_names(unshared)}")
+        for name, kind in types.items():
+            if known[name] == _NULL:
+                known[name] = kind
+            elif kind not in (_NULL, known[name]):
+                if (widest := _WIDEST.get(kind, kind)) != _WIDEST.get(known[name], known[name]):
+                    raise ValueError(
+                        f"column {name!r} is a {kind} in {path}, but a {known[name]} before it"
+                    )
+                known[name] = widest
+
+    def _select(self, shape: _Shape, plains: Sequence[Path]) -> str:
+        places = {name: place for place, (name, _) in enumerate(shape.types)}
+        outputs, own = [], shape.all_types()
+        for index, (name, kind) in enumerate(self._types.items()):
+            if name in places:
+                value = f"s{places[name]}" + f"::{kind}" * (own[name] not in (kind, _NULL))
+            else:
+                key = shape.keys[name]
+                value = f"{'NULL' if key is None else literal(str(key))}::VARCHAR"
+            outputs.append(f"{value} AS c{index}")
+        aliases = ", ".join(f"s{place}" for place in range(len(places)))
+        return (
+            f"SELECT {', '.join(outputs)}, false AS is_empty FROM {_scan(plains)} AS f({aliases})"
+        )
+
+
+def _scan(plains: Sequence[Path]) -> str:
+    return f"read_parquet({literals(map(str, plains))}, hive_partitioning = false)"
+
+
+def _types(database: duckdb.DuckDBPyConnection, plain: Path) -> tuple[tuple[str, str], ...]:
+    relation = database.sql(f"FROM {_scan([plain])}")
+    return tuple(
+        zip(relation.columns, (each.id.strip('"') for each in relation.types), strict=True)
+    )
