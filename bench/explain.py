@@ -7,13 +7,11 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 import xgboost
 from numpy.typing import NDArray
-from woodelf import WoodelfExplainer
 
 import hornbeam
-from bench import datasets, peer_models
+from bench import datasets, explainers, peer_models
 from bench.datasets import Features
 from bench.options import add_threads, positive
 from bench.report import describe_machine, markdown_table, progress, three_figures
@@ -80,7 +78,7 @@ def _race(kind: str, shape: str, trees: int, options: argparse.Namespace) -> lis
         n_jobs=options.threads,
         **SHAPES[shape],
     ).fit(X, y)
-    peers = _peers(model, options.threads)
+    peers = {name: explainers.ENGINES[name](model, options.threads) for name in PEERS[:2]}
     expected = model.shap_values(X[:CHECKED_ROWS])
     seconds_per_row = {}
     for name, explain in peers.items():
@@ -118,26 +116,12 @@ def _data(kind: str) -> tuple[Features, NDArray[np.int32]]:
     return X, split.y
 
 
-def _peers(model: hornbeam.Regressor, threads: int) -> dict[str, Explain]:
-    in_xgboost, in_lightgbm = peer_models.to_xgboost(model, threads), model.to_lightgbm()
-    return {
-        "XGBoost": lambda X: in_xgboost.predict(
-            xgboost.DMatrix(X, nthread=threads), pred_contribs=True
-        ),
-        "LightGBM": lambda X: in_lightgbm.predict(X, pred_contrib=True, num_threads=threads),
-    }
-
-
 def _woodelf(model: hornbeam.Regressor, X: Features) -> Explain:
     """It works tree by tree, so its cost is linear in the trees, though not in the rows."""
     booster = peer_models.to_xgboost(model, 1)
     step = max(1, model.n_estimators_ // WOODELF_TREES)
     sample = booster[0 : min(model.n_estimators_, step * WOODELF_TREES) : step]
-    explainer = WoodelfExplainer(sample)
-
-    def explain(rows: Features) -> NDArray[np.floating]:
-        return explainer.shap_values(pd.DataFrame(rows).add_prefix("x"), verbose=False)
-
+    explain = explainers.woodelf_on(sample)
     expected = sample.predict(xgboost.DMatrix(X[:CHECKED_ROWS]), pred_contribs=True)[:, :-1]
     np.testing.assert_allclose(explain(X[:CHECKED_ROWS]), expected, atol=1e-4, err_msg="Woodelf")
     return explain

@@ -22,6 +22,8 @@ WATCH_SECONDS = 0.1
 class Worker:
     """A child that serves one task after another, and is replaced once it has been stopped."""
 
+    start_method = "spawn"
+
     def __init__(self, threads: int, memory_gib: float | None = None) -> None:
         self._threads = threads
         self._memory_gib = memory_gib
@@ -52,7 +54,7 @@ class Worker:
     def _start(self) -> BaseProcess:
         # Thread pools that are sized before any parameter is read take their size from these.
         os.environ.update(OMP_NUM_THREADS=str(self._threads), RAYON_NUM_THREADS=str(self._threads))
-        context = multiprocessing.get_context("spawn")
+        context = multiprocessing.get_context(self.start_method)
         self._pipe, far_end = context.Pipe()
         self._child = context.Process(target=_serve, args=(far_end,))
         self._child.start()

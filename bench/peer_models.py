@@ -1,5 +1,6 @@
 """A hornbeam model's trees as the peers' models, with the rows of each node as its cover."""
 
+import importlib
 from dataclasses import replace
 from typing import Any
 
@@ -26,10 +27,21 @@ def lightgbm_text(model: Any) -> str:
     return lightgbm.write(described, trees=trees)
 
 
-def to_xgboost(model: Any, threads: int, is_sparse: bool = False) -> Any:
-    from xgboost import Booster
-
+def xgboost_json(model: Any, is_sparse: bool, one_base_score: bool) -> bytes:
     described, trees = exporting.xgboost_model(model._fitted, is_sparse, categories=False)
     trees = replace(trees, hessian=trees.rows.astype(float))
-    data = xgboost.write(replace(described, feature_names=None), False, trees, one_base_score=True)
-    return Booster({"nthread": threads}, model_file=bytearray(data))
+    return xgboost.write(replace(described, feature_names=None), False, trees, one_base_score)
+
+
+def to_xgboost(model: Any, threads: int, is_sparse: bool = False, library: str = "xgboost") -> Any:
+    data = bytearray(xgboost_json(model, is_sparse, one_base_score=True))
+    return importlib.import_module(library).Booster({"nthread": threads}, model_file=data)
+
+
+def to_lightgbm(model: Any, library: str = "lightgbm") -> Any:
+    return importlib.import_module(library).Booster(model_str=lightgbm_text(model))
+
+
+def to_hessboost(model: Any, is_sparse: bool = False) -> Any:
+    data = xgboost_json(model, is_sparse, one_base_score=False)
+    return importlib.import_module("hessboost").Booster(data)

@@ -11,8 +11,9 @@ def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    alignment = ["---", *["--:"] * (len(header) - 1)]
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]], sides: str = "l") -> str:
+    """`sides` has an l or an r for each of the first columns. The others keep to the right."""
+    alignment = ["---" if side == "l" else "--:" for side in sides.ljust(len(header), "r")]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, alignment, *rows])
 
 

@@ -1,4 +1,7 @@
-"""Each library's fastest Python call for probabilities, on the trees of a hornbeam model."""
+"""Each library's fastest Python call for probabilities, on the trees of a hornbeam model.
+
+`data` is the kind of rows, as in bench.predict.cases.
+"""
 
 import os
 import tempfile
@@ -11,27 +14,38 @@ import numpy as np
 
 from bench import peer_models
 from bench.libraries import Unavailable
-from bench.predict.cases import COLUMNS, NAMES, Case
+from bench.predict.cases import LEVELS
 
 Call = Callable[[Any], Any]
 
 
-def _hornbeam(model: Any, case: Case, threads: int, instruction_set: str = "") -> Call:
+def _hornbeam(model: Any, data: str, threads: int, instruction_set: str = "") -> Call:
     if instruction_set:
         os.environ["HORNBEAM_INSTRUCTION_SET"] = instruction_set
     return model.set_params(n_jobs=threads).predict_proba
 
 
-def _xgboost(model: Any, case: Case, threads: int) -> Call:
-    booster = peer_models.to_xgboost(model, threads, case.data == "sparse")
+def _xgboost(model: Any, data: str, threads: int, library: str = "xgboost") -> Call:
+    booster = peer_models.to_xgboost(model, threads, data == "sparse", library)
     return partial(booster.inplace_predict, validate_features=False)
 
 
-def _lightgbm(model: Any, case: Case, threads: int) -> Call:
-    return partial(model.to_lightgbm().predict, num_threads=threads)
+def _lightgbm(model: Any, data: str, threads: int, library: str = "lightgbm") -> Call:
+    return partial(peer_models.to_lightgbm(model, library).predict, num_threads=threads)
 
 
-def _lleaves(model: Any, case: Case, threads: int) -> Call:
+def _hessboost(model: Any, data: str, threads: int) -> Call:
+    booster = peer_models.to_hessboost(model, data == "sparse")
+
+    def predict(X: Any) -> Any:
+        if isinstance(X, np.ndarray) and len(X) == 1:
+            return booster.predict_row(X[0])
+        return booster.predict(X, validate_features=False)
+
+    return predict
+
+
+def _lleaves(model: Any, data: str, threads: int) -> Call:
     import lleaves
 
     with tempfile.TemporaryDirectory() as folder:
@@ -43,7 +57,7 @@ def _lleaves(model: Any, case: Case, threads: int) -> Call:
     return lambda X: compiled.predict(X, n_jobs=threads if len(X) > 1000 else 1)
 
 
-def _tl2cgen(model: Any, case: Case, threads: int) -> Call:
+def _tl2cgen(model: Any, data: str, threads: int) -> Call:
     import tl2cgen
     import treelite
 
@@ -55,22 +69,23 @@ def _tl2cgen(model: Any, case: Case, threads: int) -> Call:
     return lambda X: predictor.predict(tl2cgen.DMatrix(np.asarray(X, np.float64)))
 
 
-def _onedal(model: Any, case: Case, threads: int) -> Call:
+def _onedal(model: Any, data: str, threads: int) -> Call:
     import daal4py
 
-    if case.levels:
+    if data in LEVELS:
         raise Unavailable("no categories")
     daal4py.daalinit(threads)
     return daal4py.mb.convert_model(model.to_lightgbm()).predict_proba
 
 
-def _ydf(model: Any, case: Case, threads: int) -> Call:
+def _ydf(model: Any, data: str, threads: int) -> Call:
     import ydf
 
     # Its fast engines treat a missing value as the column's mean, so its trees would differ.
-    if case.data != "complete":
+    if data != "complete" or len(model.classes_) > 2:
         raise Unavailable("unequal trees")
-    zeros = dict.fromkeys(NAMES, np.zeros(20, np.float32))
+    names = [f"x{column}" for column in range(model.n_features_in_)]
+    zeros = dict.fromkeys(names, np.zeros(20, np.float32))
     learner = ydf.GradientBoostedTreesLearner("y", num_trees=1, validation_ratio=0.0)
     forest = learner.train(zeros | {"y": np.arange(20) % 2}, verbose=0)
     forest.remove_tree(0)
@@ -81,7 +96,7 @@ def _ydf(model: Any, case: Case, threads: int) -> Call:
         if tree.feature[node] < 0:
             return ydf.tree.Leaf(ydf.tree.RegressionValue(1, tree.value[node]))
         threshold = peer_models.next_float32(tree.threshold[node])
-        attribute = attributes[NAMES[tree.feature[node]]]
+        attribute = attributes[names[tree.feature[node]]]
         return ydf.tree.NonLeaf(
             condition=ydf.tree.NumericalHigherThanCondition(
                 threshold <= 0, 0, attribute, threshold
@@ -92,13 +107,17 @@ def _ydf(model: Any, case: Case, threads: int) -> Call:
 
     for tree in peer_models.plain_trees(model):
         forest.add_tree(ydf.tree.Tree(convert(tree, 0)))
-    return lambda X: forest.predict(
-        {NAMES[column]: X[:, column] for column in range(COLUMNS)}, num_threads=threads
-    )
+    return lambda X: forest.predict(dict(zip(names, X.T, strict=True)), num_threads=threads)
 
 
 OURS = {"hornbeam": _hornbeam, "AVX2": partial(_hornbeam, instruction_set="avx2")}
 LIBRARIES = {"XGBoost": _xgboost, "LightGBM": _lightgbm}
-SPECIALISTS = {"lleaves": _lleaves, "TL2cgen": _tl2cgen, "YDF": _ydf, "oneDAL": _onedal}
-ENGINES: dict[str, Callable[[Any, Case, int], Call]] = OURS | LIBRARIES | SPECIALISTS
+SPECIALISTS = {
+    "lleaves": _lleaves,
+    "TL2cgen": _tl2cgen,
+    "YDF": _ydf,
+    "oneDAL": _onedal,
+    "hessboost": _hessboost,
+}
+ENGINES: dict[str, Callable[[Any, str, int], Call]] = OURS | LIBRARIES | SPECIALISTS
 COMPILERS = ("lleaves", "TL2cgen")

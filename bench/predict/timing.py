@@ -41,7 +41,7 @@ def time_engine(
 ) -> dict[Job, float]:
     """Median seconds of a call, for each job that the engine can do."""
     try:
-        call = ENGINES[engine](pickle.loads(saved_model), case, threads)
+        call = ENGINES[engine](pickle.loads(saved_model), case.data, threads)
     except ModuleNotFoundError:
         raise Unavailable("not installed") from None
     X = case.rows(large_rows(case), seed=2)

@@ -1,6 +1,7 @@
 """One module a library, each with a `routes(task, options, settings)` as in bench.libraries.
 
-A route starts from the container that the user holds, so conversions are part of its time.
+A route starts from the container that the user holds, so conversions are part of its time. An
+"eval_metric" among the options has the held-out rows watched; None is the objective's own.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bench.libraries import Predictor, Unavailable
-from bench.tasks import Part, text_columns
+from bench.tasks import Part, Task, text_columns
 
 Options = dict[str, Any]
 # For each of hornbeam's parameters, a peer's name for it, or a function from its value to the
@@ -31,6 +32,10 @@ def translate(options: Options, objectives: dict[str, Any], dictionary: Dictiona
         entry = dictionary[name]
         translated |= entry(value) if callable(entry) else {entry: value}
     return translated
+
+
+def classes_of(task: Task, options: Options) -> int:
+    return int(task.train.y.max()) + 1 if options["objective"] == "softmax" else 2
 
 
 def fit_on_categories(fit: Callable[[Part], Predictor], train: Part) -> Predictor:

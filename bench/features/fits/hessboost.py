@@ -15,7 +15,7 @@ from bench.tasks import Part, Task
 
 def routes(task: Task, options: Options, settings: Settings) -> Routes:
     def make_matrix(part: Part, training: Any) -> hessboost.DMatrix:
-        in_place = training is None and isinstance(part.X, np.ndarray)
+        in_place = training is None and isinstance(part.X, np.ndarray) and part.X.flags.c_contiguous
         return hessboost.DMatrix(
             part.X, part.y, weight=part.weight, qid=part.qid, copy=not in_place
         )

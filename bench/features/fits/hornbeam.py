@@ -1,4 +1,6 @@
-"""hornbeam, through its estimators."""
+"""hornbeam, through its estimators, or those of hornbeam.dask as the `library`."""
+
+from types import ModuleType
 
 import hornbeam
 from bench.features.fits import Options
@@ -8,19 +10,29 @@ from bench.settings import Settings
 from bench.tasks import Task
 
 
-def routes(task: Task, options: Options, settings: Settings) -> Routes:
-    train, parameters = task.train, hornbeam_parameters(settings) | options
+def estimator_parameters(task: Task, options: Options, settings: Settings) -> Options:
+    parameters = hornbeam_parameters(settings) | options
     if task.kind == "counts":  # The peers keep their limits on such steps too.
         parameters["max_delta_step"] = "auto"
+    return parameters
+
+
+def routes(
+    task: Task, options: Options, settings: Settings, library: ModuleType = hornbeam
+) -> Routes:
+    train, parameters = task.train, estimator_parameters(task, options, settings)
     extras: Options = {"sample_weight": train.weight}
+    if task.kind == "ranking":
+        extras["qid"] = train.qid
     if "eval_metric" in options:
         extras["eval_set"] = [(task.test.X, task.test.y)]
+        if task.kind == "ranking":
+            extras["eval_qid"] = [task.test.qid]
 
     def fit() -> Predictor:
         if task.kind == "classes":
-            return hornbeam.Classifier(**parameters).fit(train.X, train.y, **extras).predict_proba
-        if task.kind == "ranking":
-            return hornbeam.Ranker(**parameters).fit(train.X, train.y, qid=train.qid).predict
-        return hornbeam.Regressor(**parameters).fit(train.X, train.y, **extras).predict
+            return library.Classifier(**parameters).fit(train.X, train.y, **extras).predict_proba
+        estimator = library.Ranker if task.kind == "ranking" else library.Regressor
+        return estimator(**parameters).fit(train.X, train.y, **extras).predict
 
     return {"estimator": fit}

@@ -1,6 +1,11 @@
-"""LightGBM, through its native interface. Several outputs share one binned Dataset."""
+"""LightGBM, through its native interface, or its drop-in as the `library`.
+
+Several outputs share one binned Dataset.
+"""
 
 from functools import partial
+from types import ModuleType
+from typing import Any
 
 import lightgbm
 import numpy as np
@@ -18,6 +23,7 @@ OBJECTIVES = {
     "squared_error": "l2",
     "absolute_error": "l1",
     "logistic": "binary",
+    "softmax": "multiclass",
     "ndcg": "lambdarank",
 }
 DICTIONARY: Dictionary = {
@@ -30,12 +36,38 @@ DICTIONARY: Dictionary = {
     "colsample_bynode": "feature_fraction_bynode",
     "sampling_method": lambda _: {"data_sample_strategy": "goss"},
     "subsample": lambda share: {"top_rate": share * 2 / 3, "other_rate": share / 3},
-    "eval_metric": "metric",
+    "eval_metric": lambda name: {"metric": name or ""},
+    "early_stopping_rounds": "early_stopping_round",
+    "drop_rate": lambda rate: {"boosting": "dart", "drop_rate": rate, "skip_drop": 0.5},
+    "quantised": "use_quantized_grad",
 }
 
 
-def routes(task: Task, options: Options, settings: Settings) -> Routes:
-    common = lightgbm_parameters(2, settings) | fits.translate(options, OBJECTIVES, DICTIONARY)
+def booster_parameters(task: Task, options: Options, settings: Settings) -> Options:
+    common = lightgbm_parameters(fits.classes_of(task, options), settings)
+    return common | fits.translate(options, OBJECTIVES, DICTIONARY)
+
+
+def single_model_parameters(task: Task, options: Options, settings: Settings) -> Options:
+    """With the likelier layout, and the first quantile if there is one."""
+    level = {"alpha": options["quantile"][0]} if "quantile" in options else {}
+    return booster_parameters(task, options, settings) | level | {layouts(task.train.X)[0]: True}
+
+
+def layouts(X: Any) -> list[str]:
+    """With the one that is expected to be faster first."""
+    is_wide = X.shape[1] > MOST_COLUMNS_FOR_ROW_WISE and not scipy.sparse.issparse(X)
+    return ["force_row_wise", "force_col_wise"][:: -1 if is_wide else 1]
+
+
+def query_sizes(part: Part) -> np.ndarray | None:
+    return None if part.qid is None else np.bincount(part.qid - part.qid[0])
+
+
+def routes(
+    task: Task, options: Options, settings: Settings, library: ModuleType = lightgbm
+) -> Routes:
+    common = booster_parameters(task, options, settings)
     objective = common["objective"]
     if callable(objective):
         common["objective"] = lambda scores, _: objective(task.train.y, scores)
@@ -43,24 +75,20 @@ def routes(task: Task, options: Options, settings: Settings) -> Routes:
         common["objective"] = "cross_entropy"
 
     def fit(layout: str, train: Part) -> Predictor:
-        sizes = None if train.qid is None else np.bincount(train.qid)
-        dataset = lightgbm.Dataset(train.X, weight=train.weight, group=sizes)
+        dataset = library.Dataset(train.X, weight=train.weight, group=query_sizes(train))
         extras: Options = {}
         if "eval_metric" in options:
-            extras["valid_sets"] = [dataset.create_valid(task.test.X, task.test.y)]
+            test = task.test
+            extras["valid_sets"] = [dataset.create_valid(test.X, test.y, group=query_sizes(test))]
         predictors: list[Predictor] = []
         for y, level in fits.outputs(train, options):
             parameters = common | {layout: True} | ({"alpha": level} if level else {})
             dataset.set_label(np.ascontiguousarray(y))
-            booster = lightgbm.train(parameters, dataset, settings.n_estimators, **extras)
+            booster = library.train(parameters, dataset, settings.n_estimators, **extras)
             predictors.append(booster.predict)
         return fits.side_by_side(predictors)
 
-    layouts = ["force_row_wise", "force_col_wise"]
-    X = task.train.X
-    if X.shape[1] > MOST_COLUMNS_FOR_ROW_WISE and not scipy.sparse.issparse(X):
-        layouts.reverse()
     return {
         layout: partial(fits.fit_on_categories, partial(fit, layout), task.train)
-        for layout in layouts
+        for layout in layouts(task.train.X)
     }

@@ -1,6 +1,7 @@
-"""XGBoost, through its native interface."""
+"""XGBoost, through its native interface, or its drop-in as the `library`."""
 
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import xgboost
@@ -12,21 +13,23 @@ from bench.settings import Settings
 from bench.tasks import Part, Task
 
 
-def routes(task: Task, options: Options, settings: Settings) -> Routes:
+def routes(
+    task: Task, options: Options, settings: Settings, library: ModuleType = xgboost
+) -> Routes:
     def labelled(part: Part) -> Options:
         rows = {"data": part.X, "label": part.y, "weight": part.weight, "qid": part.qid}
         return rows | {"enable_categorical": True, "nthread": settings.n_jobs}
 
     def from_values(part: Part, _: Any) -> xgboost.DMatrix:
-        return xgboost.DMatrix(**labelled(part))
+        return library.DMatrix(**labelled(part))
 
     def from_bins(part: Part, training: Any) -> xgboost.DMatrix:
         if training is not None:  # Values are scored faster than bins.
             return from_values(part, training)
-        return xgboost.QuantileDMatrix(**labelled(part), max_bin=settings.max_bin)
+        return library.QuantileDMatrix(**labelled(part), max_bin=settings.max_bin)
 
     def fit(make_matrix: Any, train: Part) -> Predictor:
-        return train_booster(xgboost, make_matrix, task, options, settings, train).inplace_predict
+        return train_booster(library, make_matrix, task, options, settings, train).inplace_predict
 
     return {
         name: partial(fit_on_categories, partial(fit, make_matrix), task.train)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from bench.features.fits import Dictionary, Options, translate
+from bench.features.fits import Dictionary, Options, classes_of, translate
 from bench.libraries.xgboost_parameters import xgboost_parameters
 from bench.settings import Settings
 from bench.tasks import Part, Task
@@ -18,6 +18,7 @@ OBJECTIVES = {
     "gamma": "reg:gamma",
     "tweedie": "reg:tweedie",
     "logistic": "binary:logistic",
+    "softmax": "multi:softprob",
     "ndcg": "rank:ndcg",
     "map": "rank:map",
     "pairwise": "rank:pairwise",
@@ -32,8 +33,16 @@ DICTIONARY: Dictionary = {
     "colsample_bynode": "colsample_bynode",
     "sampling_method": lambda _: {"sampling_method": "gradient_based"},
     "subsample": "subsample",
-    "eval_metric": "eval_metric",
+    "eval_metric": lambda name: {"eval_metric": name} if name else {},
+    "early_stopping_rounds": lambda _: {},
+    "drop_rate": lambda rate: {"booster": "dart", "rate_drop": rate, "skip_drop": 0.5},
+    "quantised": "use_quantized_grad",
 }
+
+
+def booster_parameters(task: Task, options: Options, settings: Settings) -> Options:
+    common = xgboost_parameters(classes_of(task, options), settings)
+    return common | translate(options, OBJECTIVES, DICTIONARY)
 
 
 def train_booster(
@@ -45,9 +54,12 @@ def train_booster(
     train: Part,
 ) -> Any:
     """`make_matrix` takes a part, and the training matrix if it is an evaluation set."""
-    parameters = xgboost_parameters(2, settings) | translate(options, OBJECTIVES, DICTIONARY)
+    parameters = booster_parameters(task, options, settings)
     matrix = make_matrix(train, None)
-    extras: Options = {"verbose_eval": False}
+    extras: Options = {
+        "verbose_eval": False,
+        "early_stopping_rounds": options.get("early_stopping_rounds"),
+    }
     if callable(parameters["objective"]):
         objective = parameters.pop("objective")
         extras["obj"] = lambda scores, _: objective(train.y, scores)

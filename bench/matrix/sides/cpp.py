@@ -1,0 +1,64 @@
+"""hornbeam's side of a C++ cell, which program.cpp times. The peers are called from Python."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.features.fits.hornbeam import estimator_parameters
+from bench.libraries import Unavailable
+from bench.matrix.sides import Done, Routes, Stage, serving
+
+TARGET = "matrix_program"
+
+
+def build(tree: Path) -> Path | str:
+    """Brings the library and the program up to date in a CMake tree, or says why it cannot."""
+    if not (tree / "CMakeCache.txt").exists():
+        return f"not built: {tree} is no CMake tree"
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = ["cmake", "--build", tree, "--target", TARGET]
+    try:
+        subprocess.run(command, check=True, stdout=sys.stderr, env=os.environ | {"PATH": path})
+    except (OSError, subprocess.CalledProcessError) as error:
+        return f"not built: {type(error).__name__} from cmake"
+    return tree.resolve() / TARGET
+
+
+def routes(stage: Stage, name: str) -> Routes:
+    if isinstance(stage.program, str):
+        raise Unavailable(stage.program)
+    cell, task, folder = stage.cell, stage.task, stage.folder
+    for prefix, part in {"train": task.train, "test": task.test}.items():
+        part.X.ravel(cell.container).tofile(folder / f"{prefix}.X")
+        for field, dtype in {"y": np.float64, "weight": np.float64, "qid": np.int64}.items():
+            values = getattr(part, field)
+            np.asarray([] if values is None else values, dtype).tofile(folder / f"{prefix}.{field}")
+    if cell.serves:
+        stage.model().save_model(folder / "model")
+        parameters = {"n_jobs": cell.threads, "device": "cpu"}
+    else:
+        parameters = estimator_parameters(task, cell.options, cell.settings)
+    job = cell.job if cell.serves else task.kind
+    command = [stage.program, job, folder, str(cell.features), cell.container]
+    command += [word for key, value in parameters.items() for word in (key, *_typed(value))]
+
+    def loss() -> float | None:
+        predicted = np.fromfile(folder / "predicted").reshape(len(task.test.y), -1)
+        return (
+            serving.check(stage, predicted) if cell.serves else stage.loss_of(predicted.squeeze())
+        )
+
+    return {"program": lambda: Done(loss, seconds=float(subprocess.check_output(command)))}
+
+
+def _typed(value: Any) -> tuple[str, str]:
+    """A type and a text, as program.cpp reads them."""
+    if not isinstance(value, list):
+        return type(value).__name__, str(value)
+    if isinstance(value[0], list):
+        return "groups", "\n".join(_typed(group)[1] for group in value)
+    return "numbers", " ".join(map(str, value))
