@@ -122,6 +122,8 @@ class Cell:
 
     @property
     def grid(self) -> dict[str, list[Any]]:
+        if self.interface == "command":  # It also tries the defaults, so the rounds stay fixed.
+            return {"learning_rate": [0.05, 0.1, 0.2, 0.3]}
         return {"learning_rate": [0.1, 0.3], "n_estimators": [self.rounds // 2, self.rounds]}
 
     def tiny(self) -> "Cell":

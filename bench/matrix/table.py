@@ -40,8 +40,8 @@ def summary(results: list[Result]) -> str:
     seeds = ", ".join(dict.fromkeys(str(each.cell.seed) for each in results))
     sentences = [
         f"Seed {seeds}; {results[0].machine}.",
-        f"Of {len(leads)} cells, {sum(each < BAR for each in leads)} lead the fastest peer by less "
-        f"than {BAR}x, and {sum(each < 1 for each in leads)} of those are slower than it.",
+        f"The lead over the fastest peer is under {BAR}x in {sum(each < BAR for each in leads)} of "
+        f"{len(leads)} cells, and under 1x in {sum(each < 1 for each in leads)}.",
         f"The geometric mean is {_mean([each.lead_over_the_two for each in results])} over the "
         f"faster of XGBoost and LightGBM, and {_mean(leads)} over the fastest peer.",
         f"In {sum(each.is_less_accurate for each in results)}, marked *, the held-out loss is "

@@ -7,7 +7,6 @@ command, so its C interface reads and writes the files, as that command does.
 import ctypes
 import importlib
 import importlib.util
-import itertools
 import json
 import sys
 from pathlib import Path
@@ -69,13 +68,13 @@ def run_script(request: SimpleNamespace) -> None:
         pl.DataFrame(answers).write_csv(request.output, include_header=False, separator="\t")
         return
     training, parameters, rounds = read(request.train), request.parameters, request.rounds
-    if request.job == "search":  # One curve holds the loss for every number of rounds.
-        losses = {}
-        for rate in request.grid["learning_rate"]:
-            curves = library.cv(parameters | {"eta": rate}, training, rounds, nfold=request.folds)
-            for key in itertools.product([rate], request.grid["n_estimators"]):
-                losses[key] = curves["test-logloss-mean"][key[1] - 1]
-        parameters["eta"], rounds = min(losses, key=losses.get)
+
+    def loss_at(rate: float) -> float:
+        curves = library.cv(parameters | {"eta": rate}, training, rounds, nfold=request.folds)
+        return curves["test-logloss-mean"][rounds - 1]
+
+    if request.job == "search":
+        parameters["eta"] = min(request.grid["learning_rate"], key=loss_at)
     watched = [(read(request.test), "held_out")] if request.is_watched else []
     extras = {"evals": watched, "early_stopping_rounds": request.patience, "verbose_eval": False}
     library.train(parameters, training, rounds, **extras).save_model(request.model)
