@@ -58,10 +58,11 @@ std::string Explanations::shap_values(const Subjects& rows, Cover cover, ColumnC
   const Inputs inputs(model_, rows.table, rows.margins);
   const ShapColumns chosen = columns_of(columns);
   require_room(values, rows.table.rows * model_.outputs(), chosen.size());
-  const Device device = usable_device(params);
+  constexpr double kLeastSecondsPerNode = 5e-11;
+  const double row_seconds = kLeastSecondsPerNode * static_cast<double>(model_.nodes.size());
+  const Device device = device_for(rows.table.rows, row_seconds, params);
   Workers workers(device.threads, interrupt);
   const ShapPlan& walks = plan(cover, false, workers);
-  constexpr double kLeastSecondsPerStep = 1e-10;
   const auto run = [&](const Explainer& explainer, const RowWork::Rows& some) {
     explainer.explain({some.inputs, chosen, some.results, some.margins}, workers);
   };
@@ -69,7 +70,7 @@ std::string Explanations::shap_values(const Subjects& rows, Cover cover, ColumnC
       {{inputs.table(), values, rows.margins},
        [&](const auto& some) { run(*cpu::make_explainer(walks), some); },
        [&](int card, const auto& some) { run(*cuda::make_explainer(walks, card), some); },
-       kLeastSecondsPerStep * static_cast<double>(walks.steps.size())},
+       row_seconds},
       device, paces_);
 }
 

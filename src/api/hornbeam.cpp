@@ -24,10 +24,7 @@ int32_t walk_to_leaf(const Model& model, int64_t tree, const Table& inputs, int6
   return index;
 }
 
-}  // namespace
-
-TrainerTools tools_for(const Params& params) {
-  const Device device = usable_device(params);
+TrainerTools tools_on(const Device& device, const Params& params) {
   TrainerTools tools;
   tools.bin = cpu::bin_table;
   tools.make_host_backend = [](const TrainingProblem& problem, Workers& team) {
@@ -41,21 +38,30 @@ TrainerTools tools_for(const Params& params) {
   if (device.kind == Device::Kind::kCard) {
     tools.placement.device = card_name(device.card);
     tools.make_backend = [device](const TrainingProblem& problem, Workers& team) {
-      if (!team.cluster().is_alone()) refuse("a GPU cannot be a member of a cluster");
-      return cuda::make_training_backend(problem, device.card, team);
+      return team.cluster().is_alone()
+                 ? cuda::make_training_backend(problem, device.card, team)
+                 : cpu::make_member_backend(problem,
+                                            cuda::make_row_passes(problem, device.card, team));
     };
   } else if (device.kind == Device::Kind::kAuto) {
-    tools.make_backend = [device, on_host = tools.make_host_backend](const TrainingProblem& problem,
-                                                                     Workers& team) {
-      if (!team.cluster().is_alone()) return on_host(problem, team);
-      return make_auto_backend(problem, process_fleet(), {device});
+    tools.make_backend = [device](const TrainingProblem& problem, Workers& team) {
+      // Members on one machine spread over its cards.
+      const AutoOptions options{.device = device,
+                                .card_number = static_cast<size_t>(team.cluster().rank()),
+                                .is_member = !team.cluster().is_alone()};
+      return make_auto_backend(problem, process_fleet(), options);
     };
   }
   return tools;
 }
 
+}  // namespace
+
+TrainerTools tools_for(const Params& params) { return tools_on(usable_device(params), params); }
+
 std::unique_ptr<Batch> train_many(std::vector<Batch::Job> jobs, const Params& params) {
-  return std::make_unique<Batch>(std::move(jobs), usable_device(params), tools_for(params),
+  const Device device = usable_device(params);
+  return std::make_unique<Batch>(std::move(jobs), device, tools_on(device, params),
                                  process_fleet());
 }
 
@@ -83,20 +89,22 @@ std::string Ensemble::predict(const Table& table, Scale scale, const Params& par
   if (std::ssize(predictions) != table.rows * model_.outputs()) {
     refuse("there must be room for ", table.rows * model_.outputs(), " predictions");
   }
-  constexpr int64_t kTooLittleToShare = 2000;  // Rows times trees.
   constexpr double kLeastSecondsPerTree = 2e-10;
-  const bool is_tiny = table.rows == 1 || table.rows * model_.trees() < kTooLittleToShare;
-  const Device device = is_tiny ? named_device(params) : usable_device(params);
-  Workers workers(device.threads, is_tiny ? InterruptCheck() : interrupt);
+  const double row_seconds = kLeastSecondsPerTree * static_cast<double>(model_.trees());
+  // Threads share rows, so one row is a small job for any model.
+  const Device device = device_for(table.rows > 1 ? table.rows : 0, row_seconds, params);
+  Workers workers(device.threads, interrupt);
   const auto run = [&](const Predictor& predictor, const RowWork::Rows& rows) {
     predictor.predict({rows.inputs, scale, rows.results, rows.margins}, workers);
   };
-  return run_rows(
-      {{inputs.table(), predictions, margins},
-       [&](const auto& rows) { run(*on_cpu_, rows); },
-       [&](int card, const auto& rows) { run(*cuda::make_predictor(model_, card), rows); },
-       kLeastSecondsPerTree * static_cast<double>(model_.trees())},
-      device, paces_);
+  const auto on_card = [&](int card, const RowWork::Rows& rows) {
+    run(*cuda::make_predictor(for_cards_.get([&] { return cuda::flatten(model_); }), card), rows);
+  };
+  return run_rows({{inputs.table(), predictions, margins},
+                   [&](const auto& rows) { run(*on_cpu_, rows); },
+                   on_card,
+                   row_seconds},
+                  device, paces_);
 }
 
 void to_responses(Link link, int32_t outputs, std::span<double> scores) {

@@ -12,6 +12,7 @@
 #include "api/real_machine.h"
 #include "backend/prediction.h"
 #include "base/error.h"
+#include "base/lazy.h"
 #include "cuda/cuda_backend.h"
 #include "devices/batch.h"
 #include "model/model_file.h"
@@ -62,6 +63,7 @@ class Ensemble {
   Model model_;
   Explanations explanations_{model_};
   std::unique_ptr<Predictor> on_cpu_;
+  Lazy<std::shared_ptr<const cuda::FlatModel>> for_cards_;
   mutable RowPaces paces_;
 };
 

@@ -50,6 +50,21 @@ class RealMachine final : public Machine {
     return cuda::make_training_group(card);
   }
 
+  std::unique_ptr<RowPasses> make_cpu_passes(const TrainingProblem& problem,
+                                             Workers& workers) override {
+    return cpu::make_row_passes(problem, workers);
+  }
+
+  std::unique_ptr<RowPasses> make_card_passes(const TrainingProblem& problem, int card,
+                                              Workers& workers) override {
+    return cuda::make_row_passes(problem, card, workers);
+  }
+
+  std::unique_ptr<TrainingBackend> make_member_backend(const TrainingProblem& problem,
+                                                       std::unique_ptr<RowPasses> rows) override {
+    return cpu::make_member_backend(problem, std::move(rows));
+  }
+
   double seconds() override { return seconds_now(); }
 
   void in_background(std::function<Conclusion(Workers&)> work) override {

@@ -29,14 +29,24 @@ Inputs::Inputs(const Model& model, const Table& table, std::span<const double> m
   if (!model.encodings.empty()) encoded_ = encoded_inputs(model, table);
 }
 
-std::string run_rows(const RowWork& work, const Device& device, RowPaces& paces) {
+Device device_for(int64_t rows, double least_row_seconds, const Params& params) {
+  constexpr double kShorterThanWakingThreads = 4e-7;
   constexpr double kShorterThanACardsCall = 2e-5;
+  const double seconds = static_cast<double>(rows) * least_row_seconds;
+  Device device =
+      seconds < kShorterThanWakingThreads ? named_device(params) : usable_device(params);
+  if (device.kind == Device::Kind::kAuto && seconds < kShorterThanACardsCall) {
+    device.kind = Device::Kind::kCpu;
+  }
+  return device;
+}
+
+std::string run_rows(const RowWork& work, const Device& device, RowPaces& paces) {
   const Table& inputs = work.all.inputs;
   if (inputs.rows == 0) return {};
-  const double least_seconds = static_cast<double>(inputs.rows) * work.least_row_seconds;
   if (inputs.card >= 0 || device.kind == Device::Kind::kCard) {
     work.on_card(inputs.card >= 0 ? inputs.card : device.card, work.all);
-  } else if (device.kind == Device::Kind::kCpu || least_seconds < kShorterThanACardsCall) {
+  } else if (device.kind == Device::Kind::kCpu) {
     work.on_cpu(work.all);
   } else {
     return run_on_faster_device(work, device, paces, process_fleet());

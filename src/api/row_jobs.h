@@ -20,6 +20,9 @@ class Inputs {
   Table encoded_;
 };
 
+// As usable_device, but a short job gets no threads, nor a choice of device, that it cannot repay.
+Device device_for(int64_t rows, double least_row_seconds, const Params& params);
+
 // Rows that are on a card are done there. Returns a warning if "auto" met a card that failed.
 std::string run_rows(const RowWork& work, const Device& device, RowPaces& paces);
 

@@ -15,6 +15,7 @@ struct Workload {
     bool ranking = false;
     bool best_first = false;
     bool waits_each_round = false;
+    bool is_member = false;  // Of a cluster. Then only its passes are timed.
 
     bool operator==(const Kind&) const = default;
   };

@@ -1,12 +1,13 @@
 set(kernel_sources
-  card_table.cu category_search.cu gradient_sampling.cu gradients.cu growth.cu histogram.cu leaf_quantiles.cu
-  leaves.cu losses.cu ordered_metrics.cu panels.cu partition.cu predict.cu queries.cu shap.cu
-  sparse_search.cu split.cu)
+  card_table.cu category_search.cu gradient_sampling.cu gradients.cu growth.cu histogram.cu
+  leaf_quantiles.cu leaves.cu losses.cu ordered_metrics.cu panels.cu partition.cu predict.cu
+  queries.cu shap.cu sparse_search.cu split.cu wanted_histograms.cu)
 set(host_sources
-  assignment.cpp batch_inputs.cpp block_cache.cpp capacity.cpp card_array.cpp demand.cpp device.cpp exchange.cpp
-  feature_groups.cpp graph.cpp grower.cpp launch_sizes.cpp memory.cpp predictor.cpp
-  resident_model.cpp resident_problem.cpp round.cpp sparse_runs.cpp stream.cpp training.cpp
-  workspace.cpp explainer.cpp)
+  assignment.cpp batch_inputs.cpp block_cache.cpp capacity.cpp card_array.cpp demand.cpp
+  device.cpp exchange.cpp explainer.cpp feature_groups.cpp ferry.cpp graph.cpp grower.cpp
+  histogram_builder.cpp launch_sizes.cpp memory.cpp predictor.cpp resident_model.cpp
+  resident_problem.cpp round.cpp row_passes.cpp sparse_runs.cpp station.cpp stream.cpp training.cpp
+  tree_passes.cpp workspace.cpp)
 
 # Sets `obstacle` to why there is no usable nvcc, or to nothing.
 function(hornbeam_find_nvcc obstacle)

@@ -24,6 +24,11 @@ std::unique_ptr<TrainingBackend> make_training_backend(const TrainingProblem& /*
   refuse_cuda();
 }
 
+std::unique_ptr<RowPasses> make_row_passes(const TrainingProblem& /*problem*/, int /*ordinal*/,
+                                           Workers& /*workers*/) {
+  refuse_cuda();
+}
+
 std::shared_ptr<double> make_card_array(int /*ordinal*/, int64_t /*size*/,
                                         std::span<const double> /*values*/) {
   refuse_cuda();
@@ -33,7 +38,11 @@ void read_card_array(int /*ordinal*/, const double* /*array*/, std::span<double>
   refuse_cuda();
 }
 
-std::unique_ptr<Predictor> make_predictor(const Model& /*model*/, int /*ordinal*/) {
+std::shared_ptr<const FlatModel> flatten(const Model& /*model*/) { refuse_cuda(); }
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it.
+std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const FlatModel> /*model*/,
+                                          int /*ordinal*/) {
   refuse_cuda();
 }
 

@@ -89,7 +89,7 @@ class InputWriter {
     plan.first_group = groups_;
     plan.groups = static_cast<int32_t>(groups.size());
     plan.candidates = plan.groups + (capacity_.demand.extras.sparse ? 1 : 0);
-    plan.lines = groups.empty() ? 0 : groups.back().first_line + groups.back().codes;
+    plan.lines = lines_of(groups);
     groups_ += plan.groups;
   }
 

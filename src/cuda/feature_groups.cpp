@@ -20,7 +20,8 @@ FeatureGroups::FeatureGroups(const TrainingProblem& problem, std::span<const Rou
   }
 }
 
-void FeatureGroups::add_tree(const TrainingProblem& problem, std::span<const int32_t> features) {
+std::vector<FeatureGroup> group_features(const TrainingProblem& problem,
+                                         std::span<const int32_t> features) {
   const std::span<const FeatureCodes> codes = problem.training_set().bins.features;
   const auto used_codes = [&](int32_t feature) { return codes[feature].used_codes(); };
   std::vector<int32_t> dense;
@@ -30,9 +31,10 @@ void FeatureGroups::add_tree(const TrainingProblem& problem, std::span<const int
   if (!std::ranges::is_sorted(dense, std::greater{}, used_codes)) {
     std::ranges::stable_sort(dense, std::greater{}, used_codes);
   }
+  std::vector<FeatureGroup> groups;
   int64_t lines = 0;
   for (size_t first = 0; first < dense.size(); first += kGroupFeatures) {
-    FeatureGroup& group = groups_.emplace_back();
+    FeatureGroup& group = groups.emplace_back();
     for (size_t column = 0; column < kGroupFeatures; ++column) {
       const bool present = first + column < dense.size();
       group.features[column] = present ? dense[first + column] : -1;
@@ -45,6 +47,11 @@ void FeatureGroups::add_tree(const TrainingProblem& problem, std::span<const int
     group.first_line = lines;
     lines += group.codes;
   }
+  return groups;
+}
+
+void FeatureGroups::add_tree(const TrainingProblem& problem, std::span<const int32_t> features) {
+  std::ranges::copy(group_features(problem, features), std::back_inserter(groups_));
   most_groups_ = std::max(most_groups_, std::ssize(groups_) - starts_.back());
   starts_.push_back(std::ssize(groups_));
 }

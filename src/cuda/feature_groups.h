@@ -12,6 +12,14 @@ namespace hornbeam::cuda {
 
 // A tree's features go by falling number of codes, so that one with many does not widen many with
 // few, and no group has more codes than the one before.
+std::vector<FeatureGroup> group_features(const TrainingProblem& problem,
+                                         std::span<const int32_t> features);
+
+inline int64_t lines_of(std::span<const FeatureGroup> groups) {
+  return groups.empty() ? 0 : groups.back().first_line + groups.back().codes;
+}
+
+// Those of all the trees of some rounds.
 class FeatureGroups {
  public:
   FeatureGroups(const TrainingProblem& problem, std::span<const RoundPlan> rounds);

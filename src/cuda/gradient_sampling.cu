@@ -31,7 +31,8 @@ HB_DEVICE void choose_cutoff(GradientCounts& counts, float share, CountScratch& 
   if (thread_index() == 0) counts.cutoff = cutoff;
 }
 
-__global__ void __launch_bounds__(kRowThreads) count_gradients_kernel(Wave wave) {
+__global__ void __launch_bounds__(kRowThreads)
+    count_gradients_kernel(Wave wave, bool has_all_rows) {
   enter_phase(wave, Phase::kGradients);
   const int32_t job = own_job(wave);
   if (job == kNoJob) return;
@@ -51,7 +52,7 @@ __global__ void __launch_bounds__(kRowThreads) count_gradients_kernel(Wave wave)
   for (int bucket = thread_index(); bucket < kGradientBuckets; bucket += kRowThreads) {
     if (scratch.rows[bucket] != 0) atomicAdd(&counts.rows[bucket], scratch.rows[bucket]);
   }
-  if (!is_last_block(&own_tree(wave).finished_blocks)) return;
+  if (!has_all_rows || !is_last_block(&own_tree(wave).finished_blocks)) return;
   choose_cutoff(counts, sample.share, scratch);
   // The maxima so far are of rows that may not stay.
   if (thread_index() == 0) wave.batch.records[job].stats = {};
@@ -84,10 +85,13 @@ __global__ void __launch_bounds__(kRowThreads) thin_rows_kernel(Wave wave) {
 
 }  // namespace
 
-void launch_gradient_sampling(const Launcher& launcher) {
-  const Shape shape = over_rows(launcher, 2, sizeof(CountScratch));
-  launch(launcher, shape, count_gradients_kernel);
-  launch(launcher, shape, thin_rows_kernel);
+void launch_count_gradients(const Launcher& launcher, bool has_all_rows) {
+  launch(launcher, over_rows(launcher, 2, sizeof(CountScratch)), count_gradients_kernel,
+         has_all_rows);
+}
+
+void launch_thin_rows(const Launcher& launcher) {
+  launch(launcher, over_rows(launcher, 2, sizeof(BlockScratch)), thin_rows_kernel);
 }
 
 }  // namespace hornbeam::cuda

@@ -9,7 +9,7 @@
 #include "cuda/capacity.h"
 #include "cuda/device.h"
 #include "cuda/graph.h"
-#include "cuda/state.h"
+#include "cuda/member_state.h"
 
 namespace hornbeam::cuda {
 
@@ -32,7 +32,9 @@ void launch_ranking(const Launcher& launcher);
 void launch_derivatives(const Launcher& launcher);
 
 // At the start of a wave. Panels that all of a batch's trees share are packed for the first.
-void launch_gradient_sampling(const Launcher& launcher);
+// Unless the card has all rows, the host turns the counts into a cutoff.
+void launch_count_gradients(const Launcher& launcher, bool has_all_rows);
+void launch_thin_rows(const Launcher& launcher);
 void launch_pack_panels(const Launcher& launcher);
 void launch_choose_scales(const Launcher& launcher);
 void launch_plant_roots(const Launcher& launcher);
@@ -57,5 +59,12 @@ void launch_row_metrics(const Launcher& launcher);
 void launch_ordered_metrics(const Launcher& launcher);
 void launch_query_metrics(const Launcher& launcher);
 void launch_sum_losses(const Launcher& launcher);
+
+// Only for a member of a cluster. The first two are for Wave::max_expansions histograms.
+void launch_sparse_histograms(const Launcher& launcher, const HistogramOrder& order);
+void launch_export_cells(const Launcher& launcher, const HistogramOrder& order);
+void launch_weigh_residuals(const Launcher& launcher, const DigitOrder& order);
+void launch_add_losses(const Launcher& launcher, int32_t evaluation_set, int32_t metric,
+                       double factor, int64_t* quanta);
 
 }  // namespace hornbeam::cuda

@@ -1,6 +1,7 @@
 // Values all of a tree's leaves as in math/leaf_quantile.h, by radix selection. Each pass weighs
 // the rows by the next digit of their key, and its last block picks each leaf's digit. Where the
 // loss interpolates, one more pass finds what lies next to the key.
+#include "base/selection.h"
 #include "cuda/kernels.h"
 #include "cuda/launch.cuh"
 #include "cuda/wave.cuh"
@@ -18,40 +19,67 @@ HB_DEVICE int64_t row_weight(const Loss& loss, const Set& set, const Tree& tree,
   return quantile_weight(loss, read_derivatives(derivatives, row).hessian, target, tree.scale);
 }
 
-// sum_leaves left each row's leaf in the first row list, and the keys take the second.
-HB_DEVICE void weigh_digits(const Wave& wave, const Tree& tree, int shift, int32_t shared_nodes) {
+// These two say where a pass finds each leaf's key so far, and puts the weights of its digits.
+struct OwnDigits {
+  static constexpr int kBits = kDigitBits;
+  Selection* selections;
+
+  HB_DEVICE int32_t leaf_of(int32_t node) const { return node; }
+  HB_DEVICE uint32_t key(int32_t leaf) const { return selections[leaf].key; }
+  HB_DEVICE int64_t* weights(int32_t leaf) const { return selections[leaf].weights; }
+};
+
+struct ClusterDigits {
+  static constexpr int kBits = kKeyDigitBits;
+  DigitOrder order;
+
+  HB_DEVICE int32_t leaf_of(int32_t node) const { return order.leaf_numbers[node]; }
+  HB_DEVICE uint32_t key(int32_t leaf) const { return order.keys[leaf]; }
+  HB_DEVICE int64_t* weights(int32_t leaf) const {
+    return order.weights + (int64_t{leaf} << kBits);
+  }
+};
+
+// sum_leaves left each row's node in the first row list, and the keys take the second.
+template <class Digits>
+HB_DEVICE void weigh_digits(const Wave& wave, const Tree& tree, const Digits& digits, int shift,
+                            int32_t shared_leaves) {
+  constexpr int kValues = 1 << Digits::kBits;
+  const bool is_first = shift + Digits::kBits == 32;
   const Set set = copy_of(own_problem(wave).training);
   const int32_t output = tree.plan.output;
   const Loss loss = own_problem(wave).loss;
   const int32_t column = loss.target_column(output);
   const GradientPair* derivatives = derivatives_of(wave, tree.plan);
-  const int32_t* leaves = row_list(wave, 0);
+  const int32_t* nodes = row_list(wave, 0);
   auto* keys = reinterpret_cast<uint32_t*>(row_list(wave, 1));
-  Selection* selections = wave.selections[tree_index()];
   uint2* cells = shared_memory<uint2>();
-  for (int i = thread_index(); i < shared_nodes * kDigits; i += kRowThreads) cells[i] = {};
+  for (int i = thread_index(); i < shared_leaves * kValues; i += kRowThreads) cells[i] = {};
   __syncthreads();
   for (int32_t row = grid_thread_index(); row < set.rows; row += grid_threads()) {
-    if (shift == kFirstShift)
-      keys[row] = residual_key(set.target(column, row), set.score(output, row));
-    const int32_t leaf = leaves[row];
-    const uint32_t known = shift == kFirstShift ? 0 : selections[leaf].key;
-    const uint32_t digit = (keys[row] ^ known) >> shift;
-    if (digit >= kDigits) continue;
+    if (is_first) keys[row] = residual_key(set.target(column, row), set.score(output, row));
+    const int32_t leaf = digits.leaf_of(nodes[row]);
+    const uint32_t digit = (keys[row] ^ (is_first ? 0 : digits.key(leaf))) >> shift;
+    if (digit >= kValues) continue;
     const int64_t weight = row_weight(loss, set, tree, derivatives, row);
     if (weight == 0) continue;
-    if (leaf < shared_nodes) {
-      uint2& cell = cells[leaf * kDigits + digit];
+    if (leaf < shared_leaves) {
+      uint2& cell = cells[leaf * kValues + digit];
       add_with_carry(&cell.x, &cell.y, weight);
     } else {
-      add_globally(&selections[leaf].weights[digit], weight);
+      add_globally(digits.weights(leaf) + digit, weight);
     }
   }
   __syncthreads();
-  for (int i = thread_index(); i < shared_nodes * kDigits; i += kRowThreads) {
+  for (int i = thread_index(); i < shared_leaves * kValues; i += kRowThreads) {
     const int64_t weight = join_words(cells[i].x, cells[i].y);
-    if (weight != 0) add_globally(&selections[i / kDigits].weights[i % kDigits], weight);
+    if (weight != 0) add_globally(digits.weights(i / kValues) + i % kValues, weight);
   }
+}
+
+__global__ void __launch_bounds__(kRowThreads)
+    weigh_residuals_kernel(Wave wave, DigitOrder order, int32_t shared_leaves) {
+  weigh_digits(wave, own_tree(wave), ClusterDigits{order}, order.shift, shared_leaves);
 }
 
 // The goal never rises with the key, so the quantile lies under the first digit whose highest key
@@ -91,7 +119,8 @@ __global__ void __launch_bounds__(kRowThreads)
   Tree& tree = own_tree(wave);
   if (tree.job == kNoJob) return;
   const auto nodes = static_cast<int32_t>(wave.batch.records[tree.job].nodes);
-  weigh_digits(wave, tree, shift, min(nodes, shared_selections));
+  weigh_digits(wave, tree, OwnDigits{wave.selections[tree_index()]}, shift,
+               min(nodes, shared_selections));
   if (!is_last_block(&tree.finished_blocks)) return;
   GrownNode* log = logged_nodes(wave, tree);
   for (int32_t node = thread_index(); node < nodes; node += kRowThreads) {
@@ -169,6 +198,14 @@ void launch_leaf_quantiles(const Launcher& launcher) {
   }
   if (!launcher.capacity.demand.kind.interpolates) return;
   launch(launcher, shape, interpolate_leaves_kernel, shared_selections);
+}
+
+void launch_weigh_residuals(const Launcher& launcher, const DigitOrder& order) {
+  constexpr int kLeafBytes = sizeof(uint2) << kKeyDigitBits;
+  const int32_t shared_leaves = std::min(
+      {order.leaves, launcher.tuning.shared_selections, launcher.card.shared_bytes / kLeafBytes});
+  launch(launcher, over_rows(launcher, 16, size_t{kLeafBytes} * shared_leaves),
+         weigh_residuals_kernel, order, shared_leaves);
 }
 
 }  // namespace hornbeam::cuda

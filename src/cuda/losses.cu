@@ -31,6 +31,16 @@ __global__ void __launch_bounds__(kRowThreads, kLossBlocksPerMultiprocessor)
   }
 }
 
+HB_DEVICE void add_losses(const Set& set, const Metrics& metrics, int32_t which, double factor,
+                          int64_t* total) {
+  const int32_t values = metrics.list[which].is_of_queries() ? set.queries.count : set.rows;
+  int64_t quanta = 0;
+  for (int32_t i = grid_thread_index(); i < values; i += grid_threads()) {
+    quanta += loss_quanta(set.losses_of(which)[i], factor);
+  }
+  block_add(total, quanta, *shared_memory<BlockScratch>());
+}
+
 __global__ void __launch_bounds__(kRowThreads) sum_losses_kernel(Wave wave) {
   enter_phase(wave, Phase::kMetrics);
   if (!has_set_to_measure(wave)) return;
@@ -38,14 +48,15 @@ __global__ void __launch_bounds__(kRowThreads) sum_losses_kernel(Wave wave) {
   const Set set = copy_of(own_problem(wave).evaluation[blockIdx.y]);
   for (int32_t which = 0; which < metrics.count; ++which) {
     LossSum& sum = last_loss(wave, which);
-    const double factor = loss_factor(sum.largest, set.rows);
-    const int32_t values = metrics.list[which].is_of_queries() ? set.queries.count : set.rows;
-    int64_t quanta = 0;
-    for (int32_t i = grid_thread_index(); i < values; i += grid_threads()) {
-      quanta += loss_quanta(set.losses_of(which)[i], factor);
-    }
-    block_add(&sum.quanta, quanta, *shared_memory<BlockScratch>());
+    add_losses(set, metrics, which, loss_factor(sum.largest, set.rows), &sum.quanta);
   }
+}
+
+// With a factor that a cluster has agreed on.
+__global__ void __launch_bounds__(kRowThreads)
+    add_losses_kernel(Wave wave, int32_t set, int32_t metric, double factor, int64_t* quanta) {
+  const Problem& problem = own_problem(wave);
+  add_losses(copy_of(problem.evaluation[set]), problem.metrics, metric, factor, quanta);
 }
 
 Shape shape_of(const Launcher& launcher) {
@@ -61,6 +72,13 @@ void launch_row_metrics(const Launcher& launcher) {
 
 void launch_sum_losses(const Launcher& launcher) {
   launch(launcher, shape_of(launcher), sum_losses_kernel);
+}
+
+void launch_add_losses(const Launcher& launcher, int32_t evaluation_set, int32_t metric,
+                       double factor, int64_t* quanta) {
+  Shape shape = shape_of(launcher);
+  shape.trees = 1;
+  launch(launcher, shape, add_losses_kernel, evaluation_set, metric, factor, quanta);
 }
 
 }  // namespace hornbeam::cuda

@@ -8,6 +8,13 @@
 #include "model/used_inputs.h"
 
 namespace hornbeam::cuda {
+
+struct FlatModel {
+  const Model& source;
+  UsedSet inputs;
+  std::vector<ForestNode> nodes;
+};
+
 namespace {
 
 ForestNode forest_split(const Node& node, int32_t column) {
@@ -20,35 +27,29 @@ ForestNode forest_split(const Node& node, int32_t column) {
 
 class CudaPredictor final : public Predictor {
  public:
-  CudaPredictor(const Model& model, int ordinal, const Tuning& tuning)
-      : model_(model),
+  CudaPredictor(std::shared_ptr<const FlatModel> flat, int ordinal, const Tuning& tuning)
+      : flat_(std::move(flat)),
+        model_(flat_->source),
         ordinal_(ordinal),
         card_(describe_card(ordinal)),
-        tuning_(tuning),
-        inputs_(used_inputs(model)) {
-    nodes_.reserve(model.nodes.size());
-    for (const Node& node : model.nodes) {
-      nodes_.push_back(node.is_leaf() ? ForestNode{node.value, 0, 0}
-                                      : forest_split(node, inputs_.place_of(model.input_of(node))));
-    }
-  }
+        tuning_(tuning) {}
 
   void predict(const PredictionJob& job, Workers& workers) const override {
     if (job.inputs.rows == 0) return;
     const DeviceScope scope(ordinal_);
     const DeviceArray<double> intercepts(model_.outputs());
     const DeviceArray<int64_t> tree_starts(model_.trees());
-    const DeviceArray<ForestNode> nodes(std::ssize(nodes_));
+    const DeviceArray<ForestNode> nodes(std::ssize(flat_->nodes));
     const DeviceArray<SmallSet> category_sets(std::ssize(model_.category_sets));
     Stream stream;
     stream.upload(category_sets.data(), model_.category_sets.data(), category_sets.size());
     stream.upload(intercepts.data(), model_.intercepts.data(), intercepts.size());
     stream.upload(tree_starts.data(), model_.tree_starts.data(), tree_starts.size());
-    stream.upload(nodes.data(), nodes_.data(), nodes.size(), tuning_.upload_bytes, workers);
+    stream.upload(nodes.data(), flat_->nodes.data(), nodes.size(), tuning_.upload_bytes, workers);
     stream.wait(workers);
     const Forest forest{.outputs = model_.outputs(),
                         .rounds = model_.rounds(),
-                        .columns = inputs_.size(),
+                        .columns = flat_->inputs.size(),
                         .intercepts = intercepts.data(),
                         .tree_starts = tree_starts.data(),
                         .nodes = nodes.data(),
@@ -61,7 +62,7 @@ class CudaPredictor final : public Predictor {
     const bool is_resident = job.inputs.card >= 0;
     const Link link = job.scale == Scale::kResponse ? model_.link() : Link::kIdentity;
     const int64_t outputs = model_.outputs();
-    const StreamShape shape{.inputs = inputs_.members(),
+    const StreamShape shape{.inputs = flat_->inputs.members(),
                             .results = is_resident ? 0 : outputs,
                             .most_bytes = tuning_.predict_chunk_bytes,
                             .most_rows = tuning_.predict_chunk_walks / (model_.trees() + 1)};
@@ -83,23 +84,34 @@ class CudaPredictor final : public Predictor {
     stream_rows(job.inputs, shape, workers, enqueue, deliver);
   }
 
+  std::shared_ptr<const FlatModel> flat_;
   const Model& model_;
   int ordinal_;
   Card card_;
   Tuning tuning_;
-  UsedSet inputs_;
-  std::vector<ForestNode> nodes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(const Model& model, int ordinal, const Tuning& tuning) {
-  require_device(ordinal);
-  return std::make_unique<CudaPredictor>(model, ordinal, tuning);
+std::shared_ptr<const FlatModel> flatten(const Model& model) {
+  FlatModel flat{model, used_inputs(model)};
+  flat.nodes.reserve(model.nodes.size());
+  for (const Node& node : model.nodes) {
+    flat.nodes.push_back(node.is_leaf()
+                             ? ForestNode{node.value, 0, 0}
+                             : forest_split(node, flat.inputs.place_of(model.input_of(node))));
+  }
+  return std::make_shared<FlatModel>(std::move(flat));
 }
 
-std::unique_ptr<Predictor> make_predictor(const Model& model, int ordinal) {
-  return make_predictor(model, ordinal, Tuning{});
+std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const FlatModel> model, int ordinal,
+                                          const Tuning& tuning) {
+  require_device(ordinal);
+  return std::make_unique<CudaPredictor>(std::move(model), ordinal, tuning);
+}
+
+std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const FlatModel> model, int ordinal) {
+  return make_predictor(std::move(model), ordinal, Tuning{});
 }
 
 }  // namespace hornbeam::cuda

@@ -33,12 +33,13 @@ std::vector<FeaturePlace> places_of(const BinnedMatrix& bins) {
 // Queues the copies, and fills in the view and the demand.
 class ResidentProblem::Builder {
  public:
-  Builder(ResidentProblem& resident, const Tuning& tuning, Workers& workers)
+  Builder(ResidentProblem& resident, Use use, const Tuning& tuning, Workers& workers)
       : resident_(resident),
         view_(resident.view_),
         extras_(resident.demand_.extras),
         sizes_(resident.demand_.sizes),
         problem_(resident.source_),
+        use_(use),
         tuning_(tuning),
         workers_(workers) {}
 
@@ -81,7 +82,9 @@ class ResidentProblem::Builder {
     view_.constraints = {upload(problem_.feature_rules), upload(problem_.interaction_groups)};
     view_.categorical = std::ranges::any_of(
         problem_.feature_rules, [](const FeatureRule& rule) { return rule.categorical != 0; });
-    const SparseRuns& runs = keep(sort_into_runs(problem_.training_set().bins, workers_));
+    const SparseRuns& runs =
+        keep(use_ == Use::kRounds ? sort_into_runs(problem_.training_set().bins, workers_)
+                                  : SparseRuns());
     view_.sparse = {static_cast<int32_t>(runs.features.size()), upload(runs.features),
                     upload(runs.rows), upload(runs.codes)};
     sizes_.sparse_features = view_.sparse.count;
@@ -100,7 +103,8 @@ class ResidentProblem::Builder {
     if (view_.evaluation_sets == 0) return;
     const std::vector<Metric>& metrics = problem_.metrics;
     extras_.row_metrics = std::ranges::any_of(metrics, &Metric::is_of_rows_alone);
-    extras_.ordered_metrics = std::ranges::any_of(metrics, &Metric::is_ordered);
+    extras_.ordered_metrics =
+        use_ == Use::kRounds && std::ranges::any_of(metrics, &Metric::is_ordered);
     extras_.query_metrics = std::ranges::any_of(metrics, &Metric::is_of_queries);
     for (const Metric& metric : metrics) {
       sizes_.orderings = std::max<int64_t>(sizes_.orderings, metric.ordering + 1);
@@ -169,15 +173,16 @@ class ResidentProblem::Builder {
   Extras& extras_;
   Sizes& sizes_;
   const TrainingProblem& problem_;
+  Use use_;
   const Tuning& tuning_;
   Workers& workers_;
 };
 
-ResidentProblem::ResidentProblem(const TrainingProblem& problem, const Tuning& tuning,
+ResidentProblem::ResidentProblem(const TrainingProblem& problem, Use use, const Tuning& tuning,
                                  Workers& workers)
     : source_(problem),
       falling_codes_(codes_by_falling_number(problem.training_set().bins.features)) {
-  Builder(*this, tuning, workers).build();
+  Builder(*this, use, tuning, workers).build();
   stream_.wait(workers);
   sources_.clear();
 }

@@ -10,10 +10,13 @@
 
 namespace hornbeam::cuda {
 
+// A cluster member's passes leave the search of sparse features, and ordered metrics, to the host.
+enum class Use { kRounds, kPasses };
+
 // A TrainingProblem on the current card. No kernel changes it, so any number of models share it.
 class ResidentProblem {
  public:
-  ResidentProblem(const TrainingProblem& problem, const Tuning& tuning, Workers& workers);
+  ResidentProblem(const TrainingProblem& problem, Use use, const Tuning& tuning, Workers& workers);
 
   const TrainingProblem& source() const { return source_; }
 
@@ -26,7 +29,7 @@ class ResidentProblem {
   Problem view(const Arrays& arrays, uint32_t place) const;
   Set view_of_set(size_t set, const Arrays& arrays, uint32_t place) const;
 
-  // Idle between calls.
+  // Idle between calls, unless a Station has the problem to itself.
   Stream& stream() { return stream_; }
 
  private:

@@ -7,7 +7,10 @@ namespace {
 
 void start_wave(const Launcher& launcher) {
   const Extras& extras = launcher.extras();
-  if (extras.samples_gradients) launch_gradient_sampling(launcher);
+  if (extras.samples_gradients) {
+    launch_count_gradients(launcher, true);
+    launch_thin_rows(launcher);
+  }
   if (extras.varying_features && launcher.sizes().groups > 0) launch_pack_panels(launcher);
   launch_choose_scales(launcher);
   launch_plant_roots(launcher);
@@ -17,8 +20,6 @@ void start_wave(const Launcher& launcher) {
 void launch_search(const Launcher& launcher, std::optional<cudaGraphConditionalHandle> loop) {
   if (launcher.sizes().groups > 0) {
     launch_histograms(launcher);
-    // The reduction point: each expansion's new slots are complete, and nothing has read them. A
-    // cluster would sum them over its workers here.
     launch_split_search(launcher);
     if (launcher.extras().categorical) launch_category_search(launcher);
   }
@@ -60,6 +61,10 @@ void load_kernels_for(const Demand& demand, const Card& card) {
   launch_partition(loader);
   end_wave(loader);
   end_round(loader);
+  launch_sparse_histograms(loader, {});
+  launch_export_cells(loader, {});
+  launch_weigh_residuals(loader, {});
+  launch_add_losses(loader, 0, 0, 1, nullptr);
 }
 
 }  // namespace
@@ -76,11 +81,15 @@ void start_round(const Launcher& launcher) {
   launch_derivatives(launcher);
 }
 
-void end_round(const Launcher& launcher) {
+void measure_losses(const Launcher& launcher) {
   const Extras& extras = launcher.extras();
   if (extras.row_metrics) launch_row_metrics(launcher);
   if (extras.ordered_metrics) launch_ordered_metrics(launcher);
   if (extras.query_metrics) launch_query_metrics(launcher);
+}
+
+void end_round(const Launcher& launcher) {
+  measure_losses(launcher);
   if (launcher.sizes().round_losses > 0) launch_sum_losses(launcher);
 }
 

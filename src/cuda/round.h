@@ -12,6 +12,9 @@ void start_batch(const Launcher& launcher, bool has_fresh_scores);
 void start_round(const Launcher& launcher);
 void end_round(const Launcher& launcher);
 
+// What end_round does before it adds the losses up.
+void measure_losses(const Launcher& launcher);
+
 // The launcher's destination must be a Chain.
 void record_wave(const Launcher& launcher);
 

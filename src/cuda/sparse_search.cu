@@ -17,24 +17,17 @@ namespace {
 constexpr int kWarps = kSparseThreads / kWarpThreads;
 constexpr uint32_t kNoLabel = UINT32_MAX;
 
-HB_DEVICE Sums quanta_of(Derivatives<float> row, const Tree& tree) {
-  if (tree.rules.wide) {
-    const Derivatives<int64_t> wide = to_wide(row, tree.scale, tree.rules.count_bits);
-    return {wide.gradient, wide.hessian};
-  }
-  const Derivatives<int32_t> narrow = to_narrow(row, tree.scale);
-  return {narrow.gradient, narrow.hessian};
-}
-
+// A member of a cluster needs the sums even if it has no sparse features, and so no labels.
 __global__ void __launch_bounds__(kRowThreads) label_roots_kernel(Wave wave) {
   const Tree& tree = own_tree(wave);
   if (tree.job == kNoJob) return;
   const GradientPair* derivatives = derivatives_of(wave, tree.plan);
   const int32_t rows = tree.plan.rows;
+  uint32_t* labels = wave.labels[tree_index()];
   Sums sums;
   for (int32_t row = grid_thread_index(); row < rows; row += grid_threads()) {
     const Derivatives<float> pair = read_derivatives(derivatives, row);
-    wave.labels[tree_index()][row] = pair.hessian > 0.0F ? 0 : kNoLabel;
+    if (labels != nullptr) labels[row] = pair.hessian > 0.0F ? 0 : kNoLabel;
     sums = sums + quanta_of(pair, tree);
   }
   Sums& total = wave.child_details[tree_index()][0].total;

@@ -168,6 +168,31 @@ struct Expansion {
   int16_t open_sides;
 };
 
+// A child of an expansion whose rows have been placed. Side 0 is the left.
+struct Child {
+  int32_t first_row;
+  int32_t rows;
+  int32_t slot;
+  bool open;        // It is to be searched.
+  bool subtracted;  // Its histogram is its parent's less its smaller sibling's.
+  bool built;       // Its histogram comes from its rows.
+};
+
+HB_INLINE Child child_of(const Expansion& expansion, int side) {
+  const auto left = static_cast<int32_t>(expansion.placed & 0xffffffff);
+  const auto right = static_cast<int32_t>(expansion.placed >> 32);
+  const bool subtracts = expansion.subtracts != 0;
+  Child child;
+  child.first_row = expansion.first_row + (side == 0 ? 0 : expansion.rows - right);
+  child.rows = side == 0 ? left : right;
+  child.open = (expansion.open_sides >> side & 1) != 0;
+  child.subtracted = subtracts && side == (left > right ? 0 : 1);
+  child.built = subtracts ? !child.subtracted : child.open;
+  child.slot =
+      (subtracts ? child.subtracted : side == 1) ? expansion.other_slot : expansion.new_slot;
+  return child;
+}
+
 // The best split of one child within one group, or among the sparse features.
 struct Candidate {
   Split split;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "cuda/device.h"
 
@@ -20,9 +21,12 @@ Stream::Stream() {
 }
 
 Stream::~Stream() {
-  if (forked_from_cuda()) return;
-  if (busy_) cudaStreamSynchronize(stream_);
-  cudaStreamDestroy(stream_);
+  finish();
+  if (!forked_from_cuda()) cudaStreamDestroy(stream_);
+}
+
+void Stream::finish() noexcept {
+  if (std::exchange(busy_, false) && !forked_from_cuda()) cudaStreamSynchronize(stream_);
 }
 
 void Stream::wait(Workers& workers) {

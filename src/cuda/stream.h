@@ -58,6 +58,9 @@ class Stream {
   // For work that is known to be short.
   void wait();
 
+  // Before memory that queued work may use is freed. It ignores failures.
+  void finish() noexcept;
+
  private:
   void copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
   void zero_bytes(void* memory, size_t bytes);

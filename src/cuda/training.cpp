@@ -126,7 +126,8 @@ std::shared_ptr<ResidentProblem> Group::share(const TrainingProblem& problem, Wo
   std::erase_if(problems_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<ResidentProblem> resident = problems_[&problem].lock();
   if (!resident) {
-    problems_[&problem] = resident = std::make_shared<ResidentProblem>(problem, tuning_, workers);
+    problems_[&problem] = resident =
+        std::make_shared<ResidentProblem>(problem, Use::kRounds, tuning_, workers);
   }
   return resident;
 }

@@ -11,7 +11,11 @@ std::unique_ptr<TrainingBackend> make_training_backend(const TrainingProblem& pr
 
 std::unique_ptr<TrainingGroup> make_training_group(int ordinal, const Tuning& tuning);
 
-std::unique_ptr<Predictor> make_predictor(const Model& model, int ordinal, const Tuning& tuning);
+std::unique_ptr<RowPasses> make_row_passes(const TrainingProblem& problem, int ordinal,
+                                           const Tuning& tuning, Workers& workers);
+
+std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const FlatModel> model, int ordinal,
+                                          const Tuning& tuning);
 
 std::unique_ptr<Explainer> make_explainer(const ShapPlan& plan, int ordinal, const Tuning& tuning);
 

@@ -68,6 +68,7 @@ struct Tuning {
   int64_t plan_bytes = 32 << 20;      // One model's feature lists for a batch of rounds.
   int64_t expected_tree_nodes = 512;  // What is downloaded per tree before any has been seen.
   int64_t upload_bytes = 64 << 20;    // Copied between two checks for an interrupt.
+  int64_t wanted_bytes = 64 << 20;    // A cluster member's histograms, between two waits.
 
   // Fewer rows do not repay clearing and flushing a histogram in shared memory.
   int32_t direct_rows = 128;

@@ -76,6 +76,16 @@ HB_DEVICE Derivatives<float> read_derivatives(const GradientPair* derivatives, i
   return {pair.x, pair.y};
 }
 
+// In the width of the tree's cells.
+HB_DEVICE Sums quanta_of(Derivatives<float> row, const Tree& tree) {
+  if (tree.rules.wide) {
+    const Derivatives<int64_t> wide = to_wide(row, tree.scale, tree.rules.count_bits);
+    return {wide.gradient, wide.hessian};
+  }
+  const Derivatives<int32_t> narrow = to_narrow(row, tree.scale);
+  return {narrow.gradient, narrow.hessian};
+}
+
 HB_DEVICE int32_t* row_list(const Wave& wave, int32_t depth) {
   return wave.row_lists[tree_index()] + (depth % 2 == 0 ? 0 : wave.padded_rows);
 }
@@ -131,31 +141,6 @@ HB_DEVICE Panel<Code> panel_of(const Wave& wave, const TreePlan& plan, int32_t g
   auto* panels = reinterpret_cast<GroupCodes<Code>*>(wave.panels.data + plan.first_panel_byte);
   return {panels + first_group * wave.padded_rows + group % kPanelGroups,
           min(kPanelGroups, plan.groups - first_group)};
-}
-
-// A child of an expansion whose rows have been placed. Side 0 is the left.
-struct Child {
-  int32_t first_row;
-  int32_t rows;
-  int32_t slot;
-  bool open;        // It is to be searched.
-  bool subtracted;  // Its histogram is its parent's less its smaller sibling's.
-  bool built;       // Its histogram comes from its rows.
-};
-
-HB_DEVICE Child child_of(const Expansion& expansion, int side) {
-  const auto left = static_cast<int32_t>(expansion.placed & 0xffffffff);
-  const auto right = static_cast<int32_t>(expansion.placed >> 32);
-  const bool subtracts = expansion.subtracts != 0;
-  Child child;
-  child.first_row = expansion.first_row + (side == 0 ? 0 : expansion.rows - right);
-  child.rows = side == 0 ? left : right;
-  child.open = (expansion.open_sides >> side & 1) != 0;
-  child.subtracted = subtracts && side == (left > right ? 0 : 1);
-  child.built = subtracts ? !child.subtracted : child.open;
-  child.slot =
-      (subtracts ? child.subtracted : side == 1) ? expansion.other_slot : expansion.new_slot;
-  return child;
 }
 
 }  // namespace hornbeam::cuda

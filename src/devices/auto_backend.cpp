@@ -49,7 +49,10 @@ std::string why_stay(int card, const Timing& timing, int64_t rounds) {
 class AutoBackend final : public Relay {
  public:
   AutoBackend(const TrainingProblem& problem, Fleet& fleet, AutoOptions options)
-      : Relay(problem, fleet), options_(std::move(options)) {}
+      : Relay(problem, fleet,
+              options.is_member ? make_member_harness(problem, fleet.machine())
+                                : make_lone_harness(fleet.machine())),
+        options_(std::move(options)) {}
 
   ~AutoBackend() override {
     try {
@@ -77,6 +80,7 @@ class AutoBackend final : public Relay {
 
   std::vector<RoundResult> run(const TreeSettings& settings, std::span<const RoundPlan> rounds,
                                Workers& workers) override {
+    if (is_noting_rounds()) trial_->await_round();
     std::vector<RoundResult> results = Relay::run(settings, rounds, workers);
     for (size_t round = 0; is_noting_rounds() && round < rounds.size(); ++round) {
       trial_->add_round(settings, rounds[round], results[round]);
@@ -137,7 +141,7 @@ class AutoBackend final : public Relay {
     const bool is_promising = forecast && may_move() && card_wins(timing(), rounds);
     if (rounds >= kFewestRoundsForTrial &&
         fleet().begin_trial(status.card, workload(), is_promising ? INFINITY : coming_work)) {
-      trial_ = std::make_shared<Trial>(fleet(), status.card, problem(), cpu());
+      trial_ = std::make_shared<Trial>(fleet(), harness(), status.card, problem(), cpu());
       if (is_promising || !forecast)
         explain(card_name(status.card) + " was being checked and timed");
     }
@@ -194,8 +198,7 @@ class AutoBackend final : public Relay {
   }
 
   void take_card(int number, std::string reason, Workers& workers) {
-    open_card(number,
-              [&] { return fleet().machine().make_card_backend(problem(), number, workers); });
+    open_card(number, [&] { return harness()->make_card_backend(problem(), number, workers); });
     move_to_card(std::move(reason));
   }
 

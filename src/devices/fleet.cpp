@@ -21,6 +21,8 @@ constexpr double kFreshSeconds = 60;
 constexpr double kWorkAfterShortage = 600;  // By then another program may have left the card.
 
 double distance(const Timing& timing, const Workload& workload, int threads) {
+  // Other kernels, which must pass a trial of their own.
+  if (workload.kind.is_member != timing.workload.kind.is_member) return INFINITY;
   return workload.distance(timing.workload) +
          (workload.kind == timing.workload.kind ? 0 : kOtherKind) +
          std::abs(std::log(static_cast<double>(threads) / timing.threads));
@@ -116,17 +118,22 @@ bool Fleet::spend_on_timing(double work) {
   return has_room;
 }
 
-std::string Fleet::note_failure(int card, const std::exception& error,
-                                std::optional<double> cells) {
-  const std::lock_guard lock(mutex_);
-  Card& own = cards_[card];
-  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+std::optional<std::string> Fleet::attempt(int card, std::optional<double> cells,
+                                          const std::function<void()>& use) {
+  try {
+    use();
+    return {};
+  } catch (const std::bad_alloc& error) {
+    const std::lock_guard lock(mutex_);
+    Card& own = cards_[card];
     if (cells) std::tie(own.too_many_cells, own.work_before_shortage) = std::pair(*cells, work_);
     return message(card_name(card), " had too little memory (", error.what(), ')');
+  } catch (const DeviceError& error) {
+    const std::lock_guard lock(mutex_);
+    cards_[card].readiness = Readiness::kUnusable;
+    return cards_[card].trouble =
+               message(card_name(card), " failed, and is not used again (", error.what(), ')');
   }
-  own.readiness = Readiness::kUnusable;
-  return own.trouble =
-             message(card_name(card), " failed, and is not used again (", error.what(), ')');
 }
 
 bool Fleet::has_room(int card, const Workload& workload) const {
@@ -166,6 +173,7 @@ std::optional<Timing> Fleet::forecast(int card, const Workload& workload, int th
   const Record& likest = *std::ranges::min_element(own.records, {}, [&](const Record& record) {
     return distance(record.timing, workload, threads);
   });
+  if (std::isinf(distance(likest.timing, workload, threads))) return {};
   Timing timing = likest.timing.scaled_to(workload, threads);
   timing.cpu_is_measured &= work_ - likest.work_before < kFreshSeconds * threads;
   return timing;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <exception>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -50,14 +50,16 @@ class Fleet {
   // Takes that work from the same share, if there is room.
   bool spend_on_timing(double work);
 
-  // Returns what to tell the user. Running out of memory rules out only fits of about that many
-  // cells, and only for a while.
-  std::string note_failure(int card, const std::exception& error, std::optional<double> cells = {});
+  // Calls use(). If the card fails, it remembers that and returns what to tell the user. Running
+  // out of memory rules out only fits of about that many cells, and only for a while.
+  std::optional<std::string> attempt(int card, std::optional<double> cells,
+                                     const std::function<void()>& use);
 
   bool has_room(int card, const Workload& workload) const;
 
   void record(int card, const Timing& timing);
-  // From the likest workload that a trusted card has been timed on.
+  // From the likest workload that a trusted card has been timed on, alone or as a member
+  // of a cluster as this is.
   std::optional<Timing> forecast(int card, const Workload& workload, int threads) const;
 
   // For failures in the background, which the next fit to ask passes on.

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "backend/training.h"
+#include "backend/passes.h"
 
 namespace hornbeam {
 
@@ -25,6 +25,14 @@ class Machine {
   virtual std::unique_ptr<TrainingBackend> make_card_backend(const TrainingProblem& problem,
                                                              int card, Workers& workers) = 0;
   virtual std::unique_ptr<TrainingGroup> make_card_group(int card) = 0;
+
+  // For a member of a cluster, whose back end takes either device's passes.
+  virtual std::unique_ptr<RowPasses> make_cpu_passes(const TrainingProblem& problem,
+                                                     Workers& workers) = 0;
+  virtual std::unique_ptr<RowPasses> make_card_passes(const TrainingProblem& problem, int card,
+                                                      Workers& workers) = 0;
+  virtual std::unique_ptr<TrainingBackend> make_member_backend(const TrainingProblem& problem,
+                                                               std::unique_ptr<RowPasses> rows) = 0;
 
   virtual double seconds() = 0;
 

@@ -10,7 +10,10 @@ class Passenger final : public Relay {
  public:
   Passenger(const TrainingProblem& problem, Fleet& fleet, Convoy& convoy, size_t rider,
             const Ticket& ticket)
-      : Relay(problem, fleet), convoy_(convoy), rider_(rider), ticket_(ticket) {}
+      : Relay(problem, fleet, make_lone_harness(fleet.machine())),
+        convoy_(convoy),
+        rider_(rider),
+        ticket_(ticket) {}
 
   void expect(const Outlook& outlook, Workers& workers) override {
     Workers team = team_for(workers);

@@ -16,6 +16,11 @@ void write_all_scores(TrainingBackend& backend, const SetScores& scores) {
   for (size_t set = 0; set < scores.size(); ++set) backend.write_scores(set, scores[set]);
 }
 
+Relay::Relay(const TrainingProblem& problem, Fleet& fleet, std::shared_ptr<Harness> harness)
+    : problem_(problem), fleet_(fleet), harness_(std::move(harness)) {
+  workload_.kind.is_member = harness_->is_for_member();
+}
+
 void Relay::expect(const Outlook& outlook, Workers& workers) {
   const Workload before = std::exchange(workload_, workload_.with_trees(outlook.settings));
   workload_.kind.waits_each_round = outlook.waits_each_round;
@@ -58,9 +63,9 @@ PhaseTimes Relay::take_times() {
 
 void Relay::open_card(int card, const std::function<std::unique_ptr<TrainingBackend>()>& make) {
   survives(card, [&] {
-    const double began = fleet_.machine().seconds();
+    const double began = harness_->seconds();
     CardBackend opened{card, nullptr, make()};
-    opened.meter.add_setup(fleet_.machine().seconds() - began);
+    opened.meter.add_setup(harness_->seconds() - began);
     hold_card(std::move(opened));
   });
 }
@@ -78,9 +83,9 @@ void Relay::move_to_card(std::string reason) {
 
 void Relay::move_to_cpu(std::string reason, Workers& workers) {
   if (!cpu_) {
-    const double began = fleet_.machine().seconds();
-    cpu_ = fleet_.machine().make_cpu_backend(problem_, workers);
-    cpu_meter_.add_setup(fleet_.machine().seconds() - began);
+    const double began = harness_->seconds();
+    cpu_ = harness_->make_cpu_backend(problem_, workers);
+    cpu_meter_.add_setup(harness_->seconds() - began);
   }
   if (is_on_card()) {
     SetScores scores;
@@ -107,30 +112,24 @@ void Relay::explain(std::string reason) {
 }
 
 bool Relay::survives(int card, const std::function<void()>& call) {
-  std::string failure;
-  try {
-    call();
-    return true;
-  } catch (const DeviceError& error) {
-    failure = fleet_.note_failure(card, error, workload_.cells());
-  } catch (const std::bad_alloc& error) {
-    failure = fleet_.note_failure(card, error, workload_.cells());
-  }
+  const std::optional<std::string> failure = fleet_.attempt(card, workload_.cells(), call);
+  if (!failure) return true;
   drop_card();
-  placement_.warnings.push_back(failure);
-  explain(std::move(failure));
+  placement_.warnings.push_back(*failure);
+  explain(*failure);
   has_failed_ = true;
   return false;
 }
 
 void Relay::on_current(const std::function<void()>& call) {
-  const double began = fleet_.machine().seconds();
+  const double began = harness_->seconds();
   if (!card_ || !is_on_card()) {
     call();
   } else if (!survives(card_->card, call)) {
+    if (harness_->is_for_member()) throw DeviceError(placement_.reason);
     throw ScoresLost();
   }
-  unmetered_seconds_ += fleet_.machine().seconds() - began;
+  unmetered_seconds_ += harness_->seconds() - began;
 }
 
 }  // namespace hornbeam

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "devices/fleet.h"
+#include "devices/harness.h"
 
 namespace hornbeam {
 
@@ -22,10 +23,11 @@ SetScores read_all_scores(TrainingBackend& backend, const TrainingProblem& probl
 void write_all_scores(TrainingBackend& backend, const SetScores& scores);
 
 // Passes one model between the CPU and a card, times both, and falls back on the CPU if the card
-// fails. A derived class decides where each round runs.
+// fails. A derived class decides where each round runs. A cluster's member cannot repeat a round by
+// itself, so if it loses its scores with a card, it throws a DeviceError.
 class Relay : public TrainingBackend {
  public:
-  Relay(const TrainingProblem& problem, Fleet& fleet) : problem_(problem), fleet_(fleet) {}
+  Relay(const TrainingProblem& problem, Fleet& fleet, std::shared_ptr<Harness> harness);
 
   void expect(const Outlook& outlook, Workers& workers) override;
   void describe(Placement& placement) override;
@@ -64,6 +66,7 @@ class Relay : public TrainingBackend {
   double seconds() const { return seconds_; }
   const TrainingProblem& problem() const { return problem_; }
   Fleet& fleet() const { return fleet_; }
+  const std::shared_ptr<Harness>& harness() const { return harness_; }
 
  private:
   // Returns false if the card failed.
@@ -72,6 +75,7 @@ class Relay : public TrainingBackend {
 
   const TrainingProblem& problem_;
   Fleet& fleet_;
+  std::shared_ptr<Harness> harness_;
   Workload workload_ = workload_of(problem_);
   std::unique_ptr<TrainingBackend> cpu_;
   PaceMeter cpu_meter_;

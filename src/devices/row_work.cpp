@@ -113,16 +113,9 @@ class Choice {
     paces_.card_rows = rows;
   }
 
-  template <class Call>
-  bool survives(Call call) {
-    try {
-      call();
-      return true;
-    } catch (const DeviceError& error) {
-      failure_ = fleet_.note_failure(card_, error);
-    } catch (const std::bad_alloc& error) {
-      failure_ = fleet_.note_failure(card_, error);
-    }
+  bool survives(const std::function<void()>& call) {
+    failure_ = fleet_.attempt(card_, {}, call).value_or("");
+    if (failure_.empty()) return true;
     // It must be checked again, after as much work as the first time.
     paces_.checked_card = -1;
     paces_.cpu_seconds = paces_.lost_seconds = 0;

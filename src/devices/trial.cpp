@@ -3,13 +3,18 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "devices/same_round.h"
 
 namespace hornbeam {
 namespace {
 
 constexpr size_t kRounds = 3;
 constexpr double kBatchSeconds = 0.005;
+
+// No caller could catch what a trial throws, so all of it counts against the card.
+std::exception_ptr blame_card(const std::exception& failure) {
+  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) return std::current_exception();
+  return std::make_exception_ptr(DeviceError(failure.what()));
+}
 
 }  // namespace
 
@@ -19,15 +24,20 @@ struct Trial::OwnProblem {
     problem.loss.levels = problem.levels.data();
     for (Dataset& set : problem.sets) {
       set.targets = targets.emplace_back(set.targets.begin(), set.targets.end());
+      std::span<const uint32_t>& numbers = set.row_numbers.listed;
+      numbers = row_numbers.emplace_back(numbers.begin(), numbers.end());
     }
   }
 
   TrainingProblem problem;
   std::deque<std::vector<double>> targets;
+  std::deque<std::vector<uint32_t>> row_numbers;
 };
 
-Trial::Trial(Fleet& fleet, int card, const TrainingProblem& problem, TrainingBackend& cpu) try
+Trial::Trial(Fleet& fleet, std::shared_ptr<Harness> harness, int card,
+             const TrainingProblem& problem, TrainingBackend& cpu) try
     : fleet_(fleet),
+      harness_(std::move(harness)),
       card_(card),
       problem_(std::make_shared<OwnProblem>(problem)),
       scores_(read_all_scores(cpu, problem)) {
@@ -44,7 +54,8 @@ bool Trial::needs_rounds() const { return rounds_.size() < kRounds; }
 void Trial::add_round(const TreeSettings& settings, const RoundPlan& plan,
                       const RoundResult& result) {
   const auto& gradients = plan.outside_gradients;
-  rounds_.push_back({settings, plan, {gradients.begin(), gradients.end()}, result});
+  rounds_.push_back(
+      {settings, plan, {gradients.begin(), gradients.end()}, result, std::exchange(passes_, {})});
   rounds_.back().plan.outside_gradients = rounds_.back().outside_gradients;
 }
 
@@ -57,14 +68,14 @@ void Trial::launch(const Timing& timing) {
       std::exception_ptr error;
       try {
         self->backend_ = self->repeat_rounds(workers);
-      } catch (const std::exception&) {
-        error = std::current_exception();
+      } catch (const std::exception& failure) {
+        error = blame_card(failure);
       }
       self->scores_.clear();
       return [self, error, seconds = machine.seconds() - began] { self->conclude(error, seconds); };
     });
-  } catch (const std::exception&) {
-    conclude(std::current_exception(), 0);
+  } catch (const std::exception& failure) {
+    conclude(blame_card(failure), 0);
   }
 }
 
@@ -75,20 +86,16 @@ CardBackend Trial::repeat_rounds(Workers& workers) {
     const double began = std::exchange(before, machine.seconds());
     return before - began;
   };
-  auto backend = machine.make_card_backend(problem_->problem, card_, workers);
+  auto backend = harness_->make_card_backend(problem_->problem, card_, workers);
   PaceMeter meter;
   meter.add_setup(lap());
   write_all_scores(*backend, scores_);
   hand_over_seconds_ = lap();
   const bool singly = timing_.workload.kind.waits_each_round;
-  for (const Round& round : rounds_) {
+  for (NotedRound& round : rounds_) {
     if (singly) backend->read_scores(0, scores_[0]);
-    const std::vector<RoundResult> results =
-        backend->run(round.settings, {&round.plan, 1}, workers);
-    meter.add_run(1, lap());
-    if (!is_same_round(round.result, results.at(0), problem_->problem)) {
-      throw DeviceError("it did not reproduce the CPU's rounds bit for bit");
-    }
+    const double reading = lap();
+    meter.add_run(1, reading + harness_->repeat(round, *backend, problem_->problem, workers));
     lap();
   }
   timing_.card = meter.pace().value_or(Pace());
@@ -109,13 +116,11 @@ double Trial::time_a_batch(TrainingBackend& backend, double round_seconds, Worke
 }
 
 void Trial::conclude(const std::exception_ptr& error, double seconds) {
-  try {
-    if (error) std::rethrow_exception(error);
-    fleet_.record(card_, timing_);
-  } catch (const std::exception& failure) {
-    failure_ = fleet_.note_failure(card_, failure, timing_.workload.cells());
-    fleet_.add_warning(failure_);
-  }
+  const auto record = [&] {
+    error ? std::rethrow_exception(error) : fleet_.record(card_, timing_);
+  };
+  failure_ = fleet_.attempt(card_, timing_.workload.cells(), record).value_or("");
+  if (!failure_.empty()) fleet_.add_warning(failure_);
   fleet_.end_trial(card_, seconds, !error);
   is_over_ = true;
 }

@@ -15,12 +15,15 @@ namespace hornbeam {
 class Trial : public std::enable_shared_from_this<Trial> {
  public:
   // After Fleet::begin_trial.
-  Trial(Fleet& fleet, int card, const TrainingProblem& problem, TrainingBackend& cpu);
+  Trial(Fleet& fleet, std::shared_ptr<Harness> harness, int card, const TrainingProblem& problem,
+        TrainingBackend& cpu);
   ~Trial();
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
 
   bool needs_rounds() const;
+  // These two go around each of the CPU's runs.
+  void await_round() { harness_->note_passes_in(&passes_); }
   void add_round(const TreeSettings& settings, const RoundPlan& plan, const RoundResult& result);
 
   // `timing` has all but the card's pace.
@@ -35,22 +38,18 @@ class Trial : public std::enable_shared_from_this<Trial> {
 
  private:
   struct OwnProblem;
-  struct Round {
-    TreeSettings settings;
-    RoundPlan plan;
-    std::vector<GradientPair> outside_gradients;
-    RoundResult result;
-  };
 
   CardBackend repeat_rounds(Workers& workers);
   double time_a_batch(TrainingBackend& backend, double round_seconds, Workers& workers) const;
   void conclude(const std::exception_ptr& error, double seconds);
 
   Fleet& fleet_;
+  std::shared_ptr<Harness> harness_;
   int card_;
   std::shared_ptr<OwnProblem> problem_;
   SetScores scores_;
-  std::deque<Round> rounds_;
+  Journal passes_;
+  std::deque<NotedRound> rounds_;
   Timing timing_;
   double hand_over_seconds_ = 0;
   std::optional<CardBackend> backend_;

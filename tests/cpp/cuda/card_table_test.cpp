@@ -129,7 +129,7 @@ TEST_F(CardTables, GoThroughInChunks) {
       ->explain({twin.on_card, {kColumns}, {out.get(), values.size()}, there}, workers);
   EXPECT_EQ(read(0, out, values.size()), values);
   emulator::reset_counters();
-  cuda::make_predictor(model, 0, tuning)
+  cuda::make_predictor(cuda::flatten(model), 0, tuning)
       ->predict({twin.on_card, Scale::kRaw, {out.get(), kRows}, there}, workers);
   EXPECT_GT(emulator::counters().kernel_launches, 6U);
   EXPECT_EQ(read(0, out, kRows), scores);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cpu/cpu_backend.h"
 #include "cuda/memory.h"
 #include "cuda/tuned.h"
 
@@ -51,6 +52,7 @@ cuda::Tuning random_tuning(uint64_t seed) {
           .plan_bytes = one_of({1, 1 << 20}),
           .expected_tree_nodes = one_of({1, 512}),
           .upload_bytes = one_of({1000, 1 << 20}),
+          .wanted_bytes = seed % 2 == 0 ? 5000 : 1 << 20,
           .direct_rows = one_of({0, 3, 128}),
           .histogram_block_rows = one_of({1, 50, 384}),
           .histogram_windows = one_of({1, 64}),
@@ -67,7 +69,9 @@ cuda::Tuning random_tuning(uint64_t seed) {
 TrainerTools cuda_tools(const cuda::Tuning& tuning) {
   TrainerTools tools = tools_for({});
   tools.make_backend = [tuning](const TrainingProblem& binned, Workers& team) {
-    return cuda::make_training_backend(binned, 0, tuning, team);
+    return team.cluster().is_alone()
+               ? cuda::make_training_backend(binned, 0, tuning, team)
+               : cpu::make_member_backend(binned, cuda::make_row_passes(binned, 0, tuning, team));
   };
   return tools;
 }

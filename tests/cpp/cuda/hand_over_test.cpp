@@ -29,7 +29,8 @@ struct Emulation : Simulation {
 class Scripted final : public Relay {
  public:
   Scripted(const TrainingProblem& problem, Fleet& fleet, std::function<bool()> wants_card)
-      : Relay(problem, fleet), wants_card_(std::move(wants_card)) {}
+      : Relay(problem, fleet, make_lone_harness(fleet.machine())),
+        wants_card_(std::move(wants_card)) {}
 
   int64_t rounds_per_wait() const override { return 1; }
 

@@ -30,15 +30,17 @@ class Prediction : public EmulatedCard {
 TEST_F(Prediction, AnyChunkingGivesTheSameBitsInBoundedMemory) {
   const Table table = problem_.sets[0].table();
   for (const int32_t shared_bytes : {0, 48 << 10}) {
-    const auto predictor = cuda::make_predictor(
-        model_, 0, {.predict_chunk_bytes = 3000, .predict_shared_bytes = shared_bytes});
+    const auto predictor =
+        cuda::make_predictor(cuda::flatten(model_), 0,
+                             {.predict_chunk_bytes = 3000, .predict_shared_bytes = shared_bytes});
     for (const Scale scale : {Scale::kRaw, Scale::kResponse}) {
       EXPECT_TRUE(predict(*predictor, table, scale) == predictions(model_, table, scale));
     }
     EXPECT_EQ(release_cache(), 0U);
   }
   emulator::reset_counters();
-  predict(*cuda::make_predictor(model_, 0, {.predict_chunk_bytes = 3000}), table, Scale::kRaw);
+  predict(*cuda::make_predictor(cuda::flatten(model_), 0, {.predict_chunk_bytes = 3000}), table,
+          Scale::kRaw);
   EXPECT_LE(emulator::counters().peak_device_bytes, 16 * model_.nodes.size() + 8000);
 }
 
@@ -54,7 +56,8 @@ TEST_F(Prediction, MarginsAndCategoriesInEveryChunk) {
   const std::vector<double> margins = predictions(model_, table, Scale::kResponse);
   std::vector<double> expected(margins.size());
   Ensemble(model_).predict(table, Scale::kResponse, {}, expected, margins);
-  const auto predictor = cuda::make_predictor(model_, 0, {.predict_chunk_bytes = 3000});
+  const auto predictor =
+      cuda::make_predictor(cuda::flatten(model_), 0, {.predict_chunk_bytes = 3000});
   EXPECT_TRUE(predict(*predictor, table, Scale::kResponse, margins) == expected);
 }
 
@@ -86,20 +89,21 @@ TEST_F(Prediction, ReadsNarrowTypesAtAnyStride) {
   }
   const int8_t constant = -1;
   table.columns[1] = {reinterpret_cast<const std::byte*>(&constant), 0, ElementType::kInt8};
-  EXPECT_TRUE(predict(*cuda::make_predictor(model_, 0), table, Scale::kResponse) ==
+  EXPECT_TRUE(predict(*cuda::make_predictor(cuda::flatten(model_), 0), table, Scale::kResponse) ==
               predictions(model_, table, Scale::kResponse));
 }
 
 TEST_F(Prediction, AModelWithoutTreesGivesItsIntercepts) {
   model_.keep_rounds(0);
   const Table table = problem_.sets[0].table();
-  EXPECT_TRUE(predict(*cuda::make_predictor(model_, 0), table, Scale::kRaw) ==
+  EXPECT_TRUE(predict(*cuda::make_predictor(cuda::flatten(model_), 0), table, Scale::kRaw) ==
               predictions(model_, table, Scale::kRaw));
 }
 
 TEST_F(Prediction, ThreadsShareAPredictor) {
   const Table table = problem_.sets[0].table();
-  const auto predictor = cuda::make_predictor(model_, 0, {.predict_chunk_bytes = 10'000});
+  const auto predictor =
+      cuda::make_predictor(cuda::flatten(model_), 0, {.predict_chunk_bytes = 10'000});
   std::vector<std::vector<double>> results(4);
   std::vector<std::thread> threads;
   threads.reserve(results.size());

@@ -108,7 +108,8 @@ std::vector<Problem> deal_rows(const Problem& whole, int members, uint64_t seed)
   return parts;
 }
 
-ClusterFit fit_together(const std::vector<Problem>& parts, const Hooks& hooks) {
+ClusterFit fit_together(const std::vector<Problem>& parts, const Hooks& hooks,
+                        const std::vector<TrainerTools>& tools) {
   int32_t target_columns = 1;  // A set with no rows cannot tell.
   for (const Problem& part : parts) {
     target_columns = std::max(target_columns, part.sets[0].labelled().target_columns);
@@ -118,7 +119,12 @@ ClusterFit fit_together(const std::vector<Problem>& parts, const Hooks& hooks) {
     const Problem& own = parts[cluster.rank()];
     std::vector<LabelledTable> sets = own.labelled();
     for (LabelledTable& set : sets) set.target_columns = target_columns;
-    fits[cluster.rank()] = train(own.goal, std::move(sets), own.params, hooks, {}, cluster);
+    Training training(own.goal, std::move(sets), own.params,
+                      tools.empty() ? tools_for(own.params) : tools[cluster.rank()]);
+    Workers workers(thread_count(own.params), {}, cluster);
+    training.run(hooks, workers);
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+    fits[cluster.rank()] = std::move(training).finish().value();
   });
   return {std::move(fits), std::move(traffic)};
 }

@@ -26,7 +26,8 @@ struct ClusterFit {
   std::vector<Traffic> traffic;
 };
 
-// Each member trains on its own part, with that part's device and threads.
-ClusterFit fit_together(const std::vector<Problem>& parts, const Hooks& hooks = {});
+// Each member trains on its own part, with that part's device and threads, or with its `tools`.
+ClusterFit fit_together(const std::vector<Problem>& parts, const Hooks& hooks = {},
+                        const std::vector<TrainerTools>& tools = {});
 
 }  // namespace hornbeam::testing

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/cpu_backend.h"
+
 namespace hornbeam::testing {
 namespace {
 
@@ -94,9 +96,53 @@ class SimulatedMachine::Group final : public TrainingGroup {
   SimulatedMachine& machine_;
 };
 
+class SimulatedMachine::Passes final : public RowPasses {
+ public:
+  Passes(SimulatedMachine& machine, bool is_card, const TrainingProblem& problem, Workers& workers)
+      : machine_(machine),
+        is_card_(is_card),
+        speed_(is_card ? machine.card_speed : machine.cpu_speed),
+        problem_(problem) {
+    call(speed_.of_setup(problem));
+    inner_ = (is_card ? machine.card_passes : cpu::make_row_passes)(problem, workers);
+  }
+
+  void derive(const RoundPlan& plan, Workers& workers) override {
+    call(speed_.of_round(problem_, {.max_depth = 1}));
+    machine_.card_rounds += is_card_ ? 1 : 0;
+    inner_->derive(plan, workers);
+  }
+  TreePasses& tree() override { return inner_->tree(); }
+  double find_largest_loss(size_t set, size_t metric, Workers& workers) override {
+    return inner_->find_largest_loss(set, metric, workers);
+  }
+  int64_t add_losses(size_t set, double factor, Workers& workers) override {
+    return inner_->add_losses(set, factor, workers);
+  }
+  void read_scores(size_t set, std::span<double> scores) override {
+    inner_->read_scores(set, scores);
+  }
+  void write_scores(size_t set, std::span<const double> scores) override {
+    inner_->write_scores(set, scores);
+  }
+
+ private:
+  void call(double seconds) {
+    if (is_card_) machine_.before_card_call();
+    machine_.pass(seconds);
+  }
+
+  SimulatedMachine& machine_;
+  bool is_card_;
+  const Speed& speed_;
+  const TrainingProblem& problem_;
+  std::unique_ptr<RowPasses> inner_;
+};
+
 SimulatedMachine::SimulatedMachine()
     : on_cpu(tools_for({}).make_host_backend),
       on_card(on_cpu),
+      card_passes(cpu::make_row_passes),
       make_group([this](int) { return std::make_unique<Group>(*this); }) {
   now = 0;
 }
@@ -125,6 +171,21 @@ std::unique_ptr<TrainingBackend> SimulatedMachine::make_card_backend(const Train
 
 std::unique_ptr<TrainingGroup> SimulatedMachine::make_card_group(int card) {
   return make_group(card);
+}
+
+std::unique_ptr<RowPasses> SimulatedMachine::make_cpu_passes(const TrainingProblem& problem,
+                                                             Workers& workers) {
+  return std::make_unique<Passes>(*this, false, problem, workers);
+}
+
+std::unique_ptr<RowPasses> SimulatedMachine::make_card_passes(const TrainingProblem& problem,
+                                                              int /*card*/, Workers& workers) {
+  return std::make_unique<Passes>(*this, true, problem, workers);
+}
+
+std::unique_ptr<TrainingBackend> SimulatedMachine::make_member_backend(
+    const TrainingProblem& problem, std::unique_ptr<RowPasses> rows) {
+  return cpu::make_member_backend(problem, std::move(rows));
 }
 
 double SimulatedMachine::seconds() { return now; }

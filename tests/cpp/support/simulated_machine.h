@@ -40,6 +40,12 @@ class SimulatedMachine : public Machine {
   std::unique_ptr<TrainingBackend> make_card_backend(const TrainingProblem& problem, int card,
                                                      Workers& workers) override;
   std::unique_ptr<TrainingGroup> make_card_group(int card) override;
+  std::unique_ptr<RowPasses> make_cpu_passes(const TrainingProblem& problem,
+                                             Workers& workers) override;
+  std::unique_ptr<RowPasses> make_card_passes(const TrainingProblem& problem, int card,
+                                              Workers& workers) override;
+  std::unique_ptr<TrainingBackend> make_member_backend(const TrainingProblem& problem,
+                                                       std::unique_ptr<RowPasses> rows) override;
   double seconds() override;
   // Does the work at once, and concludes it when the caller's clock has come as far.
   void in_background(std::function<Conclusion(Workers&)> work) override;
@@ -53,6 +59,8 @@ class SimulatedMachine : public Machine {
   // What really does the work. Both start as the CPU's back end.
   MakeBackend on_cpu;
   MakeBackend on_card;
+  // For a cluster's member. Its rounds take the time of one level.
+  std::function<std::unique_ptr<RowPasses>(const TrainingProblem&, Workers&)> card_passes;
   std::function<std::unique_ptr<TrainingGroup>(int card)> make_group;  // By default, one by one.
   std::function<void()> before_card_call = [] {};
   std::function<void(RoundResult&)> after_card_round = [](RoundResult&) {};
@@ -65,6 +73,7 @@ class SimulatedMachine : public Machine {
  private:
   class Backend;
   class Group;
+  class Passes;
   struct Pending {
     double due;
     Conclusion conclusion;
