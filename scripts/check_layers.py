@@ -26,6 +26,7 @@ PARTS = {
     "native": set(),
     "cli": {"native"},
     "dask": {"native"},
+    "__init__": {"native", "dask"},  # Which it names for type checkers, and loads on demand.
     "__main__": {"cli"},
     "compat": {"native"},
     "compat._stand_ins": {"compat", "xgboost", "lightgbm"},

@@ -3,6 +3,7 @@
 import argparse
 import os
 import secrets
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ BUILD_FOLDER = Path(__file__).resolve().parents[2] / "build"
 
 def main() -> None:
     started, options = time.monotonic(), _parse_options()
+    # Unwinding ends the children, which are in process groups of their own.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if options.render:
         _show(results.load(options.render), options)
         return

@@ -89,7 +89,7 @@ class Race:
             with neighbour(cell):
                 ours = Entry(OURS, failure=failure)
                 if not failure:
-                    ours = self._time(stage, OURS, 5 + 5 * cost.seconds(cell))
+                    ours = self._time(stage, OURS, 25 + 5 * cost.seconds(cell))
                 if peers is None and not ours.failure:
                     peers = []
                     for name in side_of(cell).peers(cell):
