@@ -41,9 +41,6 @@ class Cluster:
     def holders(self, futures: Sequence[Future]) -> list[list[str]]:
         """Wait until the partitions are computed, and return the workers that have each."""
         self._compute(futures)
-        for future in futures:
-            if future.status == "error":
-                future.result()
         found = self.client.who_has(futures)
         holders = [sorted(found.get(future.key, ())) for future in futures]
         if not all(holders):
@@ -52,18 +49,16 @@ class Cluster:
 
     def _compute(self, futures: Sequence[Future]) -> None:
         last_hope = time.monotonic()
-        while True:
-            try:
-                distributed.wait(futures, timeout=_WATCH_SECONDS)
-                return
-            except concurrent.futures.CancelledError as error:
-                raise WorkerLost(
-                    "a partition was lost or cancelled, and Dask cannot compute it again"
-                ) from error
-            except TimeoutError:
-                keys = [future.key for future in futures if not future.done()]
-                states = self.client.sync(self.client.scheduler.get_task_status, keys=keys)
-            if self.workers() and "no-worker" not in states.values():
+        while waiting := [future for future in futures if not _is_settled(future)]:
+            with contextlib.suppress(TimeoutError, concurrent.futures.CancelledError):
+                distributed.wait(waiting[-1], timeout=_WATCH_SECONDS)
+                continue
+            keys = [future.key for future in waiting]
+            unknown, is_stuck = self.client.run_on_scheduler(_prospects, keys)
+            # The scheduler forgets what it cannot compute again, and may not tell the client.
+            if any(each.status == "lost" and each.key in unknown for each in waiting):
+                raise WorkerLost("a partition was lost, and Dask cannot compute it again")
+            if not is_stuck:
                 last_hope = time.monotonic()
             elif time.monotonic() - last_hope > PATIENCE_SECONDS:
                 raise WorkerLost(
@@ -136,6 +131,27 @@ class Cluster:
                         "A worker that runs out of memory is the usual cause"
                     ) from error
                 time.sleep(_WATCH_SECONDS)  # The scheduler may not know yet.
+
+
+def _prospects(keys: list[Any], dask_scheduler: Any) -> tuple[set[Any], bool]:
+    """The keys that the scheduler does not know, and whether any other needs a missing worker."""
+    tasks = dask_scheduler.tasks
+    stuck = list(dask_scheduler.unrunnable)
+    seen = set(stuck)
+    for task in stuck:
+        stuck += (more := set(task.waiters or ()) - seen)
+        seen |= more
+    is_stuck = not dask_scheduler.workers or any(tasks.get(key) in seen for key in keys)
+    return {key for key in keys if key not in tasks}, is_stuck
+
+
+def _is_settled(future: Future) -> bool:
+    """It raises the error that computing the partition gave."""
+    if future.cancelled():
+        raise WorkerLost("a partition was lost or cancelled, and Dask cannot compute it again")
+    if future.status == "error":
+        future.result()
+    return bool(future.status == "finished")
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ def unite_queries(cluster: Cluster, layout: Layout, what: str, trains: bool = Tr
     counted = cluster.gather(
         [cluster.submit(each.worker, _count_rows, each.piece.given.qid, what) for each in placed]
     )
-    workers = sorted({each.worker for each in placed})
+    workers = list(dict.fromkeys(each.worker for each in placed))
     ids, sizes = zip(*counted, strict=True)
     lengths = list(map(len, ids))
     queries = number_queries(_labels.joined(list(ids)), what)
