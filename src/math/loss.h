@@ -8,36 +8,51 @@
 
 namespace hornbeam {
 
-// ROW(enumerator, name, formula, link, targets, metric). The order is part of the model format.
-// clang-format off
-#define HORNBEAM_OBJECTIVES(ROW)                                                             \
-  ROW(kSquaredError,  "squared_error",  SquaredError, kIdentity, kReal,        "rmse")       \
-  ROW(kLogistic,      "logistic",       Logistic,     kLogit,    kProbability, "log_loss")   \
-  ROW(kSoftmax,       "softmax",        Softmax,      kSoftmax,  kClass,       "log_loss")   \
-  ROW(kAbsoluteError, "absolute_error", Pinball,      kIdentity, kReal,        "mae")        \
-  ROW(kHuber,         "huber",          Huber,        kIdentity, kReal,        "huber")      \
-  ROW(kQuantile,      "quantile",       Pinball,      kSorted,   kReal,        "pinball")    \
-  ROW(kPoisson,       "poisson",        Tweedie,      kLog,      kAmount, "poisson_deviance") \
-  ROW(kGamma,         "gamma",          Tweedie,      kLog,      kPositive, "gamma_deviance") \
-  ROW(kTweedie,       "tweedie",        Tweedie,      kLog,      kAmount, "tweedie_deviance") \
-  ROW(kNdcg,          "ndcg",           Supplied,     kIdentity, kRelevance,   "ndcg@10")    \
-  ROW(kMap,           "map",            Supplied,     kIdentity, kRelevance,   "map")        \
-  ROW(kPairwise,      "pairwise",       Supplied,     kIdentity, kRelevance,   "ndcg@10")    \
-  HORNBEAM_DROP_IN_OBJECTIVES(ROW)
+// What the rest of training needs to know of an objective, beyond its link and its targets.
+namespace trait {
+enum Flags : uint32_t {
+  kOffered = 1,          // By the estimators. The others serve the drop-ins.
+  kResiduals = 2,        // Its gradients have the targets' unit, and are scaled by Loss::factor.
+  kDelta = 4,            // It reads `huber_delta`, which bounds its gradients.
+  kFromQuantile = 8,     // Its intercept is a quantile of the targets, not the link of their mean.
+  kQuantileLeaves = 16,  // Its leaves are quantiles of residuals (see leaf_quantile.h).
+  kSpread = 32,          // It is smoothed over a width that shrinks with the residuals.
+  kQuantiles = kFromQuantile | kQuantileLeaves,
+};
+}  // namespace trait
 
-#define HORNBEAM_DROP_IN_OBJECTIVES(ROW)                                                      \
-  ROW(kOutside,        "outside",          SquaredError,   kIdentity, kReal,      "rmse")     \
-  ROW(kSquaredLog,     "squared_log",      SquaredLog,     kIdentity, kAboveMinusOne, "rmse") \
-  ROW(kClippedError,   "clipped_error",    ClippedError,   kIdentity, kReal,      "mae")      \
-  ROW(kPseudoHuber,    "pseudo_huber",     PseudoHuber,    kIdentity, kReal,      "mae")      \
-  ROW(kFair,           "fair",             Fair,           kIdentity, kReal,      "mae")      \
-  ROW(kRelativeError,  "relative_error",   RelativeError,  kIdentity, kReal,      "mae")      \
-  ROW(kSmoothAbsolute, "smooth_absolute",  SmoothAbsolute, kIdentity, kReal,      "mae")      \
-  ROW(kSmoothQuantile, "smooth_quantile",  SmoothQuantile, kSorted,   kReal,      "pinball")  \
-  ROW(kExpectile,      "expectile",        Expectile,      kStacked,  kReal,      "rmse")     \
-  ROW(kHinge,          "hinge",            Hinge,          kStep,     kReal,      "mae")      \
-  ROW(kOneAgainstRest, "one_against_rest", OneAgainstRest, kLogit,    kClass,     "error")    \
-  ROW(kListwise,       "listwise",         Supplied,       kIdentity, kRelevance, "ndcg@10")
+// ROW(enumerator, name, formula, link, targets, metric, traits). The order is part of the model
+// format, so a new row goes last.
+// clang-format off
+#define HORNBEAM_OBJECTIVES(ROW)                                                                   \
+  ROW(kSquaredError, "squared_error", SquaredError, kIdentity, kReal, "rmse",                      \
+      kOffered | kResiduals)                                                                       \
+  ROW(kLogistic, "logistic", Logistic, kLogit, kProbability, "log_loss", kOffered)                 \
+  ROW(kSoftmax, "softmax", Softmax, kSoftmax, kClass, "log_loss", kOffered)                        \
+  ROW(kAbsoluteError, "absolute_error", Pinball, kIdentity, kReal, "mae", kOffered | kQuantiles)   \
+  ROW(kHuber, "huber", Huber, kIdentity, kReal, "huber",                                           \
+      kOffered | kResiduals | kDelta | kFromQuantile)                                              \
+  ROW(kQuantile, "quantile", Pinball, kSorted, kReal, "pinball", kOffered | kQuantiles)            \
+  ROW(kPoisson, "poisson", Tweedie, kLog, kAmount, "poisson_deviance", kOffered)                   \
+  ROW(kGamma, "gamma", Tweedie, kLog, kPositive, "gamma_deviance", kOffered)                       \
+  ROW(kTweedie, "tweedie", Tweedie, kLog, kAmount, "tweedie_deviance", kOffered)                   \
+  ROW(kNdcg, "ndcg", Supplied, kIdentity, kRelevance, "ndcg@10", kOffered)                         \
+  ROW(kMap, "map", Supplied, kIdentity, kRelevance, "map", kOffered)                               \
+  ROW(kPairwise, "pairwise", Supplied, kIdentity, kRelevance, "ndcg@10", kOffered)                 \
+  ROW(kOutside, "outside", SquaredError, kIdentity, kReal, "rmse", 0)                              \
+  ROW(kSquaredLog, "squared_log", SquaredLog, kIdentity, kAboveMinusOne, "rmse", 0)                \
+  ROW(kClippedError, "clipped_error", ClippedError, kIdentity, kReal, "mae", kResiduals | kDelta)  \
+  ROW(kPseudoHuber, "pseudo_huber", PseudoHuber, kIdentity, kReal, "mae", kResiduals | kDelta)     \
+  ROW(kFair, "fair", Fair, kIdentity, kReal, "mae", kResiduals | kDelta)                           \
+  ROW(kRelativeError, "relative_error", RelativeError, kIdentity, kReal, "mae", kQuantiles)        \
+  ROW(kSmoothAbsolute, "smooth_absolute", SmoothAbsolute, kIdentity, kReal, "mae",                 \
+      kResiduals | kSpread)                                                                        \
+  ROW(kSmoothQuantile, "smooth_quantile", SmoothQuantile, kSorted, kReal, "pinball",               \
+      kResiduals | kSpread)                                                                        \
+  ROW(kExpectile, "expectile", Expectile, kStacked, kReal, "rmse", kResiduals)                     \
+  ROW(kHinge, "hinge", Hinge, kStep, kReal, "mae", 0)                                              \
+  ROW(kOneAgainstRest, "one_against_rest", OneAgainstRest, kLogit, kClass, "error", 0)             \
+  ROW(kListwise, "listwise", Supplied, kIdentity, kRelevance, "ndcg@10", 0)
 // clang-format on
 
 enum class Objective : uint32_t {
@@ -45,9 +60,6 @@ enum class Objective : uint32_t {
   HORNBEAM_OBJECTIVES(HORNBEAM_ENUMERATOR)
 #undef HORNBEAM_ENUMERATOR
 };
-
-// Those before this one are hornbeam's own.
-inline constexpr auto kNativeObjectives = static_cast<uint32_t>(Objective::kOutside);
 
 // What an objective or a metric accepts as targets.
 enum class Targets { kReal, kProbability, kClass, kAmount, kPositive, kRelevance, kAboveMinusOne };
@@ -57,15 +69,35 @@ struct ObjectiveFacts {
   Link link;
   Targets targets;
   const char* metric;
+  uint32_t traits;
 };
 
+namespace trait {
 // For host code.
 inline constexpr ObjectiveFacts kObjectives[] = {
-#define HORNBEAM_FACTS(enumerator, name, formula, link, targets, metric) \
-  {name, Link::link, Targets::targets, metric},
+#define HORNBEAM_FACTS(enumerator, name, formula, link, targets, metric, traits) \
+  {name, Link::link, Targets::targets, metric, traits},
     HORNBEAM_OBJECTIVES(HORNBEAM_FACTS)
 #undef HORNBEAM_FACTS
 };
+}  // namespace trait
+using trait::kObjectives;
+
+// A bit for each objective that passes the test. Unlike the table, a kernel can read that.
+template <class Test>
+consteval uint32_t objectives_where(Test passes) {
+  uint32_t bits = 0;
+  for (uint32_t number = 0; const ObjectiveFacts& facts : kObjectives) {
+    bits |= (passes(facts) ? 1U : 0U) << number++;
+  }
+  return bits;
+}
+
+template <uint32_t kTrait>
+inline constexpr uint32_t kObjectivesWith =
+    objectives_where([](const ObjectiveFacts& facts) { return (facts.traits & kTrait) != 0; });
+inline constexpr uint32_t kObjectivesOfClasses =
+    objectives_where([](const ObjectiveFacts& facts) { return facts.targets == Targets::kClass; });
 
 constexpr const ObjectiveFacts& facts_of(Objective objective) {
   return kObjectives[static_cast<uint32_t>(objective)];
@@ -80,10 +112,8 @@ constexpr bool has_levels(Objective objective) {
   return facts_of(objective).link == Link::kSorted || facts_of(objective).link == Link::kStacked;
 }
 
-// These read the parameter `huber_delta`, which bounds their gradients.
-constexpr bool has_delta(Objective objective) {
-  return objective == Objective::kHuber || objective == Objective::kClippedError ||
-         objective == Objective::kPseudoHuber || objective == Objective::kFair;
+constexpr bool has_trait(Objective objective, trait::Flags wanted) {
+  return (facts_of(objective).traits & wanted) != 0;
 }
 
 inline constexpr int32_t kExponentialGains = 0;
@@ -119,18 +149,14 @@ struct Loss {
   int32_t spread_stride = 1;
 
   HB_INLINE int32_t target_column(int32_t output) const { return target_columns == 1 ? 0 : output; }
-  HB_INLINE bool has_classes() const {
-    return objective == Objective::kSoftmax || objective == Objective::kOneAgainstRest;
+  HB_INLINE bool is_among(uint32_t objectives) const {
+    return (objectives >> static_cast<uint32_t>(objective) & 1) != 0;
   }
-  // The leaves of these are quantiles of residuals (see leaf_quantile.h), not Newton steps.
+  HB_INLINE bool has_classes() const { return is_among(kObjectivesOfClasses); }
   HB_INLINE bool has_quantile_leaves() const {
-    return objective == Objective::kAbsoluteError || objective == Objective::kQuantile ||
-           objective == Objective::kRelativeError;
+    return is_among(kObjectivesWith<trait::kQuantileLeaves>);
   }
-  // These are smoothed over a width that shrinks with the residuals.
-  HB_INLINE bool follows_spread() const {
-    return objective == Objective::kSmoothAbsolute || objective == Objective::kSmoothQuantile;
-  }
+  HB_INLINE bool follows_spread() const { return is_among(kObjectivesWith<trait::kSpread>); }
   // Absolute error is twice the pinball loss of the median.
   HB_INLINE float pinball_slope() const { return objective == Objective::kQuantile ? 1 : 2; }
   HB_INLINE float label_weight(int32_t output, int32_t label) const {

@@ -75,7 +75,7 @@ bool suits(Task task, Objective objective) {
   if (is_ranking(objective)) return task == Task::kRanking;
   if (Loss{objective}.has_classes()) return task == Task::kClassification;
   return task == Task::kRegression ||
-         (task == Task::kClassification && objective == Objective::kLogistic);
+         (task == Task::kClassification && facts_of(objective).targets == Targets::kProbability);
 }
 
 Model Model::slice(int64_t first_round, int64_t end_round) const {

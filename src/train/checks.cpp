@@ -80,10 +80,10 @@ Objective named_objective(const Goal& goal, const Params& params) {
     return goal.classes == 2 ? Objective::kLogistic : Objective::kSoftmax;
   }
   std::string known;
-  const size_t offered = params.allows_any_loss ? std::size(kObjectives) : kNativeObjectives;
-  for (uint32_t number = 0; number < offered; ++number) {
+  for (uint32_t number = 0; number < std::size(kObjectives); ++number) {
     const auto objective = static_cast<Objective>(number);
-    if (!suits(goal.task, objective)) continue;
+    const bool is_offered = params.allows_any_loss || has_trait(objective, trait::kOffered);
+    if (!is_offered || !suits(goal.task, objective)) continue;
     if (name == facts_of(objective).name) return objective;
     known += message('"', facts_of(objective).name, "\", ");
   }
@@ -115,7 +115,7 @@ void check_objective_parameters(Objective objective, const Params& params) {
   };
   require(!params.quantile.empty(), "quantile",
           has_levels(objective) || (measures("pinball") && params.quantile.size() == 1));
-  require(params.huber_delta.word == kNumber, "huber_delta", has_delta(objective));
+  require(params.huber_delta.word == kNumber, "huber_delta", has_trait(objective, trait::kDelta));
   require(params.tweedie_power.word == kNumber, "tweedie_power",
           objective == Objective::kTweedie || measures("tweedie_deviance"));
   require(params.ranking_depth.word == kNumber, "ranking_depth", is_ranking(objective));
@@ -136,8 +136,8 @@ Loss choose_loss(const Goal& goal, int32_t target_columns, const Params& params)
   if (goal.task == Task::kClassification && goal.classes < 2) {
     refuse("a classifier needs at least two classes");
   }
-  if (objective == Objective::kLogistic && goal.classes > 2) {
-    refuse("the objective \"logistic\" is for two classes, and there are ", goal.classes);
+  if (facts_of(objective).targets == Targets::kProbability && goal.classes > 2) {
+    refuse("the objective \"", facts_of(objective).name, "\" is for two classes, and there are ", goal.classes);
   }
   if (target_columns < 1) refuse("there are no targets");
   int64_t outputs = target_columns;

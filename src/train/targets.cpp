@@ -30,13 +30,12 @@ double level_of(const Loss& loss, const Params& params, int32_t output) {
 void start_at_means(Baseline& baseline, const LabelledTable& set, const Weights& weights,
                     const Params& params, Workers& workers) {
   const Loss& loss = baseline.loss;
-  const bool is_logistic = loss.objective == Objective::kLogistic;
+  const bool is_logistic = facts_of(loss.objective).link == Link::kLogit;
   for (int32_t output = 0; output < loss.outputs; ++output) {
     const double mean =
         weighted_mean(set.target_column(loss.target_column(output)), weights, workers);
     baseline.intercepts.push_back(is_logistic ? log_odds(mean) : mean);
-    if (static_cast<uint32_t>(loss.objective) < kNativeObjectives) continue;
-    baseline.levels.push_back(has_delta(loss.objective) ? params.huber_delta.value_or(1)
+    baseline.levels.push_back(has_trait(loss.objective, trait::kDelta) ? params.huber_delta.value_or(1)
                                                         : level_of(loss, params, output));
   }
   if (is_logistic) baseline.units.safe_leaf = kSafeLogOdds;
@@ -52,7 +51,7 @@ void start_at_quantiles(Baseline& baseline, const LabelledTable& set, const Weig
     const double centre = weighted_quantile(items, level, cluster);
     baseline.intercepts.push_back(centre);
     baseline.levels.push_back(level);
-    if (baseline.loss.objective != Objective::kHuber) continue;
+    if (!has_trait(baseline.loss.objective, trait::kDelta)) continue;
     std::erase_if(items, [&](const Weighed& item) { return item.value == centre; });
     for (Weighed& item : items) item.value = std::abs(item.value - centre);
     const auto distance = [&](double share) {
@@ -84,12 +83,9 @@ double largest_residual(const Baseline& baseline, const LabelledTable& set, cons
 void normalise_residuals(Baseline& baseline, const LabelledTable& set, const Weights& weights,
                          Workers& workers) {
   const Objective objective = baseline.loss.objective;
-  if (objective != Objective::kSquaredError && objective != Objective::kExpectile &&
-      !has_delta(objective) && !baseline.loss.follows_spread()) {
-    return;
-  }
+  if (!has_trait(objective, trait::kResiduals)) return;
   double largest = largest_residual(baseline, set, weights, workers);
-  if (has_delta(objective)) {
+  if (has_trait(objective, trait::kDelta)) {
     largest = std::min(largest,
                        std::ranges::max(std::span(baseline.levels).first(baseline.loss.outputs)));
   }
@@ -158,7 +154,7 @@ Baseline find_baseline(const Loss& loss, const LabelledTable& set, const Weights
       own = loss.objective == Objective::kSoftmax ? log_share(own) : log_odds(own);
     }
     units.safe_leaf = kSafeLogOdds;
-  } else if (loss.has_quantile_leaves() || loss.objective == Objective::kHuber) {
+  } else if (has_trait(loss.objective, trait::kFromQuantile)) {
     start_at_quantiles(baseline, set, weights, params, workers.cluster());
     units.quantile_leaves = loss.has_quantile_leaves() && !params.interpolates_quantiles;
   } else {

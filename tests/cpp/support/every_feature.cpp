@@ -228,7 +228,7 @@ void vary_drop_in_regression(Problem& problem, Draws& draws, const std::string& 
                         "error_at binary",
                         "cross_entropy binary floor=1e-9"};
   const Loss loss = problem.loss();
-  if (has_delta(loss.objective)) params.huber_delta = 0.4;
+  if (has_trait(loss.objective, trait::kDelta)) params.huber_delta = 0.4;
   if (has_levels(loss.objective)) params.quantile = draws.one_of<Numbers>({{0.8}, {0.1, 0.5, 0.6}});
   if (params.quantile.size() < 2 && objective != "expectile" && draws.chance(0.3)) {
     add_target_columns(problem, 1);

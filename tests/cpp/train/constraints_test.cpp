@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <set>
+#include <bit>
 
 #include "support/draws.h"
 #include "support/problems.h"
@@ -54,7 +55,7 @@ TEST(Constraints, MonotoneOnesHoldExactlyForEveryObjective) {
       tested.insert(model.objective);
     }
   }
-  EXPECT_EQ(tested.size(), kNativeObjectives);
+  EXPECT_EQ(tested.size(), size_t{std::popcount(kObjectivesWith<trait::kOffered>)});
 }
 
 TEST(Constraints, TrueMonotoneOnesStillLetTheModelFit) {

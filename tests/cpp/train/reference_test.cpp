@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <bit>
 
 #include "reference/plain_metrics.h"
 #include "reference/tree_audit.h"
@@ -81,7 +82,7 @@ TEST(Reference, AgreesOnEverySplitLeafAndMetric) {
     if (problem.sets.size() > 1) metrics.insert(history.metrics.begin(), history.metrics.end());
   }
   // The tolerances must not be what passes the test.
-  EXPECT_EQ(audits.size(), kNativeObjectives);
+  EXPECT_EQ(audits.size(), size_t{std::popcount(kObjectivesWith<trait::kOffered>)});
   for (const auto& [objective, audit] : audits) {
     EXPECT_GT(audit.sharp_splits, std::max<int64_t>(audit.splits / 8, 200))
         << facts_of(objective).name << " has " << audit.splits;
