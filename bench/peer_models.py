@@ -29,7 +29,8 @@ def lightgbm_text(model: Any) -> str:
 
 def xgboost_json(model: Any, is_sparse: bool, one_base_score: bool) -> bytes:
     described, trees = exporting.xgboost_model(model._fitted, is_sparse, categories=False)
-    trees = replace(trees, hessian=trees.rows.astype(float))
+    finite = np.clip(trees.threshold, -3e38, 3e38)  # hessboost refuses an infinite one.
+    trees = replace(trees, hessian=trees.rows.astype(float), threshold=finite)
     return xgboost.write(replace(described, feature_names=None), False, trees, one_base_score)
 
 

@@ -78,12 +78,14 @@ def routes(
         dataset = library.Dataset(train.X, weight=train.weight, group=query_sizes(train))
         extras: Options = {}
         if "eval_metric" in options:
-            test = task.test
-            extras["valid_sets"] = [dataset.create_valid(test.X, test.y, group=query_sizes(test))]
+            extras["valid_sets"] = [dataset.create_valid(task.test.X, group=query_sizes(task.test))]
         predictors: list[Predictor] = []
-        for y, level in fits.outputs(train, options):
+        pairs = zip(fits.outputs(train, options), fits.outputs(task.test, options), strict=True)
+        for (y, level), (held_out_y, _) in pairs:
             parameters = common | {layout: True} | ({"alpha": level} if level else {})
             dataset.set_label(np.ascontiguousarray(y))
+            for watched in extras.get("valid_sets", []):
+                watched.set_label(np.ascontiguousarray(held_out_y))
             booster = library.train(parameters, dataset, settings.n_estimators, **extras)
             predictors.append(booster.predict)
         return fits.side_by_side(predictors)
