@@ -15,7 +15,8 @@ constexpr int64_t kLeastPanelWidth = 4;
 constexpr int64_t kTile = BinnedMatrix::kRowAlignment;
 
 int32_t tally_size(const Bundle& bundle) {
-  return std::max(kByteCodes, static_cast<int32_t>(round_up(bundle.front().radix, kCellGroup)));
+  return std::max(kByteCodes, static_cast<int32_t>(round_up(bundle.front().radix, kCellGroup))) +
+         kTallyGap;
 }
 
 bool uses(const Digit& digit, const std::vector<bool>& used) {

@@ -11,6 +11,11 @@
 namespace hornbeam::cpu {
 
 inline constexpr int kPanelBytes = 32;
+// A cache line between two tallies. Without it, a code that is common in many features, such as the
+// missing one, has more lines in one cache set than the set holds, and costs up to nine times as
+// much.
+inline constexpr int kTallyGap = 8;
+inline constexpr int kByteTallyCells = 256 + kTallyGap;
 
 // A few bundles' codes for every row. Their tally stays in the nearest caches.
 struct Panel {
@@ -26,7 +31,7 @@ struct PanelView {
   int32_t code_bytes = 1;
   int32_t width = 0;                               // The bundles in use.
   std::array<uint8_t, kPanelBytes> positions{};    // Of their codes in a row.
-  std::array<int32_t, kPanelBytes> tally_cells{};  // 256 apart for one-byte codes.
+  std::array<int32_t, kPanelBytes> tally_cells{};  // kByteTallyCells apart for one-byte codes.
   std::vector<TallyDigit> digits;
   std::vector<HistogramFeature> features;
   int64_t first_cell = 0;  // In a node's histogram.

@@ -40,7 +40,7 @@ void tally_bytes(const PanelView& panel, std::span<const uint32_t> rows, const C
   for_each_row(panel, rows, cells, [&](const uint8_t* codes, Cell cell) {
 #pragma GCC unroll 32
     for (size_t i = 0; i < kWidth; ++i) {
-      in_register(tally + codes[kAdjacent ? i : positions[i]])[i * 256] += cell;
+      in_register(tally + codes[kAdjacent ? i : positions[i]])[i * kByteTallyCells] += cell;
     }
   });
 }
