@@ -1,6 +1,5 @@
 """Reads Arrow tables, and any frame that exports an Arrow stream."""
 
-import decimal
 import functools
 from collections.abc import Collection
 from typing import Any
@@ -135,9 +134,7 @@ def _read_decimals(array: Any, categorical: bool, what: str) -> Column:
     text = array.cast(pa.large_string())
     if not categorical:
         return _read_numbers(text.cast(pa.float64()), categorical, what)
-    column = _factorise(text)
-    levels = list(map(decimal.Decimal, column.levels))
-    return _columns.with_levels(column.codes, _columns.read_objects(levels, True, what))
+    return _columns.as_decimals(_factorise(text), what)
 
 
 def _factorise(array: Any) -> Categories:

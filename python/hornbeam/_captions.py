@@ -55,10 +55,7 @@ def output_noun(fitted: FittedModel) -> str:
 
 def value_texts(numbers: Iterable[float], schema: Schema, position: int) -> list[str]:
     """From a column's values as the engine reads them."""
-    values = list(as_known(np.fromiter(numbers, float), schema, position))
-    if schema.origin and (known := schema.origin.categories.get(position)):
-        values = [known[int(code)] if 0 <= code < len(known) else code for code in values]
-    return [_value_text(value) for value in values]
+    return list(map(_value_text, as_known(np.fromiter(numbers, float), schema, position)))
 
 
 def _value_text(value: Any) -> str:

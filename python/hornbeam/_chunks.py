@@ -67,9 +67,8 @@ def _cutter(X: Any) -> Cutter | None:
         return lambda first, end: {name: values[first:end] for name, values in X.items()}
     if hasattr(type(X), "nnz"):
         return _sparse.row_cutter(X, "X")
-    kind: type = type(X)
-    if "pandas" in _frames.libraries_of(kind):
+    if _frames.is_pandas(X):
         return lambda first, end: X.iloc[first:end]
-    if hasattr(kind, "columns"):
+    if hasattr(type(X), "columns"):
         return lambda first, end: X.slice(first, end - first)
     return None

@@ -14,7 +14,15 @@ import numpy as np
 
 from hornbeam import _arrays, _core, _times
 from hornbeam._arrays import Array
-from hornbeam._kinds import DATETIME, DURATION, NUMBER, STRING, TEMPORAL, described
+from hornbeam._kinds import (
+    DATETIME,
+    DURATION,
+    NUMBER,
+    STRING,
+    described,
+    kind_of_levels,
+    mixes_times,
+)
 from hornbeam._vocabulary import MISSING, Level
 
 # What the engine's Table takes: a column, a matrix, or columns in CSC form.
@@ -142,6 +150,12 @@ def with_levels(codes: Array, levels: Column) -> Categories:
     return Categories(levels.kind, codes, values[levels.codes].tolist())
 
 
+def as_decimals(texts: Categories, what: str) -> Categories:
+    """A column whose levels are the text of numbers."""
+    levels = list(map(decimal.Decimal, texts.levels))
+    return with_levels(texts.codes, read_objects(levels, True, what))
+
+
 def check_categories(distinct: Sized, what: str) -> None:
     _core.check_limit(what, len(distinct), "categories", _core.MAX_CATEGORIES)
 
@@ -179,22 +193,26 @@ def _factorise(kind: str, values: Array, what: str) -> Categories:
     return Categories(kind, ordered.searchsorted(values), levels)
 
 
+def number_objects(values: list[Any]) -> tuple[Array, list[Any]]:
+    """Each value's position among the distinct ones, and those in the order of first sight."""
+    numbering: dict[Any, int] = defaultdict(itertools.count().__next__)
+    return np.fromiter(map(numbering.__getitem__, values), np.intp, len(values)), list(numbering)
+
+
 def read_objects(values: list[Any], categorical: bool, what: str) -> Column:
     types = set(map(type, values))
     if not categorical and all(_kind_of(found) in (NUMBER, None) for found in types):
         return Numbers(NUMBER, _arrays.as_column(np.fromiter(values, object, len(values)), what))
     if all(issubclass(found, Hashable) and not issubclass(found, _FALSE_EQUALS) for found in types):
-        numbering: dict[Any, int] = defaultdict(itertools.count().__next__)
-        codes = np.fromiter(map(numbering.__getitem__, values), np.intp, len(values))
-        values = list(numbering)
+        codes, values = number_objects(values)
     else:
         codes = np.arange(len(values))
     if types <= {str, int, type(None)}:
         return Categories(NUMBER, codes, values)
     kinds, levels = _as_levels(values, what)
-    if len(kinds) > 1 and not kinds.isdisjoint(TEMPORAL):
+    if mixes_times(kinds):
         raise ValueError(f"{what} mixes {described(kinds)}")
-    column = Categories(min(kinds - {STRING}, default=NUMBER), codes, levels)
+    column = Categories(kind_of_levels(kinds), codes, levels)
     return column if categorical or STRING in kinds else decoded(column, what)
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam import _arrays, _core
+from hornbeam._answers import read_margins
 from hornbeam._arrays import Array, Floats
 from hornbeam._features import read_features
 from hornbeam._kinds import CATEGORY, TEMPORAL
@@ -56,7 +57,7 @@ def partial_dependence(
     outputs = () if ensemble.outputs == 1 else (ensemble.outputs,)
     average = np.empty((*outputs, *shape))
     curves = np.empty((*outputs, whole.rows, *shape)) if individual else None
-    rows = (ensemble, whole.table, subjects.margins(whole.rows))
+    rows = (ensemble, whole.table, read_margins(subjects.base_margin, whole.rows, ensemble.outputs))
     _core.partial_dependence(*rows, axes, _SCALES[scale], subjects.params, average, curves)
     known = [as_known(values, schema, position) for position, values in axes]
     return PartialDependence(known, average, curves)
@@ -88,10 +89,11 @@ def _read_grid(values: Any, schema: Schema, position: int) -> Floats:
     given = np.array(values, dtype=object) if is_listed else _arrays.as_array(values)
     if given.ndim != 1 or not len(given):
         raise ValueError(f"{what} must be a list of at least one value")
+    listed = schema.listed_categories(position)
     alone = Schema(
         1,
         special={0: schema.special[position]} if position in schema.special else {},
-        vocabularies={0: schema.vocabularies[position]} if position in schema.vocabularies else {},
+        vocabularies={0: listed} if listed else {},
     )
     numbers = np.empty(len(given))
     _core.read_column(read_features(given[:, np.newaxis], what, alone).table, 0, numbers)

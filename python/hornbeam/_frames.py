@@ -16,6 +16,11 @@ def libraries_of(kind: type) -> frozenset[str]:
     return frozenset(base.__module__.partition(".")[0] for base in kind.__mro__)
 
 
+def is_pandas(data: object) -> bool:
+    kind: type = type(data)
+    return "pandas" in libraries_of(kind)
+
+
 @functools.lru_cache
 def reader_of(kind: type, what: str) -> Callable[[Any], NamedSource]:
     libraries = libraries_of(kind)

@@ -23,3 +23,13 @@ _PLURALS = {
 
 def described(kinds: set[str]) -> str:
     return " and ".join(sorted(_PLURALS[kind] for kind in kinds))
+
+
+def mixes_times(kinds: set[str]) -> bool:
+    """Dates and times are held as seconds, so no column can have anything else beside them."""
+    return len(kinds) > 1 and not kinds.isdisjoint(TEMPORAL)
+
+
+def kind_of_levels(kinds: set[str]) -> str:
+    """That of the categories which are not strings."""
+    return min(kinds - {STRING}, default=NUMBER)

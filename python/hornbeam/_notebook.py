@@ -188,7 +188,7 @@ def _columns(schema: Schema) -> _Html:
 
 
 def _contents(schema: Schema, column: int) -> str:
-    kind, vocabulary = schema.special.get(column), schema.vocabularies.get(column)
+    kind, vocabulary = schema.special.get(column), schema.listed_categories(column)
     if kind == BLANK:
         return "no value in training"
     if kind != CATEGORY or vocabulary is None:

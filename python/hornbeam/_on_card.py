@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam import _arrays, _core
+from hornbeam._answers import read_margins, score_shape
 from hornbeam._arrays import Floats
-from hornbeam._schema import Schema
+from hornbeam._fitted import FittedModel
 
 _DEFAULT_STREAM = 1  # DLPack's number for it. The engine waits for that stream.
 
@@ -28,27 +29,37 @@ class CardInput(NamedTuple):
             else None
         )
 
-    def is_readable(self, schema: Schema) -> bool:
-        """Vocabularies are on the host, and a wrong shape is refused there."""
-        return not schema.converted and self.X.shape[1] == schema.columns
-
-    def compute(
-        self, fill: Callable[[Any, Any, Any], None], shape: tuple[int, ...], margins: Floats | None
+    def answer(
+        self,
+        fitted: FittedModel,
+        base_margin: Any,
+        on_card: Callable[[Any, Any, Any], None],
+        on_host: Callable[[Any], Floats],
+        axes: tuple[int, ...] = (),
+        to_host: bool = False,
     ) -> Any:
-        """Return the array on the card that fill(matrix, margins, out) has filled."""
+        """An array of X's library on its card, or NumPy's with `to_host`.
+
+        on_card(matrix, margins, out) fills it, or else on_host(X) returns its values. It has the
+        shape of the scores, and then `axes`.
+        """
+        schema, outputs, (rows, columns) = fitted.schema, fitted.ensemble.outputs, self.X.shape
+        # Vocabularies are on the host, and a wrong shape is refused there.
+        if schema.converted or columns != schema.columns:
+            values = on_host(_arrays.as_array(self.X))
+            return values if to_host else self._as_own_kind(self._copied(values))
+        margins = read_margins(base_margin, rows, outputs)
+        shape = score_shape(rows, outputs) + axes
         out = _core.card_zeros(self.card, shape)
-        there = None if margins is None else _core.copy_to_card(self.card, margins)
-        fill(_arrays.detached(self.X).__dlpack__(stream=_DEFAULT_STREAM), there, out)
-        return out
+        there = None if margins is None else self._copied(margins)
+        on_card(_arrays.detached(self.X).__dlpack__(stream=_DEFAULT_STREAM), there, out)
+        if not to_host:
+            return self._as_own_kind(out)
+        _core.copy_from_card(out, values := np.empty(shape))
+        return values
 
-    def as_own_kind(self, array: Any) -> Any:
-        """An array of X's library, from one on the card or on the host."""
-        if isinstance(array, np.ndarray):
-            array = _core.copy_to_card(self.card, np.ascontiguousarray(array))
+    def _copied(self, values: Floats) -> Any:
+        return _core.copy_to_card(self.card, np.ascontiguousarray(values))
+
+    def _as_own_kind(self, array: Any) -> Any:
         return _arrays.library_of(self.X).from_dlpack(array)
-
-
-def copy_to_host(array: Any, shape: tuple[int, ...]) -> Floats:
-    values = np.empty(shape)
-    _core.copy_from_card(array, values)
-    return values

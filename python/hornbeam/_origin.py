@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from hornbeam import _core, _frames
 from hornbeam._arrays import Array
 from hornbeam._columns import Categories, NamedSource
+from hornbeam._peer_frames import codes_among, open_frame, read_frame
 from hornbeam._peer_matrix import Matrix
 
 XGBOOST, LIGHTGBM = "XGBoost", "LightGBM"
@@ -34,16 +35,13 @@ class Origin:
 
     def frame_as_codes(self, X: Any, what: str, names: list[str] | None) -> Array:
         listed = {names[column] for column in self.categories} if names else set()
-        matrix = Matrix.of_frame(
-            X,
-            what,
-            as_float32=False,
-            takes_strings=lambda name: self._as_in_the_file([name])[0] in listed,
-        )
-        found = self._as_in_the_file(matrix.names or [])
+        source = open_frame(X, what)
+        found = self._as_in_the_file(source.names)
         if names is not None:
             _frames.require_names(found, names, what)
-            matrix = replace(matrix, names=found).in_order_of(names)
+        may_hold_strings = {column for column, name in enumerate(found) if name in listed}
+        values, kinds, categories = read_frame(X, source, what, False, may_hold_strings)
+        matrix = Matrix(values, False, found, kinds, categories).in_order_of(names or found)
         given, known = sorted(matrix.categories), self.categories
         if self.in_frame_order is not None:
             if len(given) != len(self.in_frame_order):
@@ -54,8 +52,7 @@ class Origin:
             known = dict(zip(given, self.in_frame_order, strict=True))
         elif plain := known.keys() - given:
             raise ValueError(f"column {min(plain)} of {what} must have a dtype of categories")
-        container: type = type(X)
-        if given - known.keys() and "pandas" not in _frames.libraries_of(container):
+        if given - known.keys() and not _frames.is_pandas(X):
             raise ValueError(
                 f"the {self.library} file does not list its categories, so {what} must hold codes"
             )
@@ -73,9 +70,7 @@ class Origin:
             elif known is None:
                 raise ValueError(f"{label} holds strings, but it held numbers in training")
             else:
-                code_of = {category: code for code, category in enumerate(known)}
-                codes = [code_of.get(level, np.nan) for level in [*column.levels, None]]
-                matrix[:, position] = np.take(codes, column.codes)
+                matrix[:, position] = codes_among(known, column.levels)[column.codes]
         return matrix
 
     def to_json(self) -> dict[str, Any]:

@@ -10,13 +10,23 @@ from hornbeam import _frames
 from hornbeam._arrays import Array
 from hornbeam._columns import Categories, NamedSource
 from hornbeam._kinds import NUMBER
-from hornbeam._vocabulary import MISSING
+from hornbeam._vocabulary import MISSING, Vocabulary
 
 _KIND_OF_DTYPE = {"b": "bool", "i": "int", "u": "int", "f": "float"}
 
 
+def open_frame(frame: Any, what: str) -> NamedSource:
+    container: type = type(frame)
+    return _frames.match_names(_frames.reader_of(container, what)(frame), what, None)
+
+
+def codes_among(categories: list[Any], levels: list[Any]) -> Array:
+    """Each level's position as a float, or NaN if it has none. A last NaN is for MISSING."""
+    return _as_floats(Vocabulary(tuple(categories)).number(levels))
+
+
 def read_frame(
-    frame: Any, source: NamedSource, what: str, as_float32: bool, categorical: Collection[int]
+    frame: Any, source: NamedSource, what: str, as_float32: bool, categorical: Collection[int] = ()
 ) -> tuple[Array, list[str], dict[int, list[Any]]]:
     """The values, each column's kind, and the categories by column.
 
@@ -98,9 +108,7 @@ def _sorted_categories(source: NamedSource, position: int, label: str) -> tuple[
     if not isinstance(column, Categories):
         return np.empty(0, np.float32), []
     categories = sorted(set(column.levels) - {None})
-    code_of = {category: code for code, category in enumerate(categories)}
-    codes = np.array([code_of.get(level, MISSING) for level in [*column.levels, None]], np.int32)
-    return _as_floats(codes)[column.codes], categories
+    return codes_among(categories, column.levels)[column.codes], categories
 
 
 def _as_floats(codes: Array) -> Array:

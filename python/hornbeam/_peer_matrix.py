@@ -1,14 +1,14 @@
 """Features as the peers see them: numbers and category codes, by position."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
-from hornbeam import _arrays, _core, _frames, _sparse
+from hornbeam import _arrays, _core, _sparse
 from hornbeam._arrays import Array
-from hornbeam._peer_frames import read_frame
+from hornbeam._peer_frames import codes_among, open_frame, read_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,9 @@ class Matrix:
         """Without `copy`, the result may share the memory of X."""
         kind: type = type(X)
         if hasattr(kind, "columns"):
-            frame = cls.of_frame(X, what, as_float32=as_float32)
-            return replace(frame, absent_is_missing=absent_is_missing)
+            source = open_frame(X, what)
+            values, kinds, categories = read_frame(X, source, what, as_float32)
+            return cls(values, absent_is_missing, source.names, kinds, categories)
         if hasattr(kind, "nnz"):
             values = _sparse.as_tidy_csc(X, what)
         else:
@@ -43,22 +44,6 @@ class Matrix:
             with np.errstate(over="ignore"):
                 return cls(values.astype(np.float32, copy=True), absent_is_missing)
         return cls(values.astype(values.dtype, copy=copy), absent_is_missing)
-
-    @classmethod
-    def of_frame(
-        cls,
-        X: Any,
-        what: str,
-        *,
-        as_float32: bool,
-        takes_strings: Callable[[str], bool] | None = None,
-    ) -> Self:
-        """`takes_strings` tells by a column's name whether plain strings may be its categories."""
-        kind: type = type(X)
-        source = _frames.match_names(_frames.reader_of(kind, what)(X), what, None)
-        free = {i for i, name in enumerate(source.names) if takes_strings and takes_strings(name)}
-        values, kinds, categories = read_frame(X, source, what, as_float32, free)
-        return cls(values, False, source.names, kinds, categories)
 
     @property
     def rows(self) -> int:
@@ -84,6 +69,15 @@ class Matrix:
         values = self.values[rows]
         values.sort_indices()
         return replace(self, values=values)
+
+    def with_columns(self, columns: int) -> Self:
+        """Cut to that width, or padded with zeros or absent entries. It has no names."""
+        if self.is_sparse:
+            values = self.values.copy()
+            values.resize(self.rows, columns)
+        else:
+            values = np.pad(self.values[:, :columns], [(0, 0), (0, max(columns - self.columns, 0))])
+        return type(self)(values, self.absent_is_missing)
 
     def with_missing(self, marker: float, tolerance: float = 0) -> Self:
         """The same, where values within the tolerance of the marker are missing too."""
@@ -126,10 +120,8 @@ class Matrix:
         values, unseen = self.values.copy(order="K"), {}
         for column in changed:
             own = self.categories[column]
-            position = {category: code for code, category in enumerate(known[column])}
-            new_codes = np.array([*(position.get(category, np.nan) for category in own), np.nan])
             codes = np.nan_to_num(values[:, column], nan=len(own)).astype(np.intp)
-            values[:, column] = new_codes[codes]
+            values[:, column] = codes_among(known[column], own)[codes]
             if len(lost := codes[np.isnan(values[:, column]) & (codes < len(own))]):
                 unseen[column] = own[lost[0]]
         categories = {**self.categories, **{column: known[column] for column in changed}}

@@ -1,6 +1,5 @@
 """Reads polars frames, without pyarrow."""
 
-import decimal
 import functools
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -107,9 +106,7 @@ def _read_decimals(series: pl.Series, categorical: bool, what: str) -> Column:
     text = series.cast(pl.String)
     if not categorical:
         return _read_numbers(text.cast(pl.Float64), categorical, what)
-    column = _factorise(text)
-    levels = list(map(decimal.Decimal, column.levels))
-    return _columns.with_levels(column.codes, _columns.read_objects(levels, True, what))
+    return _columns.as_decimals(_factorise(text), what)
 
 
 def _factorise(strings: pl.Series) -> Categories:

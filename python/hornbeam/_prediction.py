@@ -1,20 +1,20 @@
 """A fitted model's answers for new rows."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _chunks, _core
-from hornbeam._arrays import Array, Floats, as_array, own_card_current
+from hornbeam._answers import Answers, Tables, one_table, read_margins, score_shape, table_scores
+from hornbeam._arrays import Array, Floats, own_card_current
 from hornbeam._features import Features, is_plain_matrix, read_features
 from hornbeam._fitted import FittedModel
-from hornbeam._on_card import CardInput, copy_to_host
+from hornbeam._on_card import CardInput
 from hornbeam._parameter_values import engine_params
 from hornbeam._parameters import PREDICTION_NAMES
-from hornbeam._sets import by_row, read_columns
 
 # Turns some rows' scores into what a method returns for them.
 Finish = Callable[[FittedModel, Floats], Array]
@@ -59,18 +59,16 @@ def predict(
         return scores if finish is None else finish(fitted, scores)
     if hasattr(type(X), "__dlpack__") and (given := CardInput.of(X, params)):
         with own_card_current(X):
-            scores = _scores_of_card_input(fitted, params, given, base_margin, scale, to_host)
+            scores = _scores_on_card(fitted, params, given, base_margin, scale, to_host)
             return scores if finish is None else finish(fitted, scores)
     if chunks := _chunks.long_rows(X, schema.columns, outputs):
         return _predict_in_chunks(fitted, params, chunks, base_margin, scale, finish)
     table, rows, _ = read_features(X, "X", schema, only_predicts=True)
-    scores = np.empty(score_shape(rows, outputs))
-    margins = read_margins(base_margin, rows, outputs)
-    ensemble.predict(table, scale, params, scores, margins)
+    scores = table_scores(ensemble, params, rows, table, base_margin, scale)
     return scores if finish is None else finish(fitted, scores)
 
 
-def _scores_of_card_input(
+def _scores_on_card(
     fitted: FittedModel,
     params: _core.Params,
     given: CardInput,
@@ -78,19 +76,13 @@ def _scores_of_card_input(
     scale: _core.Scale,
     to_host: bool,
 ) -> Any:
-    if not given.is_readable(fitted.schema):
-        scores = predict(fitted, params, as_array(given.X), base_margin, scale, None)
-        return scores if to_host else given.as_own_kind(scores)
-    ensemble, rows = fitted.ensemble, given.X.shape[0]
-    shape = score_shape(rows, ensemble.outputs)
-    out = given.compute(
-        lambda matrix, margins, out: _core.predict_on_card(
-            ensemble, matrix, margins, scale, params, out
-        ),
-        shape,
-        read_margins(base_margin, rows, ensemble.outputs),
-    )
-    return copy_to_host(out, shape) if to_host else given.as_own_kind(out)
+    def on_card(matrix: Any, margins: Any, out: Any) -> None:
+        _core.predict_on_card(fitted.ensemble, matrix, margins, scale, params, out)
+
+    def on_host(X: Array) -> Floats:
+        return predict(fitted, params, X, base_margin, scale, None)
+
+    return given.answer(fitted, base_margin, on_card, on_host, to_host=to_host)
 
 
 def _predict_in_chunks(
@@ -139,44 +131,22 @@ def _each_stage(
         yield stage
 
 
-def read_in_chunks(
-    fitted: FittedModel, X: Any, held: int = 0
-) -> tuple[int, Iterable[tuple[slice, _core.Table]]]:
-    """The rows of X, and tables to be sent down the trees, each with its place among the rows.
+def read_in_chunks(fitted: FittedModel, X: Any, held: int = 0) -> tuple[int, Tables]:
+    """The rows of X, and tables to be sent down the trees.
 
     `held` counts the values that the caller holds for each row of a table, beside its result.
     """
     schema = fitted.schema
     if not held and is_plain_matrix(X, schema):
-        return len(X), [(slice(0, len(X)), _core.Table(len(X), [X]))]
+        return len(X), one_table(len(X), _core.Table(len(X), [X]))
     if chunks := _chunks.long_rows(X, schema.columns, max(held, 1)):
         return chunks.rows, (
             (place, read_features(chunk, "X", schema, only_predicts=True).table)
             for place, chunk in chunks.each()
         )
     table, rows, _ = read_features(X, "X", schema, only_predicts=True)
-    return rows, [(slice(0, rows), table)]
+    return rows, one_table(rows, table)
 
 
 def find_leaves(fitted: FittedModel, params: _core.Params, X: Any) -> NDArray[np.int32]:
-    ensemble = fitted.ensemble
-    rows, tables = read_in_chunks(fitted, X)
-    leaves = np.empty((rows, ensemble.rounds * ensemble.outputs), np.int32)
-    for place, table in tables:
-        ensemble.find_leaves(table, params, leaves[place])
-    return leaves
-
-
-def score_shape(rows: int, outputs: int) -> tuple[int, ...]:
-    return (rows,) if outputs == 1 else (rows, outputs)
-
-
-def read_margins(base_margin: Any, rows: int, outputs: int) -> Floats | None:
-    if base_margin is None:
-        return None
-    margins = np.ascontiguousarray(by_row(read_columns(base_margin, "base_margin")))
-    if margins.shape != (shape := score_shape(rows, outputs)):
-        raise ValueError(f"base_margin has shape {margins.shape}, but the raw scores have {shape}")
-    if not np.isfinite(margins).all():
-        raise ValueError("base_margin must be finite")
-    return margins
+    return Answers(fitted.ensemble, params, *read_in_chunks(fitted, X)).leaves()

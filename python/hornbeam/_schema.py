@@ -45,6 +45,13 @@ class Schema:
             kinds[column] = NUMBER if kind == BLANK else kind
         return kinds
 
+    def listed_categories(self, column: int) -> Vocabulary | None:
+        """What the column's numbers stand for, if the model or a peer's file says."""
+        known = self.origin.categories.get(column) if self.origin else None
+        if known and self.special.get(column) == CATEGORY:
+            return Vocabulary(tuple(known))
+        return self.vocabularies.get(column)
+
     def categories(self, column: int) -> Array | None:
         """The column's categories as objects, each at the position of its number."""
         if self.origin and column in self.origin.levels:

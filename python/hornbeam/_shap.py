@@ -1,92 +1,51 @@
 """SHAP values as arrays, as sparse matrices and as the shap package's Explanation."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from hornbeam import _core
+from hornbeam._answers import Answers, Basis, one_table, sparse_shap_columns
 from hornbeam._arrays import Array, Floats
 from hornbeam._features import read_features
 from hornbeam._fitted import FittedModel
 from hornbeam._kinds import BLANK, TEMPORAL
 from hornbeam._on_card import CardInput
 from hornbeam._origin import XGBOOST
-from hornbeam._prediction import read_in_chunks, read_margins, score_shape
 from hornbeam._subjects import Subjects, WholeTable, as_known
-
-# Given a table and its margins, it adds their values to an array of zeros.
-_Fill = Callable[[_core.Table, Floats | None, Floats], None]
 
 _COVERS = {None: _core.Cover.ROWS, "rows": _core.Cover.ROWS, "hessian": _core.Cover.HESSIAN}
 
 
 def dense_values(subjects: Subjects, background: Any, cover: str | None) -> Floats:
-    fill = _filler(subjects, background, cover, _core.ColumnChoice.ALL)
-    return _filled(subjects, fill, (subjects.fitted.ensemble.features + 1,))
+    basis = _read_basis(subjects.fitted, background, cover)
+    return subjects.answers().shap_values(basis)
 
 
 def values_on_card(
     fitted: FittedModel, params: _core.Params, given: CardInput, base_margin: Any, cover: str | None
 ) -> Any:
-    if not given.is_readable(fitted.schema):
-        subjects = Subjects(fitted, params, given.X, base_margin)
-        return given.as_own_kind(dense_values(subjects, None, cover))
-    ensemble, rows, kind = fitted.ensemble, given.X.shape[0], _read_cover(cover, fitted)
-    out = given.compute(
-        lambda matrix, margins, out: _core.explain_on_card(
-            ensemble, matrix, margins, kind, params, out
-        ),
-        (*score_shape(rows, ensemble.outputs), ensemble.features + 1),
-        read_margins(base_margin, rows, ensemble.outputs),
-    )
-    return given.as_own_kind(out)
+    ensemble, kind = fitted.ensemble, _read_cover(fitted, cover)
+
+    def on_card(matrix: Any, margins: Any, out: Any) -> None:
+        _core.explain_on_card(ensemble, matrix, margins, kind, params, out)
+
+    def on_host(X: Array) -> Floats:
+        return Subjects(fitted, params, X, base_margin).answers().shap_values(kind)
+
+    return given.answer(fitted, base_margin, on_card, on_host, (ensemble.features + 1,))
 
 
 def sparse_values(subjects: Subjects, background: Any, cover: str | None) -> Any:
-    from scipy import sparse  # type: ignore[import-untyped]
-
-    ensemble = subjects.fitted.ensemble
-    columns = np.concatenate([_core.used_features(ensemble), [ensemble.features]])
-    fill = _filler(subjects, background, cover, _core.ColumnChoice.USED)
-    rows, tables = read_in_chunks(subjects.fitted, subjects.X, ensemble.outputs * len(columns))
-    margins = subjects.margins(rows)
-    outputs = [
-        (np.empty(0), np.empty(0, np.int64), np.zeros(rows + 1, np.int64))
-        for _ in range(ensemble.outputs)
-    ]
-    for place, table in tables:
-        values = np.zeros((place.stop - place.start, ensemble.outputs, len(columns)))
-        fill(table, None if margins is None else margins[place], values)
-        for (data, indices, starts), used in zip(outputs, values.swapaxes(0, 1), strict=True):
-            narrow = sparse.csr_array(used)
-            starts[1:][place] = narrow.indptr[1:].astype(np.int64) + len(data)
-            _extend(data, narrow.data)
-            _extend(indices, columns[narrow.indices])
-    found = [sparse.csr_array(parts, shape=(rows, ensemble.features + 1)) for parts in outputs]
+    ensemble, basis = subjects.fitted.ensemble, _read_basis(subjects.fitted, background, cover)
+    held = ensemble.outputs * len(sparse_shap_columns(ensemble))
+    found = subjects.answers(held).sparse_shap_values(basis)
     return found[0] if ensemble.outputs == 1 else found
 
 
-def _extend(array: Array, more: Array) -> None:
-    """In place, as joining the chunks at the end would hold the result twice."""
-    length = len(array)
-    array.resize(length + len(more), refcheck=False)
-    array[length:] = more
-
-
 def interaction_values(subjects: Subjects, cover: str | None) -> Floats:
-    ensemble, kind, params = (
-        subjects.fitted.ensemble,
-        _read_cover(cover, subjects.fitted),
-        subjects.params,
-    )
-    return _filled(
-        subjects,
-        lambda table, margins, out: _core.interaction_values(
-            ensemble, table, margins, kind, params, out
-        ),
-        (ensemble.features + 1, ensemble.features + 1),
-    )
+    kind = _read_cover(subjects.fitted, cover)
+    return subjects.answers().interaction_values(kind)
 
 
 def explanation(subjects: Subjects, background: Any, cover: str | None) -> Any:
@@ -98,9 +57,9 @@ def explanation(subjects: Subjects, background: Any, cover: str | None) -> Any:
     fitted = subjects.fitted
     ensemble, schema, classes = fitted.ensemble, fitted.schema, fitted.classes
     whole = WholeTable(subjects)  # Read once, as a stream cannot be read again.
-    values = np.zeros((*score_shape(whole.rows, ensemble.outputs), ensemble.features + 1))
-    fill = _filler(subjects, background, cover, _core.ColumnChoice.ALL)
-    fill(whole.table, subjects.margins(whole.rows), values)
+    tables = one_table(whole.rows, whole.table)
+    answers = Answers(ensemble, subjects.params, whole.rows, tables, subjects.base_margin)
+    values = answers.shap_values(_read_basis(fitted, background, cover))
     data, shown = _plotted_data(whole)
     outputs = range(ensemble.outputs) if classes is None else classes
     return shap.Explanation(
@@ -136,10 +95,10 @@ def _plotted_data(whole: WholeTable) -> tuple[Floats, Array | None]:
     for position in special:
         column = data[:, position]
         texts = _as_text(as_known(column, schema, position))
-        if position in schema.vocabularies:
+        if listed := schema.listed_categories(position):
             # The bar plot cuts final zeros from any label, which would turn "10" into "1".
             shown[:, position] = [text + " " * text.endswith("0") for text in texts]
-            column[np.isnan(column)] = len(schema.vocabularies[position].values)
+            column[np.isnan(column)] = len(listed.values)
         elif schema.special[position] in TEMPORAL:
             for row, text in enumerate(texts):
                 shown[row, position] = time = _Time(column[row])
@@ -153,7 +112,7 @@ def _as_text(values: Array) -> list[str]:
     return ["missing" if value is None else str(value) for value in values.tolist()]
 
 
-def _read_cover(cover: str | None, fitted: FittedModel) -> _core.Cover:
+def _read_cover(fitted: FittedModel, cover: str | None) -> _core.Cover:
     if not isinstance(cover, str | None) or cover not in _COVERS:
         raise ValueError(f'cover must be "rows" or "hessian"; got {cover!r}')
     origin = fitted.schema.origin
@@ -164,28 +123,9 @@ def _read_cover(cover: str | None, fitted: FittedModel) -> _core.Cover:
     return _core.Cover.HESSIAN
 
 
-def _filler(
-    subjects: Subjects, background: Any, cover: str | None, columns: _core.ColumnChoice
-) -> _Fill:
-    ensemble, params = subjects.fitted.ensemble, subjects.params
+def _read_basis(fitted: FittedModel, background: Any, cover: str | None) -> Basis:
     if background is None:
-        kind = _read_cover(cover, subjects.fitted)
-        return lambda table, margins, out: _core.shap_values(
-            ensemble, table, margins, kind, columns, params, out
-        )
+        return _read_cover(fitted, cover)
     if cover is not None:
         raise ValueError("give background or cover, not both: a background takes the cover's place")
-    others = read_features(background, "background", subjects.fitted.schema).table
-    return lambda table, margins, out: _core.interventional_values(
-        ensemble, table, margins, others, columns, params, out
-    )
-
-
-def _filled(subjects: Subjects, fill: _Fill, shape: tuple[int, ...]) -> Floats:
-    """`shape` is that of the values of one row and output."""
-    rows, tables = read_in_chunks(subjects.fitted, subjects.X)
-    margins = subjects.margins(rows)
-    values = np.zeros(score_shape(rows, subjects.fitted.ensemble.outputs) + shape)
-    for place, table in tables:
-        fill(table, None if margins is None else margins[place], values[place])
-    return values
+    return read_features(background, "background", fitted.schema).table

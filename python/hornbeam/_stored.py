@@ -1,7 +1,5 @@
 """Columns that grow a batch at a time, in a form that any estimator can read later."""
 
-import itertools
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ from hornbeam import _columns
 from hornbeam._arrays import Array
 from hornbeam._columns import Categories, Column, NamedSource, Numbers
 from hornbeam._features import contents_of_column
-from hornbeam._kinds import NUMBER, STRING, TEMPORAL, described
+from hornbeam._kinds import NUMBER, described, kind_of_levels, mixes_times
 from hornbeam._vocabulary import MISSING
 
 _LARGEST_EXACT_INTEGER = 2**53
@@ -56,9 +54,7 @@ class GrowingCodes:
         self.codes.append(np.array([*found, MISSING], np.min_scalar_type(-len(places) - 1))[codes])
 
     def append_objects(self, values: list[Any]) -> None:
-        numbering: dict[Any, int] = defaultdict(itertools.count().__next__)
-        codes = np.fromiter(map(numbering.__getitem__, values), np.intp, len(values))
-        self.append(codes, list(numbering))
+        self.append(*_columns.number_objects(values))
 
     def objects(self) -> Array:
         levels = np.fromiter([*self.places, None], object, len(self.places) + 1)
@@ -89,7 +85,7 @@ class GrowingColumn:
         _columns.check_categories(self._held.places, what)
 
     def column(self) -> Column:
-        kind = min(self._contents - {STRING}, default=NUMBER)
+        kind = kind_of_levels(self._contents)
         if isinstance(self._held, GrowingArray):
             return Numbers(kind, self._held.values())
         return Categories(kind, self._held.codes.values(), list(self._held.places))
@@ -97,8 +93,7 @@ class GrowingColumn:
     def _add_contents(self, contents: set[str], what: str) -> None:
         """7 in one batch and "7" in another would pass for two categories."""
         earlier, together = self._contents, self._contents | contents
-        mixes_times = len(together) > 1 and not together.isdisjoint(TEMPORAL)
-        if contents and earlier and (mixes_times or earlier.isdisjoint(contents)):
+        if contents and earlier and (mixes_times(together) or earlier.isdisjoint(contents)):
             raise ValueError(
                 f"{what} holds {described(contents)}, but earlier it held {described(earlier)}"
             )
@@ -135,9 +130,7 @@ def _as_categories(column: Column, what: str) -> Categories:
 
 
 class GrowingSparse:
-    def __init__(
-        self,
-    ) -> None:
+    def __init__(self) -> None:
         self._values, self._columns, self._starts = GrowingArray(), GrowingArray(), GrowingArray()
         self._starts.append(np.zeros(1, np.int64))
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam import _core
+from hornbeam._answers import Answers
 from hornbeam._arrays import Array, Floats
 from hornbeam._features import read_features
 from hornbeam._fitted import FittedModel
 from hornbeam._kinds import CATEGORY, DATETIME, NUMBER, TEMPORAL, TIME
-from hornbeam._prediction import read_margins
+from hornbeam._prediction import read_in_chunks
 from hornbeam._schema import Schema
 
 
@@ -22,8 +23,10 @@ class Subjects(NamedTuple):
     X: Any
     base_margin: Any
 
-    def margins(self, rows: int) -> Floats | None:
-        return read_margins(self.base_margin, rows, self.fitted.ensemble.outputs)
+    def answers(self, held: int = 0) -> Answers:
+        """`held` is as for read_in_chunks."""
+        rows, tables = read_in_chunks(self.fitted, self.X, held)
+        return Answers(self.fitted.ensemble, self.params, rows, tables, self.base_margin)
 
 
 class WholeTable:
@@ -38,13 +41,15 @@ class WholeTable:
         values = np.empty(self.rows)
         _core.read_column(self.table, position, values)
         if self.schema.special.get(position) == CATEGORY:
-            values[values < 0] = np.nan
+            listed = self.schema.listed_categories(position)
+            np.trunc(values, out=values, where=values >= 0)  # As the peers read an array's codes.
+            values[(values < 0) | (values >= (len(listed.values) if listed else np.inf))] = np.nan
         return values
 
 
 def as_known(values: Floats, schema: Schema, position: int) -> Array:
     """Turn a column's numbers back into categories, with None for missing, or into times."""
-    vocabulary = schema.vocabularies.get(position)
+    vocabulary = schema.listed_categories(position)
     if vocabulary is None:
         return _as_kind(values, schema.special.get(position, NUMBER))
     numbers, rows = np.unique(values, return_inverse=True)

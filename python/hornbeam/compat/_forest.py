@@ -11,8 +11,9 @@ from hornbeam._arrays import Floats
 from hornbeam._peer_matrix import Matrix
 from hornbeam._report import FitReport
 from hornbeam._sets import by_row
-from hornbeam.compat import _answers, _devices
+from hornbeam.compat import _devices
 from hornbeam.compat._engine_sets import by_output, training_data
+from hornbeam.compat._matrix_answers import raw_scores
 from hornbeam.compat._plan import Learning, Plan, Reading, engine_params
 from hornbeam.compat._rows import Rows
 
@@ -182,7 +183,7 @@ def _scored_as(matrix: Matrix, rows: Rows, start: _core.Ensemble, params: _core.
     """Cells may be hidden from new trees. Margins then make up what the earlier ones would miss."""
     if matrix is rows.matrix:
         return rows
-    whole, seen = (_answers.raw_scores(start, own, params) for own in (matrix, rows.matrix))
+    whole, seen = (raw_scores(start, own, params) for own in (matrix, rows.matrix))
     base = np.asarray(start.intercepts) if rows.margins is None else rows.margins
     return replace(rows, margins=base + (whole - seen))
 
@@ -200,7 +201,12 @@ def _params(aim: _Aim) -> _core.Params:
 
 
 def _as_the_peer_keeps_it(ensemble: _core.Ensemble, plan: Plan) -> _core.Ensemble:
-    if plan.intercepts_in_leaves and ensemble.rounds:
-        is_mean = plan.values.get("averages_rounds", False)
-        ensemble = _answers.with_intercepts_in_leaves(ensemble, ensemble.rounds if is_mean else 1)
-    return ensemble
+    """LightGBM has the intercepts in the first round's leaves, or in every round of a forest."""
+    if not (plan.intercepts_in_leaves and ensemble.rounds):
+        return ensemble
+    rounds = ensemble.rounds if plan.values.get("averages_rounds") else 1
+    starts = ensemble.tree_starts[: rounds * ensemble.outputs + 1]
+    values = ensemble.node_values()
+    shares = np.tile(np.divide(ensemble.intercepts, rounds), rounds)
+    values[: starts[-1]] += np.repeat(shares, np.diff(starts))
+    return ensemble.with_values(values, [0] * ensemble.outputs)

@@ -6,7 +6,7 @@ from typing import Any, NoReturn, Self
 
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm import LightGBMModel
-from hornbeam.compat import _answers
+from hornbeam.compat._matrix_answers import answers_for
 from hornbeam.lightgbm import _edits, _file_facts, _predictor, _spellings
 from hornbeam.lightgbm._dataset import Dataset, is_auto
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors, log_warning
@@ -183,9 +183,8 @@ class Booster(TrainedModel):
         if predictor.model.average_output:
             raise LightGBMError("refit is not supported for a random forest")
         matrix = predictor.read(data, self.pandas_categorical, validates=validate_features)
-        leaves = _answers.leaves(
-            predictor.ensemble, matrix, _predictor.engine_params(kwargs, self.params)
-        )
+        speed = _predictor.engine_params(kwargs, self.params)
+        leaves = answers_for(predictor.ensemble, matrix, speed).leaves()
         changes = {**(dataset_params or {}), "refit_decay_rate": decay_rate}
         params = _spellings.overridden(self.params, changes)
         names = self.feature_name() if is_auto(feature_name) else feature_name

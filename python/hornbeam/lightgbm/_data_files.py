@@ -11,7 +11,7 @@ from hornbeam._peer_matrix import Matrix
 from hornbeam.compat import _saved_data
 from hornbeam.compat._files import DataFile, group_sizes, read_data_file
 from hornbeam.lightgbm import _fields
-from hornbeam.lightgbm._features import find_columns, read_matrix, spelled, with_columns
+from hornbeam.lightgbm._features import find_columns, read_matrix, spelled
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
 from hornbeam.lightgbm._spellings import value_of
 
@@ -49,7 +49,7 @@ def load(path: str | Path, params: Mapping[str, Any], columns: int | None) -> Co
             if (side := Path(f"{path}.{suffix}")).exists():
                 contents.fields[field] = np.loadtxt(side, ndmin=1)
         if columns is not None and contents.matrix.is_sparse:
-            return contents._replace(matrix=with_columns(contents.matrix, columns))
+            return contents._replace(matrix=contents.matrix.with_columns(columns))
         return contents
 
 
@@ -60,7 +60,7 @@ def rows_to_predict(path: str | Path, header: bool, columns: int, label_column: 
             return saved.matrix
         table = read_data_file(path, header=header)
         if table.labels is not None:
-            return with_columns(read_matrix(table.values, False), columns)
+            return read_matrix(table.values, False).with_columns(columns)
         if table.values.shape[1] == columns:
             contents = Contents(Matrix(table.values), {}, table.names)
         else:

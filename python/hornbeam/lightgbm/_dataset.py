@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from hornbeam._arrays import Array
-from hornbeam._frames import libraries_of
+from hornbeam._frames import is_pandas
 from hornbeam._peer_matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.lightgbm import _data_files, _features, _fields, _parameters, _raw_data, _spellings
@@ -318,8 +318,7 @@ class Dataset:
         self._names = _names_for(matrix, names)
         self._categorical(matrix)  # Unknown names are refused now.
         self.feature_name = list(self._names)
-        kind: type = type(self.data)
-        if matrix.categories or "pandas" in libraries_of(kind):
+        if matrix.categories or is_pandas(self.data):
             self.pandas_categorical = list(matrix.categories.values())
         if reference is not None and reference.pandas_categorical is not None:
             self.pandas_categorical = reference.pandas_categorical

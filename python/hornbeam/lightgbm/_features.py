@@ -179,16 +179,6 @@ def zeros_as_missing(matrix: Matrix, categorical: Iterable[int]) -> Matrix:
     return marked
 
 
-def with_columns(matrix: Matrix, columns: int) -> Matrix:
-    """Cut to that width, or padded with zeros."""
-    if matrix.is_sparse:
-        values = matrix.values.copy()
-        values.resize(matrix.rows, columns)
-    else:
-        values = np.pad(matrix.values[:, :columns], [(0, 0), (0, max(columns - matrix.columns, 0))])
-    return Matrix(values)
-
-
 def side_by_side(left: Any, right: Any) -> Any:
     """Two arrays or sparse matrices, in the form of the first."""
     if hasattr(left, "nnz"):

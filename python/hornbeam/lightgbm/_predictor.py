@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
+from hornbeam._answers import Answers, score_shape, sparse_shap_columns
 from hornbeam._arrays import Array, Floats, float_type
 from hornbeam._formats import lightgbm as formats
 from hornbeam._peer_matrix import Matrix
-from hornbeam._prediction import score_shape
-from hornbeam.compat import _answers
+from hornbeam.compat._matrix_answers import answers_for
 from hornbeam.lightgbm import _data_files, _features, _objectives, _parameters, _spellings
 from hornbeam.lightgbm._dataset import Dataset
 from hornbeam.lightgbm._features import Categories
@@ -86,7 +86,7 @@ class Predictor:
                     f"the data has {matrix.columns} columns, but the model has {self._columns} "
                     "features: pass predict_disable_shape_check=True if that is meant"
                 )
-            matrix = _features.with_columns(matrix, self._columns)
+            matrix = matrix.with_columns(self._columns)
         matrix = _features.with_whole_codes(matrix, self._categorical)
         if self.model.zero_as_missing:
             return _features.zeros_as_missing(matrix, self._categorical)
@@ -101,31 +101,31 @@ class Predictor:
         return _objectives.respond(model.objective, model.settings, scores)
 
     def leaves(self, matrix: Matrix, params: _core.Params) -> Array:
-        return formats.leaf_ordinals(self.model, _answers.leaves(self.ensemble, matrix, params))
+        return formats.leaf_ordinals(
+            self.model, answers_for(self.ensemble, matrix, params).leaves()
+        )
 
     def contributions(self, matrix: Matrix, params: _core.Params) -> Floats:
-        values = _answers.shap_values(self.ensemble, matrix, params, _core.Cover.ROWS)
+        values = answers_for(self.ensemble, matrix, params).shap_values(_core.Cover.ROWS)
         return self._summed(values).reshape(matrix.rows, self._outputs * (self._columns + 1))
 
     def sparse_contributions(self, matrix: Matrix, params: _core.Params, form: str) -> Any:
-        """A matrix, or one for each class. Only the columns that trees use are ever dense."""
+        """A matrix, or one for each class."""
         from scipy import sparse  # type: ignore[import-untyped]
 
-        used = np.concatenate([_core.used_features(self.ensemble), [self._columns]])
-        step = max(_MOST_DENSE_CELLS // (len(used) * self._outputs), 1)
-        blocks: list[list[Any]] = [[] for _ in range(self._outputs)]
-        for first in range(0, max(matrix.rows, 1), step):
-            part = matrix.take(np.arange(first, min(first + step, matrix.rows)))
-            values = np.zeros((part.rows, self._outputs, len(used)))
-            choices = (_core.Cover.ROWS, _core.ColumnChoice.USED)
-            _core.shap_values(self.ensemble, part.table(), None, *choices, params, values)
-            for output, own in enumerate(blocks):
-                narrow = sparse.csr_matrix(self._summed(values[:, output]))
-                stored = (narrow.data, used[narrow.indices], narrow.indptr)
-                own.append(sparse.csr_matrix(stored, (part.rows, self._columns + 1)))
+        rows, held = matrix.rows, self._outputs * len(sparse_shap_columns(self.ensemble))
+        step = max(_MOST_DENSE_CELLS // held, 1)
+        places = (slice(first, min(first + step, rows)) for first in range(0, rows, step))
+        tables = ((place, matrix.take(np.r_[place]).table()) for place in places)
+        found = Answers(self.ensemble, params, rows, tables).sparse_shap_values(_core.Cover.ROWS)
         dtype = float_type(matrix.values.dtype)
-        joined = [sparse.vstack(own, "csc" if form == "csc" else "csr", dtype) for own in blocks]
-        return joined if len(joined) > 1 else joined[0]
+        matrices = [
+            # Rebuilt from their arrays, which narrows the indices.
+            sparse.csr_matrix((self._summed(own.data), own.indices, own.indptr), own.shape, dtype)
+            for own in found
+        ]
+        matrices = [own.tocsc() for own in matrices] if form == "csc" else matrices
+        return matrices if len(matrices) > 1 else matrices[0]
 
     def _summed(self, values: Floats) -> Floats:
         """A random forest's raw score is the sum of its trees, and not their mean."""

@@ -12,7 +12,7 @@ from hornbeam import _core
 from hornbeam._arrays import Array
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm import LightGBMModel
-from hornbeam.compat import _answers
+from hornbeam.compat._matrix_answers import raw_scores
 from hornbeam.lightgbm import _edits, _inspection, _predictor, _spellings
 from hornbeam.lightgbm._features import Categories
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
@@ -69,7 +69,7 @@ class TrainedModel(abc.ABC):
                 return predictor.contributions(matrix, params)
             if pred_leaf:
                 return predictor.leaves(matrix, params)
-            scores = _answers.raw_scores(predictor.ensemble, matrix, params)
+            scores = raw_scores(predictor.ensemble, matrix, params)
             return predictor.finished(scores, raw_score)
 
     def model_to_string(

@@ -10,6 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from hornbeam import _captions
 from hornbeam._captions import counted, number, shortened, value_texts
 from hornbeam._estimator import Estimator
+from hornbeam._kinds import CATEGORY
 from hornbeam._schema import Schema
 from hornbeam._trees import Tree
 from hornbeam.plot import _canvas
@@ -111,7 +112,7 @@ def _question(tree: Tree, node: int, schema: Schema, name: str) -> tuple[list[st
     column, is_left_yes = int(tree.feature[node]), True
     if not tree.categorical[node]:
         threshold = tree.threshold[node]
-        test = _EXTREME_TESTS.get(threshold) or f"≤ {value_texts([threshold], schema, column)[0]}"
+        test = _EXTREME_TESTS.get(threshold) or f"≤ {_bound(threshold, schema, column)}"
     elif (categories := schema.categories(column)) is None:
         test = "is in a set"
     else:
@@ -124,6 +125,11 @@ def _question(tree: Tree, node: int, schema: Schema, name: str) -> tuple[list[st
             test = _EXTREME_TESTS[np.inf]
     fits = len(name) + len(test) < _LONGEST_LINE
     return [f"{name} {test}"] if fits else [name, test], is_left_yes
+
+
+def _bound(threshold: float, schema: Schema, column: int) -> str:
+    is_code = schema.special.get(column) == CATEGORY  # A peer may compare one as a number.
+    return number(threshold) if is_code else value_texts([threshold], schema, column)[0]
 
 
 def _membership(numbers: list[int], schema: Schema, column: int) -> str:

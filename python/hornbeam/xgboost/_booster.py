@@ -16,7 +16,7 @@ from hornbeam import _core
 from hornbeam._arrays import Array
 from hornbeam._formats import xgboost as formats
 from hornbeam._formats.xgboost import documents
-from hornbeam.compat import _answers
+from hornbeam.compat._matrix_answers import answers_for, raw_scores
 from hornbeam.compat._plan import Reading
 from hornbeam.xgboost import (
     _categories,
@@ -298,13 +298,14 @@ class Booster:
                 return _predictions.finished(learner, scores, output_margin, strict_shape)
             ensemble, params = learner.part(first, end), learner.prediction_params()
             matrix = learner.columns.matrix_of(data._rows.matrix, data._names)
-            if pred_leaf:
-                return _predictions.leaves(learner, ensemble, matrix, strict_shape)
-            if not (pred_contribs or pred_interactions):
-                scores = _answers.raw_scores(ensemble, matrix, params, margins)
+            if not (pred_leaf or pred_contribs or pred_interactions):
+                scores = raw_scores(ensemble, matrix, params, margins)
                 return _predictions.finished(learner, scores, output_margin, strict_shape)
+            answers = answers_for(ensemble, matrix, params, margins)
+            if pred_leaf:
+                return _predictions.leaves(learner, answers, strict_shape)
             explain = _predictions.contributions if pred_contribs else _predictions.interactions
-            values = explain(ensemble, matrix, params, margins, approx_contribs).astype(np.float32)
+            values = explain(answers, approx_contribs).astype(np.float32)
         return values[:, np.newaxis] if strict_shape and ensemble.outputs == 1 else values
 
     @keywords_by_position

@@ -49,8 +49,7 @@ class Columns:
             ordered = named.in_order_of(self.names)
             matrix = ordered if matrix.kinds else replace(ordered, names=None, kinds=None)
         if matrix.is_sparse and matrix.columns < self.count:  # As a LibSVM file may be.
-            matrix = replace(matrix, values=matrix.values.copy())
-            matrix.values.resize(matrix.rows, self.count)
+            matrix = matrix.with_columns(self.count)
         if matrix.columns != self.count:
             raise XGBoostError(
                 f"the data has {matrix.columns} columns, but the model has {self.count} features"

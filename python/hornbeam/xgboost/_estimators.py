@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hornbeam import _core
 from hornbeam._arrays import Array, as_array
+from hornbeam._frames import is_pandas
+from hornbeam.compat._matrix_answers import through_link
 from hornbeam.xgboost import _inputs
 from hornbeam.xgboost._arguments import keywords_by_position
 from hornbeam.xgboost._booster import Function
@@ -94,9 +95,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):  # type: ignore[misc]
             X, as_margins, validate_features, base_margin, iteration_range, ntree_limit
         )
         if as_margins:
-            chances = answers.astype(np.float64)
-            _core.respond(_core.Link.SOFTMAX, chances.shape[1], chances)
-            return chances.astype(np.float32)
+            return through_link("softmax", answers).astype(np.float32)
         return answers if answers.ndim == 2 else np.array([1 - answers, answers]).T
 
 
@@ -166,7 +165,7 @@ class XGBRanker(XGBModel):
 
 
 def _has_queries(X: Any) -> bool:
-    return _inputs.is_pandas(X) and "qid" in getattr(X, "columns", ())
+    return is_pandas(X) and "qid" in getattr(X, "columns", ())
 
 
 class _RandomForest(XGBModel):

@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam import _arrays
 from hornbeam._arrays import Array, Floats
 from hornbeam._formats.xgboost.reader import LARGEST_CATEGORY
-from hornbeam._frames import libraries_of
+from hornbeam._frames import is_pandas
 from hornbeam._peer_matrix import Matrix
 from hornbeam.compat._files import group_sizes
 from hornbeam.compat._rows import Rows
@@ -18,11 +18,6 @@ from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
 
 _TYPE_OF_KIND = {"bool": "i", "int": "int", "float": "float", "category": "c", "ordered": "c"}
 _TYPES = frozenset({*_TYPE_OF_KIND.values(), "q"})
-
-
-def is_pandas(data: Any) -> bool:
-    kind: type = type(data)
-    return "pandas" in libraries_of(kind)
 
 
 def read_matrix(data: Any, missing: float | None, copy: bool) -> Matrix:

@@ -15,8 +15,8 @@ from hornbeam._formats.xgboost import XGBoostModel
 from hornbeam._formats.xgboost.categories import fit_a_file
 from hornbeam._formats.xgboost.objectives import margins_of, read_objective
 from hornbeam._peer_matrix import Matrix
-from hornbeam.compat import _answers
 from hornbeam.compat._forest import Forest, measure
+from hornbeam.compat._matrix_answers import raw_scores
 from hornbeam.compat._plan import Learning, Reading
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _inputs, _objectives, _parameters
@@ -247,10 +247,10 @@ class Learner:
             return self.forest.watched_scores(position)
         matrix = self.columns.matrix_of(data._rows.matrix, data._names)
         params = self.prediction_params()
-        return _answers.raw_scores(self.part(0, 0), matrix, params, data._rows.margins)
+        return raw_scores(self.part(0, 0), matrix, params, data._rows.margins)
 
-    def responses(self, raw_scores: Floats) -> Array:
-        return _objectives.respond(self.param("objective"), raw_scores).astype(np.float32)
+    def responses(self, scores: Floats) -> Array:
+        return _objectives.respond(self.param("objective"), scores).astype(np.float32)
 
     def readings(self, data: DMatrix) -> list[Reading]:
         """Of the built-in metrics."""

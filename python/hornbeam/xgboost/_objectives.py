@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._arrays import Floats
-from hornbeam.compat._answers import through_link
+from hornbeam.compat._matrix_answers import through_link
 from hornbeam.compat._metric_forms import labels_of
 from hornbeam.compat._plan import Learning, Metric
 from hornbeam.compat._rows import Rows

@@ -205,3 +205,24 @@ def test_plain_strings_stand_for_the_categories_that_a_file_lists(export, tmp_pa
     np.testing.assert_allclose(loaded.predict(new), model.predict(new), rtol=1e-6)
     with pytest.raises(ValueError, match=r"'size' of X holds strings"):
         loaded.predict(X.astype(str))
+
+
+@pytest.mark.parametrize("train", [train_xgboost, train_lightgbm])
+def test_partial_dependence_names_the_categories_that_a_file_lists(load, train):
+    frame = as_frame(problem().X)
+    model, names = load(train(X=frame)), list(frame["few"].cat.categories)
+
+    def mean_with(name):
+        few = pd.Categorical([name] * ROWS, names)
+        return model.predict(frame.assign(few=few)).mean()
+
+    codes = problem().X.copy()
+    codes[:3, FEW] = 1.5, len(names), -1  # A fraction, and two codes that stand for nothing.
+    for X in frame, codes:
+        result = model.partial_dependence(X, "few")
+        assert list(result.grid[0]) == names
+    assert_allclose(result.average, list(map(mean_with, names)))
+    chosen = model.partial_dependence(frame, "few", grid=["mm", None])
+    assert_allclose(chosen.average, [mean_with("mm"), mean_with(None)])
+    with pytest.raises(ValueError, match="'new', which is no category"):
+        model.partial_dependence(frame, "few", grid=["new"])

@@ -1,0 +1,29 @@
+"""What an ensemble says of a Matrix."""
+
+import math
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._answers import Answers, one_table, table_scores
+from hornbeam._arrays import Floats
+from hornbeam._peer_matrix import Matrix
+
+
+def raw_scores(
+    ensemble: _core.Ensemble, matrix: Matrix, params: _core.Params, margins: Floats | None = None
+) -> Floats:
+    return table_scores(ensemble, params, matrix.rows, matrix.table(), margins, _core.Scale.RAW)
+
+
+def answers_for(
+    ensemble: _core.Ensemble, matrix: Matrix, params: _core.Params, margins: Floats | None = None
+) -> Answers:
+    return Answers(ensemble, params, matrix.rows, one_table(matrix.rows, matrix.table()), margins)
+
+
+def through_link(link: str, raw_scores: Floats) -> Floats:
+    scores = np.array(raw_scores, np.float64, order="C")
+    if link != "identity":
+        _core.respond(_core.Link[link.upper()], math.prod(scores.shape[1:]), scores)
+    return scores
