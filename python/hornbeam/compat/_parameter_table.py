@@ -5,12 +5,15 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 Reader = Callable[[Any], Any]
 
 LARGEST_COUNT = 2**31 - 2
 # For the peers' zeros and infinities, where the engine takes neither.
 TINY = 1e-300
 HUGE = 1e300
+_SEED_LIMIT = 2**31 - 1
 _MOST_BINS = 65535
 _TRUTHS = {"true": True, "+": True, "1": True, "false": False, "-": False, "0": False}
 
@@ -135,3 +138,12 @@ def limit_or_none(limit: int, most: int = LARGEST_COUNT) -> int | None:
 
 def bin_count(max_bin: int) -> int:
     return min(max_bin, _MOST_BINS)
+
+
+def drawn_seed(random_state: Any) -> Any:
+    """A generator gives the seed that both peers' estimators would draw. Anything else stays."""
+    if isinstance(random_state, np.random.RandomState):
+        return random_state.randint(_SEED_LIMIT)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(_SEED_LIMIT))
+    return random_state

@@ -8,8 +8,9 @@ from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm import LightGBMModel
 from hornbeam.compat._matrix_answers import answers_for
 from hornbeam.lightgbm import _edits, _file_facts, _predictor, _spellings
-from hornbeam.lightgbm._dataset import Dataset, is_auto
+from hornbeam.lightgbm._dataset import Dataset, check_dataset
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors, log_warning
+from hornbeam.lightgbm._names import is_auto
 from hornbeam.lightgbm._results import EvalResult
 from hornbeam.lightgbm._session import Metrics, Objective, Session
 from hornbeam.lightgbm._trained_model import TrainedModel
@@ -36,7 +37,7 @@ class Booster(TrainedModel):
         self.name_valid_sets: list[str] = []
         self._train_data_name = "training"
         if train_set is not None:
-            _check_dataset("training", train_set)
+            check_dataset("the training data", train_set)
             own = train_set.construct().get_params()
             self.params = _spellings.overridden(copy.deepcopy(params or {}), own)
             if categorical := train_set._categorical():
@@ -98,7 +99,7 @@ class Booster(TrainedModel):
         listen_time_out: int = 120,
         num_machines: int = 1,
     ) -> NoReturn:
-        raise LightGBMError("set_network is not supported: hornbeam trains on one machine")
+        raise LightGBMError("set_network is not supported: on a cluster, use hornbeam.dask")
 
     def free_network(self) -> Self:
         return self
@@ -108,7 +109,7 @@ class Booster(TrainedModel):
         return self
 
     def add_valid(self, data: Dataset, name: str) -> Self:
-        _check_dataset("validation", data)
+        check_dataset("the validation data", data)
         session = self._session()
         session.watch(data)
         session.valid_sets.append(data)
@@ -125,7 +126,7 @@ class Booster(TrainedModel):
     def update(self, train_set: Dataset | None = None, fobj: Objective | None = None) -> bool:
         """Adds a round. True means that it found no split."""
         if train_set is not None:
-            _check_dataset("training", train_set)
+            check_dataset("the training data", train_set)
             self._session().replace_training(train_set)
             self.pandas_categorical = self._session().layout.categories
         return not self._advance(fobj, 1)
@@ -141,7 +142,7 @@ class Booster(TrainedModel):
 
     def eval(self, data: Dataset, name: str, feval: Metrics = None) -> list[EvalResult]:
         """A set that is new becomes a validation set."""
-        _check_dataset("evaluation", data)
+        check_dataset("the evaluation data", data)
         session = self._session()
         if data is not session.training and data not in session.valid_sets:
             self.add_valid(data, name)
@@ -257,11 +258,6 @@ class Booster(TrainedModel):
 
     def _keep_best(self) -> None:
         self._replace_model(self._part(0, None))
-
-
-def _check_dataset(role: str, data: object) -> None:
-    if not isinstance(data, Dataset):
-        raise TypeError(f"the {role} data must be a Dataset; got {type(data).__name__}")
 
 
 def _read(path: str | Path) -> bytes:

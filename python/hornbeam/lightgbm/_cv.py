@@ -13,7 +13,7 @@ from hornbeam.compat._plan import Reading
 from hornbeam.lightgbm import _older_arguments, _rounds, _spellings
 from hornbeam.lightgbm._booster import Booster
 from hornbeam.lightgbm._callbacks import Callback
-from hornbeam.lightgbm._dataset import Dataset
+from hornbeam.lightgbm._dataset import Dataset, check_dataset
 from hornbeam.lightgbm._results import EvalResult
 from hornbeam.lightgbm._session import Metrics, Objective
 
@@ -94,7 +94,7 @@ def cv(
 
     Returns a list by round under keys such as "valid l2-mean" and "valid l2-stdv".
     """
-    _rounds.check_dataset("cv", train_set)
+    check_dataset("the train_set of cv", train_set)
     is_older = _older_arguments.any_given(
         fobj, feature_name, categorical_feature, early_stopping_rounds, verbose_eval, show_stdv
     )

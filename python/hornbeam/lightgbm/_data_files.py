@@ -11,8 +11,9 @@ from hornbeam._peer_matrix import Matrix
 from hornbeam.compat import _saved_data
 from hornbeam.compat._files import DataFile, group_sizes, read_data_file
 from hornbeam.lightgbm import _fields
-from hornbeam.lightgbm._features import find_columns, read_matrix, spelled
+from hornbeam.lightgbm._features import read_matrix
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
+from hornbeam.lightgbm._names import find_columns, spelled
 from hornbeam.lightgbm._spellings import value_of
 
 _SAVED_TYPES = {**dict.fromkeys(_fields.TYPES, np.ndarray), "names": list, "params": dict}

@@ -8,43 +8,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbeam._arrays import Array
+from hornbeam._formats.lightgbm.header import default_names
 from hornbeam._frames import is_pandas
 from hornbeam._peer_matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.lightgbm import _data_files, _features, _fields, _parameters, _raw_data, _spellings
 from hornbeam.lightgbm._data_files import Contents
 from hornbeam.lightgbm._features import Categories, Layout
+from hornbeam.lightgbm._field_methods import FieldMethods
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors, log_warning
-
-_DATASET_PARAMETERS = frozenset(
-    spelling
-    for name in (
-        *("categorical_feature", "use_missing", "zero_as_missing", "linear_tree"),
-        *("max_bin", "max_bin_by_feature", "min_data_in_bin", "forcedbins_filename"),
-        *("bin_construct_sample_cnt", "data_random_seed", "feature_pre_filter"),
-        *("enable_bundle", "is_enable_sparse", "pre_partition", "two_round"),
-        *("header", "label_column", "weight_column", "group_column", "ignore_column"),
-        "precise_float_parser",
-    )
-    for spelling in _parameters.SPELLINGS[name]
-)
+from hornbeam.lightgbm._names import find_columns, is_auto, names_for
 
 
-def is_auto(choice: Any) -> bool:
-    return isinstance(choice, str) and choice == "auto"
-
-
-def _names_for(matrix: Matrix, given: Any) -> list[str]:
-    """Frames are matched by name, so a column must not get the name of another."""
-    names = _features.checked_names(given, matrix.columns)
-    if not _features.is_reordering(names, matrix.names):
-        return names
-    log_warning("feature_name has the frame's names in another order; the frame's order is used")
-    return _features.spelled(matrix.names or ())
-
-
-class Dataset:
+class Dataset(FieldMethods):
     """Features and labels for train and cv, with the arguments of LightGBM's Dataset.
 
     Nothing is read until construct(), which takes a copy. Training bins that copy, so any
@@ -91,9 +67,8 @@ class Dataset:
     def construct(self) -> Self:
         if self._matrix is not None:
             return self
-        if not isinstance(self.reference, Dataset | None):
-            raise TypeError(f"reference must be a Dataset; got {type(self.reference).__name__}")
         if self.reference is not None:
+            check_dataset("reference", self.reference)
             self._update_params(self.reference.construct().get_params())
         matrix, fields, names, saved_params = self._read()
         if matrix.rows == 0 or matrix.columns == 0:
@@ -166,60 +141,7 @@ class Dataset:
 
     def get_params(self) -> dict[str, Any]:
         """Those that concern the data."""
-        params = self.params or {}
-        return {name: value for name, value in params.items() if name in _DATASET_PARAMETERS}
-
-    def get_field(self, field_name: str) -> Array | None:
-        """A copy. Groups are given as where each starts, and the last ends."""
-        self._constructed(field_name)
-        _fields.check_name(field_name)
-        if (values := self._fields.get(field_name)) is None:
-            return None
-        return np.cumsum([0, *values], dtype=np.int32) if field_name == "group" else values.copy()
-
-    def set_field(self, field_name: str, data: Any) -> Self:
-        if self._matrix is None:
-            raise LightGBMError(
-                f"this Dataset has no {field_name} to set yet: call construct() first"
-            )
-        _fields.check_name(field_name)
-        if data is None and field_name == "label":
-            raise LightGBMError("the label can be replaced, but not removed with None")
-        self._keep(
-            field_name, None if data is None else _fields.read(field_name, data, self.num_data())
-        )
-        self.version += 1
-        return self
-
-    def set_label(self, label: Any) -> Self:
-        return self._set("label", label)
-
-    def set_weight(self, weight: Any) -> Self:
-        return self._set("weight", weight)
-
-    def set_init_score(self, init_score: Any) -> Self:
-        return self._set("init_score", init_score)
-
-    def set_group(self, group: Any) -> Self:
-        return self._set("group", group)
-
-    def set_position(self, position: Any) -> Self:
-        return self._set("position", position)
-
-    def get_label(self) -> Any:
-        return self._get("label")
-
-    def get_weight(self) -> Any:
-        return self._get("weight")
-
-    def get_init_score(self) -> Any:
-        return self._get("init_score")
-
-    def get_group(self) -> Any:
-        return self._get("group")
-
-    def get_position(self) -> Any:
-        return self._get("position")
+        return _spellings.of_the_data(self.params)
 
     def set_categorical_feature(self, categorical_feature: Any) -> Self:
         old, new = self.categorical_feature, categorical_feature
@@ -237,7 +159,7 @@ class Dataset:
         if is_auto(feature_name) or feature_name is None:
             return self
         if self._matrix is not None:
-            names = _names_for(self._matrix, feature_name)
+            names = names_for(self._matrix, feature_name)
             if self._categorical():  # It may hold the old names.
                 self.categorical_feature = list(self._categorical())
             self._names = names
@@ -270,9 +192,6 @@ class Dataset:
     def get_feature_name(self) -> list[str]:
         self._constructed("feature_name")
         return list(self._names)
-
-    def num_data(self) -> int:
-        return self._constructed("num_data").rows
 
     def num_feature(self) -> int:
         return self._constructed("num_feature").columns
@@ -314,8 +233,8 @@ class Dataset:
         if names is None and reference is not None and reference.num_feature() == matrix.columns:
             names = reference._names
         if names is None:
-            names = [f"Column_{column}" for column in range(matrix.columns)]
-        self._names = _names_for(matrix, names)
+            names = default_names(matrix.columns)
+        self._names = names_for(matrix, names)
         self._categorical(matrix)  # Unknown names are refused now.
         self.feature_name = list(self._names)
         if matrix.categories or is_pandas(self.data):
@@ -333,9 +252,7 @@ class Dataset:
             choice = [place for place, kind in enumerate(matrix.kinds or ()) if kind == "category"]
         if choice is None or np.size(choice) == 0:
             choice = _spellings.value_of("categorical_feature", self.params or {})
-        found = _features.find_columns(
-            () if choice is None or is_auto(choice) else choice, self._names
-        )
+        found = find_columns(() if choice is None or is_auto(choice) else choice, self._names)
         return tuple(column for column in found if 0 <= column < matrix.columns)
 
     def _rows(self, layout: Layout | None = None) -> Rows:
@@ -354,7 +271,7 @@ class Dataset:
 
     def _update_params(self, params: dict[str, Any]) -> Self:
         """Takes those that concern the data."""
-        own = {name: value for name, value in params.items() if name in _DATASET_PARAMETERS}
+        own = _spellings.of_the_data(params)
         self.params = _spellings.overridden(self.params or {}, copy.deepcopy(own))
         return self
 
@@ -369,27 +286,7 @@ class Dataset:
             self.params = before
             raise
 
-    def _constructed(self, wanted: str) -> Matrix:
-        if self._matrix is None:
-            raise LightGBMError(f"this Dataset has no {wanted} to give yet: call construct() first")
-        return self._matrix
 
-    def _get(self, name: str) -> Any:
-        value = getattr(self, name)
-        return self.get_field(name) if value is None else value
-
-    def _set(self, name: str, data: Any) -> Self:
-        if self._matrix is not None:
-            return self.set_field(name, data)
-        setattr(self, name, data)
-        return self
-
-    def _keep(self, name: str, values: Array | None) -> None:
-        """The public attribute is a copy, which the user's functions may change."""
-        # A new dictionary, as copy.copy shares the old one.
-        self._fields = {key: own for key, own in self._fields.items() if key != name}
-        if values is None or (name == "weight" and (values == 1).all()):
-            setattr(self, name, None)
-        else:
-            self._fields[name] = values
-            setattr(self, name, values.copy())
+def check_dataset(what: str, data: object) -> None:
+    if not isinstance(data, Dataset):
+        raise TypeError(f"{what} must be a Dataset; got {type(data).__name__}")

@@ -43,7 +43,7 @@ def shuffled(model: LightGBMModel, first: int, end: int) -> LightGBMModel:
         state = (214013 * state + 2531011) % 2**32
         other = place + 1 + (state >> 16 & 0x7FFF) % (end - place - 1)
         order[place], order[other] = order[other], order[place]
-    shrinkages = _shrinkages(model).reshape(rounds, outputs)[order].ravel().tolist()
+    shrinkages = np.reshape(model.every_shrinkage(), (rounds, outputs))[order].ravel().tolist()
     return replace(model, ensemble=model.ensemble.with_rounds(order), shrinkages=shrinkages)
 
 
@@ -60,7 +60,7 @@ def refitted(
     """
     own, ensemble = DEFAULTS | dict(params), model.ensemble
     rows, outputs, starts = len(leaves), ensemble.outputs, ensemble.tree_starts
-    nodes, shrinkages = ensemble.node_arrays(), _shrinkages(model)
+    nodes, shrinkages = ensemble.node_arrays(), model.every_shrinkage()
     values, decay = nodes["value"], own["refit_decay_rate"]
     scores = np.zeros((rows, outputs)) if margins is None else margins.reshape(rows, -1).copy()
     for first_tree in range(0, len(starts) - 1, outputs):
@@ -82,9 +82,3 @@ def _steps(gradient: Array, hessian: Array, params: Mapping[str, Any]) -> Array:
     pull = gradient - np.clip(gradient, -params["lambda_l1"], params["lambda_l1"])
     limit = params["max_delta_step"] if params["max_delta_step"] > 0 else np.inf
     return np.asarray(np.clip(-pull / (hessian + 1e-15 + params["lambda_l2"]), -limit, limit))
-
-
-def _shrinkages(model: LightGBMModel) -> Floats:
-    shrinkages = np.ones(model.ensemble.rounds * model.ensemble.outputs)
-    shrinkages[: len(model.shrinkages)] = model.shrinkages
-    return shrinkages

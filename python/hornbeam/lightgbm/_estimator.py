@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_X_y
 
 from hornbeam._arrays import READABLE_TYPES, Array
+from hornbeam.compat._parameter_table import drawn_seed
 from hornbeam.lightgbm import _fit_inputs, _older_arguments, _spellings
 from hornbeam.lightgbm._callbacks import Callback, History, record_evaluation
 from hornbeam.lightgbm._dataset import Dataset
@@ -17,7 +18,6 @@ from hornbeam.lightgbm._fitted_attributes import FittedAttributes
 from hornbeam.lightgbm._messages import log_warning
 
 _NOT_FOR_THE_BOOSTER = ("objective", "importance_type", "n_estimators", "class_weight", "silent")
-_LARGEST_SEED = np.iinfo(np.int32).max
 _ANY_MATRIX: dict[str, Any] = {"accept_sparse": True, "ensure_all_finite": False}
 
 
@@ -230,10 +230,7 @@ class LGBMModel(FittedAttributes, BaseEstimator):  # type: ignore[misc]
             params["objective"] = _fit_inputs.LabelsFirst(objective, "objective")
         _spellings.gather("metric", params, plain_metric if callable(objective) else objective)
         params["num_threads"] = _thread_count(_spellings.gather("num_threads", params, None))
-        if isinstance(self.random_state, np.random.RandomState):
-            params["random_state"] = self.random_state.randint(_LARGEST_SEED)
-        elif isinstance(self.random_state, np.random.Generator):
-            params["random_state"] = int(self.random_state.integers(_LARGEST_SEED))
+        params["random_state"] = drawn_seed(self.random_state)
         return params
 
     def _add_metrics(self, params: dict[str, Any], eval_metric: Any) -> list[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from hornbeam import _core
 from hornbeam._arrays import Floats
+from hornbeam._formats.lightgbm.objectives import WITH_SQRT
 from hornbeam.compat._matrix_answers import through_link
 from hornbeam.compat._metric_forms import labels_of
 from hornbeam.compat._plan import Learning
@@ -42,10 +43,9 @@ _ROWS = {
 _ALIASES = {alias: names[0] for names in map(str.split, _ROWS) for alias in names}
 _OBJECTIVES = {names.split()[0]: row for names, row in _ROWS.items()}
 
-_OF_CLASSES = ("multiclass", "multiclassova")
-_OF_QUERIES = ("lambdarank", "rank_xendcg")
+OF_CLASSES = ("multiclass", "multiclassova")
+OF_QUERIES = ("lambdarank", "rank_xendcg")
 _WITH_SIGMOID = ("binary", "multiclassova")
-_WITH_ROOTS = ("regression", "regression_l1", "fair", "quantile", "mape")
 _AS_GOOD_AS_ZERO = 2.0**-60  # As a share of the largest value.
 _USUAL_GAINS = [2.0**relevance - 1 for relevance in range(31)]
 
@@ -72,7 +72,7 @@ def learning(params: Mapping[str, Any], training: Rows, custom_objective: bool) 
     name = "custom" if custom_objective else named
     _check_parameters(name, own)
     has_classes = own["num_class"] > 1
-    takes_roots = own["reg_sqrt"] and name in _WITH_ROOTS
+    takes_roots = own["reg_sqrt"] and name in WITH_SQRT
     objective, link = _OBJECTIVES[name]
     link = "signed_square" if takes_roots else link
     values = {
@@ -92,7 +92,7 @@ def learning(params: Mapping[str, Any], training: Rows, custom_objective: bool) 
     measures_queries = not _metrics.OF_QUERIES.isdisjoint(names)
 
     def for_engine(rows: Rows, is_learned_from: bool) -> Rows:
-        if not (name in _OF_QUERIES if is_learned_from else measures_queries):
+        if not (name in OF_QUERIES if is_learned_from else measures_queries):
             rows = replace(rows, groups=None)
         elif rows.groups is None:
             raise ValueError("ranking needs to know the queries: give the Dataset a group")
@@ -101,7 +101,7 @@ def learning(params: Mapping[str, Any], training: Rows, custom_objective: bool) 
     if has_classes or name == "binary":
         classes = max(own["num_class"], 2)
         return Learning(_core.Task.CLASSIFICATION, classes, values, metrics, for_engine)
-    task = _core.Task.RANKING if name in _OF_QUERIES else _core.Task.REGRESSION
+    task = _core.Task.RANKING if name in OF_QUERIES else _core.Task.REGRESSION
     return Learning(task, 0, values, metrics, for_engine)
 
 
@@ -109,9 +109,9 @@ def settings(params: Mapping[str, Any]) -> dict[str, Any]:
     own = TABLE.defaults | dict(params)
     name = canonical_name(own["objective"])
     is_kept = {
-        "num_class": name in _OF_CLASSES,
+        "num_class": name in OF_CLASSES,
         "sigmoid": name in _WITH_SIGMOID,
-        "reg_sqrt": name in _WITH_ROOTS and own["reg_sqrt"],
+        "reg_sqrt": name in WITH_SQRT and own["reg_sqrt"],
     }
     return {setting: own[setting] for setting, kept in is_kept.items() if kept}
 
@@ -120,16 +120,16 @@ def respond(objective: str | None, settings: Mapping[str, Any], raw_scores: Floa
     name = canonical_name(objective)
     if name in _WITH_SIGMOID and (slope := settings.get("sigmoid", 1)) != 1:
         raw_scores = raw_scores * slope
-    takes_roots = settings.get("reg_sqrt") and name in _WITH_ROOTS
+    takes_roots = settings.get("reg_sqrt") and name in WITH_SQRT
     return through_link("signed_square" if takes_roots else _OBJECTIVES[name][1], raw_scores)
 
 
 def _check_parameters(name: str, own: Mapping[str, Any]) -> None:
-    if name in _OF_CLASSES and own["num_class"] < 2:
+    if name in OF_CLASSES and own["num_class"] < 2:
         raise ValueError(
             f"the objective {name} needs a num_class of at least 2; got {own['num_class']}"
         )
-    if own["num_class"] > 1 and name not in (*_OF_CLASSES, "custom"):
+    if own["num_class"] > 1 and name not in (*OF_CLASSES, "custom"):
         raise ValueError(f"the objective {name} has no use for num_class={own['num_class']}")
     if name in _WITH_SIGMOID and own["is_unbalance"] and abs(own["scale_pos_weight"] - 1) > 1e-6:
         raise ValueError(

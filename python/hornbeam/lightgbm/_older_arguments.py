@@ -10,8 +10,8 @@ from hornbeam.lightgbm._callbacks import (
     record_evaluation,
     reset_parameter,
 )
-from hornbeam.lightgbm._dataset import is_auto
 from hornbeam.lightgbm._early_stopping import early_stopping
+from hornbeam.lightgbm._names import is_auto
 from hornbeam.lightgbm._spellings import value_of
 
 

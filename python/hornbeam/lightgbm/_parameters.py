@@ -32,6 +32,7 @@ _SINGLE_VALUED = frozenset(
     if not isinstance(DEFAULTS[name], list) and name not in ("categorical_feature", "ignore_column")
 )
 _SEEDS = ("seed", "bagging_seed", "feature_fraction_seed", "drop_seed")
+_NETWORK = "network of machines in this drop-in; on a cluster, use hornbeam.dask"
 # Each takes only its default.
 _REFUSED = {
     "linear_tree": "linear trees",
@@ -41,8 +42,8 @@ _REFUSED = {
     "forcedsplits_filename": "forced splits",
     "forcedbins_filename": "forced bins",
     "cegb_penalty_split": "cost-efficient boosting",
-    "num_machines": "training across machines",
-    "machines": "training across machines",
+    "num_machines": _NETWORK,
+    "machines": _NETWORK,
 }
 _REFUSED_WITH_BAGGING = {"bagging_by_query": "sampling by query"}
 _REFUSED_WITH_CONSTRAINTS = {

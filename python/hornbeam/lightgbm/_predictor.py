@@ -10,12 +10,14 @@ from hornbeam import _core
 from hornbeam._answers import Answers, score_shape, sparse_shap_columns
 from hornbeam._arrays import Array, Floats, float_type
 from hornbeam._formats import lightgbm as formats
+from hornbeam._formats.lightgbm.header import feature_names
 from hornbeam._peer_matrix import Matrix
 from hornbeam.compat._matrix_answers import answers_for
 from hornbeam.lightgbm import _data_files, _features, _objectives, _parameters, _spellings
 from hornbeam.lightgbm._dataset import Dataset
 from hornbeam.lightgbm._features import Categories
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
+from hornbeam.lightgbm._names import spelled
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _MOST_DENSE_CELLS = 1 << 22
@@ -40,7 +42,7 @@ class Predictor:
     def __init__(self, model: formats.LightGBMModel) -> None:
         self.model, self.ensemble = model, model.ensemble
         self._columns, self._outputs = self.ensemble.features, self.ensemble.outputs
-        self._names = names_of(model)
+        self._names = feature_names(model)
         nodes = self.ensemble.node_arrays()
         self._categorical = np.unique(nodes["feature"][nodes["categorical"]]).tolist()
         self._reads_in_place = not self._categorical and not model.zero_as_missing
@@ -78,7 +80,7 @@ class Predictor:
         else:
             matrix = _features.read_matrix(data, copy=False)
         if validates and matrix.names is not None:
-            self._check_names(_features.spelled(matrix.names))
+            self._check_names(spelled(matrix.names))
         matrix = _features.aligned(matrix, self._names, categories)
         if matrix.columns != self._columns:
             if not takes_any_width:
@@ -141,8 +143,3 @@ class Predictor:
                 raise LightGBMError(
                     f"column {position} is named {found!r}, where the model has {expected!r}"
                 )
-
-
-def names_of(model: formats.LightGBMModel) -> list[str]:
-    plain = (f"Column_{column}" for column in range(model.ensemble.features))
-    return list(model.feature_names or plain)

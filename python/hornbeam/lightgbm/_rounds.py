@@ -7,16 +7,9 @@ from typing import Any
 from hornbeam.compat._parameter_table import whole
 from hornbeam.lightgbm import _spellings
 from hornbeam.lightgbm._callbacks import Callback, CallbackEnv, EarlyStopException
-from hornbeam.lightgbm._dataset import Dataset
 from hornbeam.lightgbm._early_stopping import EarlyStopping
 from hornbeam.lightgbm._messages import log_warning
 from hornbeam.lightgbm._results import EvalResult
-
-
-def check_dataset(function: str, train_set: object) -> None:
-    if not isinstance(train_set, Dataset):
-        got = type(train_set).__name__
-        raise TypeError(f"the train_set of {function} must be a Dataset; got {got}")
 
 
 def settle(params: dict[str, Any], num_boost_round: int, fobj: Any) -> tuple[dict[str, Any], Any]:

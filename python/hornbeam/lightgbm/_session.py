@@ -70,8 +70,7 @@ class Session:
         self._prepare()
 
     def replace_model(self, model: LightGBMModel) -> None:
-        trees = model.ensemble.rounds * model.ensemble.outputs
-        self._shrinkages = [*model.shrinkages, *[1.0] * (trees - len(model.shrinkages))]
+        self._shrinkages = model.every_shrinkage()
         self._forest.replace_trees(model.ensemble)
         self._empty_rounds, self._model, self._versions = set(), None, None
         self._stalled_plan = None

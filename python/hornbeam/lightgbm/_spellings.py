@@ -4,8 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from hornbeam.lightgbm._messages import engine_errors
-from hornbeam.lightgbm._objectives import canonical_name
+from hornbeam.lightgbm._objectives import OF_CLASSES, OF_QUERIES, canonical_name
 from hornbeam.lightgbm._parameters import SPELLINGS, canonical
+
+_DATASET_PARAMETERS = frozenset(
+    spelling
+    for name in (
+        *("categorical_feature", "use_missing", "zero_as_missing", "linear_tree"),
+        *("max_bin", "max_bin_by_feature", "min_data_in_bin", "forcedbins_filename"),
+        *("bin_construct_sample_cnt", "data_random_seed", "feature_pre_filter"),
+        *("enable_bundle", "is_enable_sparse", "pre_partition", "two_round"),
+        *("header", "label_column", "weight_column", "group_column", "ignore_column"),
+        "precise_float_parser",
+    )
+    for spelling in SPELLINGS[name]
+)
 
 
 def given(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -45,6 +58,11 @@ def overridden(params: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
     return {**kept, **changes}
 
 
+def of_the_data(params: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Those that a Dataset keeps."""
+    return {name: value for name, value in (params or {}).items() if name in _DATASET_PARAMETERS}
+
+
 def objective_name(params: Mapping[str, Any]) -> str | None:
     """None for a custom one."""
     with engine_errors:
@@ -53,8 +71,8 @@ def objective_name(params: Mapping[str, Any]) -> str | None:
 
 
 def ranks(params: Mapping[str, Any]) -> bool:
-    return objective_name(params) in ("lambdarank", "rank_xendcg")
+    return objective_name(params) in OF_QUERIES
 
 
 def is_multiclass(objective: Any) -> bool:
-    return objective_name({"objective": objective}) in ("multiclass", "multiclassova")
+    return objective_name({"objective": objective}) in OF_CLASSES

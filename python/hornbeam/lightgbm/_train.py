@@ -8,7 +8,7 @@ from typing import Any
 from hornbeam.lightgbm import _older_arguments, _rounds
 from hornbeam.lightgbm._booster import Booster
 from hornbeam.lightgbm._callbacks import Callback, History
-from hornbeam.lightgbm._dataset import Dataset
+from hornbeam.lightgbm._dataset import Dataset, check_dataset
 from hornbeam.lightgbm._results import EvalResult
 from hornbeam.lightgbm._session import Metrics, Objective
 
@@ -36,7 +36,7 @@ def train(
 
     Unless `keep_training_booster`, the result ends at its best iteration and holds no data.
     """
-    _rounds.check_dataset("train", train_set)
+    check_dataset("the train_set of train", train_set)
     named_sets = _named(valid_sets, valid_names, train_set)
     reporting = (verbose_eval, early_stopping_rounds, evals_result, learning_rates)
     is_older = _older_arguments.any_given(fobj, feature_name, categorical_feature, *reporting)
@@ -80,8 +80,7 @@ def _named(sets: Any, names: Any, train_set: Dataset) -> list[tuple[str, Dataset
     names = [names] if isinstance(names, str) else () if names is None else names
     named = []
     for index, dataset in enumerate(sets):
-        if not isinstance(dataset, Dataset):
-            raise TypeError(f"valid_sets[{index}] must be a Dataset; got {type(dataset).__name__}")
+        check_dataset(f"valid_sets[{index}]", dataset)
         plain_name = "training" if dataset is train_set else f"valid_{index}"
         named.append((names[index] if index < len(names) else plain_name, dataset))
     return named

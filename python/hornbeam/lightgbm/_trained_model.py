@@ -12,6 +12,7 @@ from hornbeam import _core
 from hornbeam._arrays import Array
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm import LightGBMModel
+from hornbeam._formats.lightgbm.header import feature_names
 from hornbeam.compat._matrix_answers import raw_scores
 from hornbeam.lightgbm import _edits, _inspection, _predictor, _spellings
 from hornbeam.lightgbm._features import Categories
@@ -134,7 +135,7 @@ class TrainedModel(abc.ABC):
         return _inspection.split_histogram(ensemble, feature, bins, xgboost_style)
 
     def feature_name(self) -> list[str]:
-        return _predictor.names_of(self._model())
+        return feature_names(self._model())
 
     def num_feature(self) -> int:
         return self._model().ensemble.features

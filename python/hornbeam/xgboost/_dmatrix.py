@@ -356,3 +356,8 @@ class ExtMemQuantileDMatrix(QuantileDMatrix):
             ref=ref,
             enable_categorical=enable_categorical,
         )
+
+
+def check_matrix(data: Any) -> None:
+    if not isinstance(data, DMatrix):
+        raise TypeError(f"the data must be a DMatrix; got {type(data).__name__}")

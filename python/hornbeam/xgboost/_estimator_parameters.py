@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from hornbeam.compat._parameter_table import drawn_seed
 from hornbeam.xgboost._booster import Function
 from hornbeam.xgboost.callback import TrainingCallback
 
@@ -17,7 +18,6 @@ _NOT_FOR_THE_BOOSTER = frozenset(
         *("missing", "enable_categorical", "feature_types", "feature_weights"),
     }
 )
-_LARGEST_SEED = np.iinfo(np.int32).max
 
 
 class EstimatorParameters(BaseEstimator):  # type: ignore[misc]
@@ -92,10 +92,7 @@ class EstimatorParameters(BaseEstimator):  # type: ignore[misc]
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments, with the extra keywords. A generator gives a new seed."""
         params: dict[str, Any] = super().get_params(deep) | (getattr(self, "kwargs", None) or {})
-        if isinstance(random := params["random_state"], np.random.RandomState):
-            params["random_state"] = random.randint(_LARGEST_SEED)
-        elif isinstance(random, np.random.Generator):
-            params["random_state"] = int(random.integers(_LARGEST_SEED))
+        params["random_state"] = drawn_seed(params["random_state"])
         return params
 
     def get_xgb_params(self) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.compat import _metric_forms as forms
+from hornbeam.compat._parameter_table import LARGEST_COUNT
 from hornbeam.compat._plan import Conversion, Metric
 from hornbeam.compat._rows import Rows
 
 TOP_ROWS = 32
-ALL_ROWS = 2**31 - 2
+ALL_ROWS = LARGEST_COUNT
 
 _LEAST_CHANCE = 1e-16
 _OF_QUERIES = {"ndcg": "ndcg", "map": "map", "pre": "precision"}

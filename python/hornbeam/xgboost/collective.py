@@ -1,4 +1,4 @@
-"""What callbacks ask of XGBoost's workers. hornbeam trains on one machine, so there is one."""
+"""What callbacks ask of XGBoost's workers. The drop-in has only one."""
 
 __all__ = ["communicator_print", "get_rank", "get_world_size", "is_distributed"]
 

@@ -19,7 +19,7 @@ def dump(model: LightGBMModel, importance_type: str = "split") -> dict[str, Any]
         trees.starts[:-1].tolist(),
         np.diff(trees.starts_among(~trees.is_split)).tolist(),
         np.diff(trees.starts_among(trees.has_list)).tolist(),
-        header.shrinkages(model, trees),
+        model.every_shrinkage(),
         strict=True,
     )
     return {

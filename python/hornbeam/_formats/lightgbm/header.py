@@ -58,7 +58,3 @@ def importances(model: LightGBMModel, trees: Trees, kind: str) -> dict[str, int]
     totals = np.bincount(trees.feature[counts], amounts, model.ensemble.features).clip(0, 2**62)
     pairs = zip(feature_names(model), totals.astype(np.int64).tolist(), strict=True)
     return {name: total for name, total in pairs if total}
-
-
-def shrinkages(model: LightGBMModel, trees: Trees) -> list[float]:
-    return [*model.shrinkages, *[1.0] * trees.count][: trees.count]

@@ -28,6 +28,10 @@ class LightGBMModel:
     parameters: Mapping[str, str] = field(default_factory=dict)  # As the file spells them.
     pandas_categorical: list[list[Any]] | None = None
 
+    def every_shrinkage(self) -> list[float]:
+        trees = self.ensemble.rounds * self.ensemble.outputs
+        return [*self.shrinkages, *[1.0] * trees][:trees]
+
     def sliced(self, first_round: int, end_round: int) -> Self:
         whole = self.ensemble
         if (first_round, end_round) == (0, whole.rounds):

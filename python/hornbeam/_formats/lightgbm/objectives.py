@@ -30,7 +30,7 @@ PURPOSES: dict[str | None, Purpose] = {
     "rank_xendcg": _RANKS,
 }
 _OLDER_NAMES = {"xentropy": "cross_entropy", "xentlambda": "cross_entropy_lambda", "custom": None}
-_WITH_SQRT = ("regression", "regression_l1", "fair", "mape", "quantile")
+WITH_SQRT = ("regression", "regression_l1", "fair", "mape", "quantile")
 
 
 def read_objective(line: str, outputs: int) -> tuple[str | None, dict[str, Any]]:
@@ -39,7 +39,7 @@ def read_objective(line: str, outputs: int) -> tuple[str | None, dict[str, Any]]
     if name not in PURPOSES:
         raise ValueError(f"the objective {name!r:.40} is unknown")
     settings: dict[str, Any] = {"num_class": outputs} if outputs > 1 else {}
-    if "sqrt" in words and name in _WITH_SQRT:
+    if "sqrt" in words and name in WITH_SQRT:
         settings["reg_sqrt"] = True
     if PURPOSES[name] is _LABELS:
         texts = [word.removeprefix("sigmoid:") for word in words if word.startswith("sigmoid:")]
@@ -55,6 +55,6 @@ def objective_line(name: str, settings: Mapping[str, Any], outputs: int) -> str:
         words.append(f"num_class:{outputs}")
     if PURPOSES[name] is _LABELS:
         words.append(f"sigmoid:{float(settings.get('sigmoid', 1))!r}".removesuffix(".0"))
-    if settings.get("reg_sqrt") and name in _WITH_SQRT:
+    if settings.get("reg_sqrt") and name in WITH_SQRT:
         words.append("sqrt")
     return " ".join(words)

@@ -87,7 +87,7 @@ def _tree_blocks(model: LightGBMModel, trees: Trees) -> list[str]:
     }
     template = "".join(f"{name}=%s\n" for name in fields) + "%sis_linear=0\nshrinkage=%g\n\n\n"
     bit_sets = _bit_sets(trees, lists, list_starts)
-    rows = zip(*fields.values(), bit_sets, header.shrinkages(model, trees), strict=True)
+    rows = zip(*fields.values(), bit_sets, model.every_shrinkage(), strict=True)
     return [template % row for row in rows]
 
 
