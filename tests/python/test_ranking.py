@@ -89,10 +89,10 @@ def test_queries_may_be_interleaved(ranker):
     assert np.array_equal(ranker().fit(X, Y, qid=QID).predict(X), grouped.predict(X))
 
 
-def test_only_the_order_of_the_ids_matters(ranker):
+def test_the_ids_only_group_the_rows(ranker):
     names = [f"q{query:03}" for query in QID]
     forms = [
-        *(QID, QID.tolist(), 7 * QID - 100, QID / 3, QID.astype("M8[D]"), QID.astype(np.uint8)),
+        *(QID, QID.tolist(), 100 - 7 * QID, QID / 3, QID.astype("M8[D]"), QID.astype(np.uint8)),
         *(names, pd.Series(names), pl.Series(names), [divmod(query, 5) for query in QID]),
     ]
     model = ranker(subsample=0.7, validation_fraction=0.2)
