@@ -18,7 +18,7 @@ from hornbeam._free_memory import free_memory
 
 _LASTING_TEMPORARY_FOLDER = "/var/tmp"
 # Shares of the memory that each use may fill. What is left caches the files.
-_ARRAYS, _CODES, _STATE = 1 / 16, 1 / 4, 2 / 3
+_ARRAYS, _CODES, _STATE = 1 / 16, 1 / 4, 1 / 2
 
 
 def default_folder() -> str:

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <new>
-#include <utility>
 
 #include "base/error.h"
 #include "base/scratch.h"
@@ -26,9 +25,8 @@ void MemoryRelease::operator()(void* memory) const noexcept {
 
 std::unique_ptr<void, MemoryRelease> allocate_memory(size_t bytes) {
   if (bytes < kHugePage) return {::operator new(bytes, kCacheLine), MemoryRelease{bytes}};
-  const Scratch* scratch = current_scratch();
-  if (scratch != nullptr && std::cmp_greater(bytes, scratch->state_ceiling - private_bytes())) {
-    return {map_scratch_file(scratch->folder, bytes), MemoryRelease{bytes}};
+  if (outgrows_memory(static_cast<int64_t>(bytes))) {
+    return {map_scratch_file(current_scratch()->folder, bytes), MemoryRelease{bytes}};
   }
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)

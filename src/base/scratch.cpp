@@ -46,6 +46,15 @@ int open_unnamed(const fs::path& folder) {
   return file;
 }
 
+template <class Allocate>
+auto under_codes_ceiling(Allocate allocate) {
+  if (scratch_in_scope == nullptr) return allocate();
+  Scratch lowered = *scratch_in_scope;
+  lowered.state_ceiling = lowered.codes_ceiling;
+  const ScratchScope scope(&lowered);
+  return allocate();
+}
+
 struct Inputs {
   static Inputs& instance() {
     // Never destroyed: arrays may outlive static destructors.
@@ -72,12 +81,16 @@ ScratchScope::~ScratchScope() { scratch_in_scope = outer_; }
 
 const Scratch* current_scratch() { return scratch_in_scope; }
 
+std::unique_ptr<void, MemoryRelease> allocate_settled(size_t bytes) {
+  return under_codes_ceiling([&] { return allocate_memory(bytes); });
+}
+
 Buffer<uint8_t> allocate_codes(int64_t bytes) {
-  if (scratch_in_scope == nullptr) return Buffer<uint8_t>(bytes);
-  Scratch lowered = *scratch_in_scope;
-  lowered.state_ceiling = lowered.codes_ceiling;
-  const ScratchScope scope(&lowered);
-  return Buffer<uint8_t>(bytes);
+  return under_codes_ceiling([&] { return Buffer<uint8_t>(bytes); });
+}
+
+bool outgrows_memory(int64_t bytes) {
+  return scratch_in_scope != nullptr && private_bytes() + bytes > scratch_in_scope->state_ceiling;
 }
 
 int64_t private_bytes() {

@@ -31,7 +31,11 @@ class ScratchScope {
 const Scratch* current_scratch();
 
 // For bytes that are written once, which the system can drop and read again at little cost.
+std::unique_ptr<void, MemoryRelease> allocate_settled(size_t bytes);
 Buffer<uint8_t> allocate_codes(int64_t bytes);
+
+// Whether so many more bytes would pass the state_ceiling. Never, without a Scratch.
+bool outgrows_memory(int64_t bytes);
 
 // The process's writable memory that no file backs, touched or not. RLIMIT_DATA limits it.
 int64_t private_bytes();

@@ -46,6 +46,8 @@ class Panels {
   // Panels with none of the features are left out.
   std::vector<PanelView> view(std::span<const int32_t> features) const;
 
+  int64_t bytes() const { return codes_.size(); }
+
   // Upper bounds, for any view.
   int64_t histogram_cells() const { return histogram_cells_; }
   int64_t panel_cells() const { return panel_cells_; }

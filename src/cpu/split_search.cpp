@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/scratch.h"
+
 namespace hornbeam::cpu {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr int64_t kWorkWorthSharing = 8000;
 constexpr int64_t kFewestRowsInPart = 1024;
 constexpr int64_t kRowsInClaim = 1024;
 constexpr int kPartialsPerThread = 16;
+constexpr int64_t kMostSweptWords = int64_t{1} << 21;
 
 }  // namespace
 
@@ -87,38 +90,69 @@ void SplitSearch::run(const TreeSearch& tree, const HistogramLayout* layout,
   int64_t work = 0;
   for (const SearchRequest& request : requests) work += work_of(request);
   const int threads = work < kWorkWorthSharing ? 1 : workers.size();
-  plan(requests, threads);
-  const auto run_one = [&](int64_t index, int worker) {
-    Scratch& scratch = scratch_[worker];
-    if (scratch.best.empty()) scratch.best.resize(2 * requests.size());
-    run_task(tasks_[index], requests[tasks_[index].request], worker);
-  };
-  workers.run_if(work >= kWorkWorthSharing, std::ssize(tasks_), run_one);
+  const bool sweeps = requests.size() > 1 && outgrows_memory(panels_.bytes());
+  plan(requests, sweeps ? 1 : threads);
+  for (std::span<Task> left = tasks_; !left.empty();) {
+    const std::span<Task> tasks = sweeps ? sweep(left, requests, workers) : left;
+    workers.run_if(work >= kWorkWorthSharing, std::ssize(tasks), [&](int64_t index, int worker) {
+      Scratch& scratch = scratch_[worker];
+      if (scratch.best.empty()) scratch.best.resize(2 * requests.size());
+      run_task(tasks[index], requests[tasks[index].request], worker);
+    });
+    left = left.subspan(tasks.size());
+  }
   for (Scratch& scratch : scratch_) {
     consider(scratch.best, requests);
     scratch.best.clear();
   }
 }
 
+Buffer<int64_t> SplitSearch::empty_tally() const {
+  Buffer<int64_t> tally((panels_.tally_cells() + kCellGroup + kSpareCells) * kWideWords);
+  std::ranges::fill(tally.span(), 0);
+  return tally;
+}
+
+// A node's rows touch nearly every page of a panel. If those come from a disk, the nodes must share
+// one pass over them. Tallies as many of the tasks as there is room for, and returns those.
+std::span<SplitSearch::Task> SplitSearch::sweep(std::span<Task> tasks,
+                                                std::span<const SearchRequest> requests,
+                                                Workers& workers) {
+  const int64_t room = kMostSweptWords / (panels_.tally_cells() * kWideWords);
+  tasks = tasks.first(std::min(std::ssize(tasks), std::max<int64_t>(room, workers.size())));
+  while (swept_.size() < tasks.size()) swept_.push_back(empty_tally());
+  for (size_t index = 0; index < tasks.size(); ++index) tasks[index].swept = swept_[index].data();
+  for (int64_t shard = 0; shard < rows_.shards().count(); ++shard) {
+    workers.run(std::ssize(tasks), [&](int64_t index, int worker) {
+      const SearchMeter::Task timed(meter_, worker);
+      const Task& task = tasks[index];
+      RowTally tally(views_[task.panel], cells_.cells(), cells_.is_wide(), task.swept);
+      tally.add(rows_.shard(shard).listed(requests[task.request].node));
+      tally.finish();
+    });
+  }
+  return tasks;
+}
+
 void SplitSearch::run_task(const Task& task, const SearchRequest& request, int worker) {
   Scratch& scratch = scratch_[worker];
   if (scratch.tally.empty()) {
     scratch.histogram = Buffer<int64_t>(panels_.panel_cells() * kWideWords);
-    scratch.tally =
-        Buffer<int64_t>((panels_.tally_cells() + kCellGroup + kSpareCells) * kWideWords);
-    std::ranges::fill(scratch.tally.span(), 0);
+    scratch.tally = empty_tally();
   }
   const PanelView& view = views_[task.panel];
   SearchMeter::Task timed(meter_, worker);
   int64_t* kept = panel_cells(request.histogram, view);
   int64_t* histogram = kept == nullptr ? scratch.histogram.data() : kept;
-  if (task.parts == 1) {
+  if (task.swept != nullptr) {
+    cumulate(view, task.swept, histogram);
+  } else if (task.parts == 1) {
     RowTally tally(view, cells_.cells(), cells_.is_wide(), scratch.tally.data());
     for (int64_t shard = 0; shard < rows_.shards().count(); ++shard) {
       tally.add(rows_.shard(shard).listed(request.node));
     }
     tally.finish();
-    cumulate(view, scratch, histogram);
+    cumulate(view, scratch.tally.data(), histogram);
   } else {
     histogram = build_part(task, request, scratch);
     if (histogram == nullptr) return;
@@ -141,7 +175,7 @@ int64_t* SplitSearch::build_part(const Task& task, const SearchRequest& request,
   own.has_rows = tally.finish();
   if (own.has_rows) {
     if (own.histogram.empty()) own.histogram = Buffer<int64_t>(panels_.panel_cells() * kWideWords);
-    cumulate(view, scratch, own.histogram.data());
+    cumulate(view, scratch.tally.data(), own.histogram.data());
   }
   if (partials[0].unfinished.fetch_sub(1, std::memory_order_acq_rel) != 1) return nullptr;
   int64_t* sum = nullptr;
@@ -179,8 +213,7 @@ void SplitSearch::tally_claims(const Task& task, int32_t owner, int32_t node, Ro
   }
 }
 
-void SplitSearch::cumulate(const PanelView& view, Scratch& scratch, int64_t* histogram) const {
-  int64_t* tally = scratch.tally.data();
+void SplitSearch::cumulate(const PanelView& view, int64_t* tally, int64_t* histogram) const {
   kernels_.cumulate(view.digits.data(), static_cast<int32_t>(view.digits.size()),
                     view.features.data(), cells_.is_wide(), tally,
                     tally + (panels_.tally_cells() + kCellGroup) * words(), histogram);

@@ -35,6 +35,7 @@ class SplitSearch {
     int32_t part = 0;
     int32_t parts = 1;
     int32_t first_partial = 0;  // Where the parts of one request and panel meet.
+    int64_t* swept = nullptr;   // Its tally, if a sweep has made that already.
   };
   // A part owns every parts-th shard, but helps with the others' rows once its own are claimed.
   struct alignas(128) Partial {
@@ -55,10 +56,13 @@ class SplitSearch {
   }
   int64_t work_of(const SearchRequest& request) const;
   void plan(std::span<const SearchRequest> requests, int threads);
+  Buffer<int64_t> empty_tally() const;
+  std::span<Task> sweep(std::span<Task> tasks, std::span<const SearchRequest> requests,
+                        Workers& workers);
   void run_task(const Task& task, const SearchRequest& request, int worker);
   int64_t* build_part(const Task& task, const SearchRequest& request, Scratch& scratch);
   void tally_claims(const Task& task, int32_t owner, int32_t node, RowTally& tally);
-  void cumulate(const PanelView& view, Scratch& scratch, int64_t* histogram) const;
+  void cumulate(const PanelView& view, int64_t* tally, int64_t* histogram) const;
   void lay_out(const PanelView& view, const int64_t* histogram, int64_t* laid_out) const;
   void scan(const Task& task, const SearchRequest& request, Scratch& scratch,
             const int64_t* histogram);
@@ -78,6 +82,7 @@ class SplitSearch {
   std::vector<Partial> partials_;
   std::vector<int32_t> order_;
   std::vector<Task> tasks_;
+  std::vector<Buffer<int64_t>> swept_;  // Zero between sweeps.
 };
 
 }  // namespace hornbeam::cpu

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/row_vector.h"
 #include "train/row_sums.h"
 #include "train/units.h"
 #include "train/weights.h"
@@ -29,8 +30,8 @@ struct Weighed {
 };
 
 template <class Value>
-std::vector<Weighed> weigh(int64_t rows, const Weights& weights, Value value) {
-  std::vector<Weighed> items;
+RowVector<Weighed> weigh(int64_t rows, const Weights& weights, Value value) {
+  RowVector<Weighed> items;
   items.reserve(rows);
   for (int64_t row = 0; row < rows; ++row) {
     const auto quanta = static_cast<int64_t>(weights[row] * 0x1p32);

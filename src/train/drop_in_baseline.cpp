@@ -91,7 +91,7 @@ class Rules {
     Numbers found;
     for (int32_t output = 0; output < loss_.outputs; ++output) {
       const auto targets = targets_of(output);
-      std::vector<Weighed> items;
+      RowVector<Weighed> items;
       for (int64_t row = 0; row < set_.table.rows; ++row) {
         const int64_t weight = quantile_weight(loss_, weights_[row], targets[row], TreeScale{});
         if (weight > 0) items.push_back({targets[row] + 0.0, weight});
@@ -111,8 +111,8 @@ class Rules {
   }
 
  private:
-  static double interpolate(const std::vector<Weighed>& items, const Interpolation& quantile) {
-    std::vector<Weighed> spare = items;
+  static double interpolate(const RowVector<Weighed>& items, const Interpolation& quantile) {
+    RowVector<Weighed> spare = items;
     Neighbourhood near{value_reaching(spare, quantile.goal(), {}), -kMaxTarget};
     for (const Weighed& item : items) {
       if (item.value == near.value && near.first_weight == 0) near.first_weight = item.weight;

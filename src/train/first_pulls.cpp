@@ -67,7 +67,7 @@ std::vector<FirstPulls> first_pulls(const LabelledTable& set, const Weights& wei
     place[outputs[index]] = index * rows;
   Loss loss = baseline.loss;
   loss.levels = baseline.levels.data();
-  std::vector<GradientPair> pairs(rows * outputs.size());
+  RowVector<GradientPair> pairs(rows * outputs.size());
   with_formula(loss.objective, [&]<class Own>(Own /*formula*/) {
     // A ranker's categories go by their mean relevance.
     using Plain = std::conditional_t<std::is_same_v<Own, Supplied>, SquaredError, Own>;

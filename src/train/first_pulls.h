@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/row_vector.h"
 #include "math/fixed_point.h"
 #include "train/targets.h"
 
@@ -9,7 +10,7 @@ namespace hornbeam {
 
 // One output's derivatives before the first tree, in quanta whose sums cannot overflow.
 struct FirstPulls {
-  std::vector<Sums> rows;
+  RowVector<Sums> rows;
   Sums total;
   double noise = 0;  // The variance of a sum of gradients, for each unit of its hessian.
 };

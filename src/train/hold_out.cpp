@@ -13,8 +13,8 @@ namespace {
 
 // `values` is whole columns of `all_rows`.
 template <class T>
-std::vector<T> pick(std::span<const T> values, int64_t all_rows, std::span<const uint32_t> rows) {
-  std::vector<T> picked;
+RowVector<T> pick(std::span<const T> values, int64_t all_rows, std::span<const uint32_t> rows) {
+  RowVector<T> picked;
   if (values.empty()) return picked;
   picked.reserve(values.size() / all_rows * rows.size());
   for (int64_t first = 0; first < std::ssize(values); first += all_rows) {
@@ -118,7 +118,7 @@ std::vector<uint64_t> fold_draws(const Leaders& leaders, const FoldChoice& choic
 
 }  // namespace
 
-Subset::Subset(const LabelledTable& set, std::vector<uint32_t> rows)
+Subset::Subset(const LabelledTable& set, RowVector<uint32_t> rows)
     : rows_(std::move(rows)),
       numbers_(pick(set.row_numbers.listed, set.table.rows, rows_)),
       targets_(pick(set.targets, set.table.rows, rows_)),
@@ -142,7 +142,7 @@ Column Subset::select(const Column& column, int64_t all_rows) {
   if (!column.sparse) {
     selected.selection = rows_.data();
     if (column.selection == nullptr) return selected;
-    std::vector<uint32_t>& narrowed = selections_[column.selection];
+    RowVector<uint32_t>& narrowed = selections_[column.selection];
     if (narrowed.empty()) narrowed = pick(std::span(column.selection, all_rows), all_rows, rows_);
     selected.selection = narrowed.data();
     return selected;
@@ -152,7 +152,7 @@ Column Subset::select(const Column& column, int64_t all_rows) {
     for (int32_t number = 0; number < std::ssize(rows_); ++number)
       new_numbers_[rows_[number]] = number;
   }
-  std::vector<int32_t>& rows = stored_rows_.emplace_back();
+  RowVector<int32_t>& rows = stored_rows_.emplace_back();
   std::vector<uint32_t> places;
   for (uint32_t place = 0; place < column.stored_rows.size(); ++place) {
     const int32_t number = new_numbers_[column.stored_rows[place]];
@@ -160,7 +160,7 @@ Column Subset::select(const Column& column, int64_t all_rows) {
     rows.push_back(number);
     places.push_back(place);
   }
-  std::vector<double>& values = stored_values_.emplace_back(places.size());
+  RowVector<double>& values = stored_values_.emplace_back(places.size());
   column.stored_values().read_rows(places, values.data());
   selected.data = reinterpret_cast<const std::byte*>(values.data());
   selected.stride = sizeof(double);
@@ -176,6 +176,7 @@ Division divide_rows(const LabelledTable& set, const Goal& goal, const FoldChoic
   const Leaders leaders(set, goal, originals, cluster);
   const std::vector<uint64_t> draws = fold_draws(leaders, choice, key, cluster);
   Division division;
+  division.kept.reserve(set.table.rows);
   for (uint32_t row = 0; row < set.table.rows; ++row) {
     if (set.weight(row) == 0) continue;
     const uint32_t draw = random_bits(key, leaders.of(row));

@@ -3,9 +3,9 @@
 
 #include <deque>
 #include <map>
-#include <vector>
 
 #include "base/cluster.h"
+#include "base/row_vector.h"
 #include "train/labelled_table.h"
 #include "train/repeated_rows.h"
 
@@ -14,7 +14,7 @@ namespace hornbeam {
 // Some of a set's rows. The set's memory outlives it.
 class Subset {
  public:
-  Subset(const LabelledTable& set, std::vector<uint32_t> rows);
+  Subset(const LabelledTable& set, RowVector<uint32_t> rows);
   Subset(const Subset&) = delete;
   Subset& operator=(const Subset&) = delete;
 
@@ -23,22 +23,22 @@ class Subset {
  private:
   Column select(const Column& column, int64_t all_rows);
 
-  std::vector<uint32_t> rows_;
-  std::vector<uint32_t> numbers_;  // Empty if they are the rows themselves.
-  std::vector<double> targets_;
-  std::vector<double> weights_;
-  std::vector<double> margins_;
-  std::vector<int64_t> queries_;
-  std::map<const uint32_t*, std::vector<uint32_t>> selections_;  // By the one that they narrow.
-  std::vector<int32_t> new_numbers_;                             // Negative for rows left out.
-  std::deque<std::vector<int32_t>> stored_rows_;
-  std::deque<std::vector<double>> stored_values_;
+  RowVector<uint32_t> rows_;
+  RowVector<uint32_t> numbers_;  // Empty if they are the rows themselves.
+  RowVector<double> targets_;
+  RowVector<double> weights_;
+  RowVector<double> margins_;
+  RowVector<int64_t> queries_;
+  std::map<const uint32_t*, RowVector<uint32_t>> selections_;  // By the one that they narrow.
+  RowVector<int32_t> new_numbers_;                             // Negative for rows left out.
+  std::deque<RowVector<int32_t>> stored_rows_;
+  std::deque<RowVector<double>> stored_values_;
   LabelledTable set_;
 };
 
 struct Division {
-  std::vector<uint32_t> kept;
-  std::vector<uint32_t> held_out;
+  RowVector<uint32_t> kept;
+  RowVector<uint32_t> held_out;
 };
 
 struct FoldChoice {

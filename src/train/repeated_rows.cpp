@@ -14,6 +14,8 @@ namespace {
 // With fewer distinct rows, new data will be made of the same ones.
 constexpr int64_t kFewestOriginals = 200;
 constexpr int64_t kCopiesPerConflict = 100;
+constexpr size_t kRowsPerShare = size_t{1} << 20;
+constexpr size_t kMostShares = 16;
 
 // A row's hash is the sum of these, to which zeros add nothing, whether stored or not.
 uint64_t cell_hash(int64_t column, double value) {
@@ -21,9 +23,9 @@ uint64_t cell_hash(int64_t column, double value) {
   return value == 0 ? 0 : scramble(bits + 0x9e3779b97f4a7c15 * (column + 1));
 }
 
-std::vector<uint64_t> hash_rows(const Table& table, Workers& workers) {
+RowVector<uint64_t> hash_rows(const Table& table, Workers& workers) {
   constexpr int64_t kTile = 1024;
-  std::vector<uint64_t> hashes(table.rows);
+  RowVector<uint64_t> hashes(table.rows);
   std::vector<int32_t> dense;
   std::vector<double> stored;
   for (int32_t index = 0; index < table.features(); ++index) {
@@ -49,26 +51,55 @@ std::vector<uint64_t> hash_rows(const Table& table, Workers& workers) {
   return hashes;
 }
 
+// The first row that was seen with each hash.
+class FirstRows {
+ public:
+  explicit FirstRows(size_t most) : slots_(most + most / 2 + 1) {}
+
+  uint32_t find_or_add(uint64_t hash, uint32_t row) {
+    size_t slot = (hash & UINT32_MAX) * slots_.size() >> 32;
+    while (slots_[slot].row != kFree && slots_[slot].hash != hash) {
+      if (++slot == slots_.size()) slot = 0;
+    }
+    if (slots_[slot].row == kFree) slots_[slot] = {hash, row};
+    return slots_[slot].row;
+  }
+
+ private:
+  static constexpr uint32_t kFree = UINT32_MAX;
+  struct Slot {
+    uint64_t hash = 0;
+    uint32_t row = kFree;
+  };
+  std::vector<Slot> slots_;
+};
+
 // For each of these rows that counts, the first with its hash. Nothing if they are not copies.
 template <class Hash, class Target, class Counts>
-std::optional<std::vector<uint32_t>> match_rows(size_t rows, Hash hash, Target target,
-                                                Counts counts, const Cluster& cluster) {
-  constexpr uint32_t kFree = UINT32_MAX;
-  std::vector<uint32_t> slots(std::bit_ceil(2 * rows), kFree);
-  std::vector<uint32_t> firsts(rows);
+std::optional<RowVector<uint32_t>> match_rows(size_t rows, Hash hash, Target target, Counts counts,
+                                              const Cluster& cluster) {
+  // Only the table is read at random. Each share of the hashes has it in turn, so it stays small.
+  const size_t shares = std::clamp<size_t>(rows / kRowsPerShare, 1, kMostShares);
+  const auto share_of = [&](uint32_t row) { return (hash(row) >> 48) * shares >> 16; };
+  std::vector<size_t> sizes(shares);
+  RowVector<uint32_t> firsts;
+  firsts.reserve(rows);
+  for (uint32_t row = 0; row < rows; ++row) {
+    firsts.push_back(row);
+    ++sizes[share_of(row)];
+  }
   std::array<int64_t, 3> totals{};
   auto& [distinct, copies, conflicts] = totals;
-  for (uint32_t row = 0; row < rows; ++row) {
-    firsts[row] = row;
-    if (!counts(row)) continue;
-    size_t slot = hash(row) & (slots.size() - 1);
-    while (slots[slot] != kFree && hash(slots[slot]) != hash(row)) {
-      slot = (slot + 1) & (slots.size() - 1);
+  for (size_t share = 0; share < shares; ++share) {
+    FirstRows table(sizes[share]);
+    for (uint32_t row = 0; row < rows; ++row) {
+      if (share_of(row) != share || !counts(row)) continue;
+      const uint32_t first = table.find_or_add(hash(row), row);
+      ++(first == row ? distinct : copies);
+      if (first == row) continue;
+      firsts[row] = first;
+      conflicts += target(row) != target(first) ? 1 : 0;
     }
-    if (slots[slot] == kFree) slots[slot] = row;
-    firsts[row] = slots[slot];
-    ++(firsts[row] == row ? distinct : copies);
-    conflicts += target(row) != target(firsts[row]) ? 1 : 0;
   }
   cluster.sum(totals);
   if (distinct < kFewestOriginals || conflicts * kCopiesPerConflict >= copies) return {};
@@ -120,7 +151,7 @@ Originals find_in_cluster(const LabelledTable& set, std::span<const uint64_t> ha
 }  // namespace
 
 Originals find_originals(const LabelledTable& set, Workers& workers) {
-  const std::vector<uint64_t> hashes = hash_rows(set.table, workers);
+  const RowVector<uint64_t> hashes = hash_rows(set.table, workers);
   if (!workers.cluster().is_alone()) return find_in_cluster(set, hashes, workers.cluster());
   const auto firsts = match_rows(
       hashes.size(), [&](uint32_t row) { return hashes[row]; },

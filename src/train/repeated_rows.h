@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "base/row_vector.h"
 #include "base/workers.h"
 #include "train/labelled_table.h"
 
@@ -9,8 +8,8 @@ namespace hornbeam {
 
 // By row.
 struct Originals {
-  std::vector<uint32_t> numbers;
-  std::vector<double> targets;  // Of the first column.
+  RowVector<uint32_t> numbers;
+  RowVector<double> targets;  // Of the first column.
 };
 
 // For each row, the first with the same features, if the set seems to hold copies of rows, as after

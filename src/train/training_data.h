@@ -46,8 +46,8 @@ class Arrangement {
   std::vector<LabelledTable> sets_;
   Params params_;
   bool has_outside_objective_;
-  std::vector<double> class_weighted_;
-  std::vector<double> half_weighted_;
+  RowVector<double> class_weighted_;
+  RowVector<double> half_weighted_;
   LabelledTable judged_;  // The training set, as a pilot measures it.
   std::optional<size_t> unseen_given_set_;
   std::deque<Subset> subsets_;

@@ -34,7 +34,7 @@ Weights normalise_weights(const LabelledTable& set, Workers& workers) {
 }
 
 double light_weight(std::span<const double> weights, const Cluster& cluster) {
-  std::vector<Weighed> positive;
+  RowVector<Weighed> positive;
   positive.reserve(weights.size());
   for (const double weight : weights) {
     if (weight > 0) positive.push_back({weight, 1});
@@ -60,8 +60,8 @@ std::vector<double> class_shares(std::span<const double> targets, const Weights&
   return shares;
 }
 
-std::vector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
-                                  const ClassWeights& class_weights, Workers& workers) {
+RowVector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
+                                const ClassWeights& class_weights, Workers& workers) {
   const auto is_soft = [](double target) { return target != static_cast<int32_t>(target); };
   if (goal.task != Task::kClassification || set.target_columns > 1 ||
       std::ranges::any_of(set.targets, is_soft)) {
@@ -76,7 +76,7 @@ std::vector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
     refuse("class_weight has ", factors.size(), " weights, but there are ", goal.classes,
            " classes");
   }
-  std::vector<double> weights(set.table.rows);
+  RowVector<double> weights(set.table.rows);
   for (int64_t row = 0; row < set.table.rows; ++row) {
     weights[row] = set.weight(row) * factors[static_cast<size_t>(set.targets[row])];
   }

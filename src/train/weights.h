@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/row_vector.h"
 #include "base/workers.h"
 #include "params/params.h"
 #include "train/labelled_table.h"
@@ -27,7 +28,7 @@ std::vector<double> class_shares(std::span<const double> targets, const Weights&
                                  int32_t classes, Workers& workers);
 
 // The set's weights times those of its classes, which have some.
-std::vector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
-                                  const ClassWeights& class_weights, Workers& workers);
+RowVector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
+                                const ClassWeights& class_weights, Workers& workers);
 
 }  // namespace hornbeam

@@ -286,6 +286,8 @@ def dated(*cells):
         (["Thursday, February 1, 2024", "2024-01-31 3:30PM"], {}),
         (["2024-02-01 01:00:00 +0100", "2024-01-31 15:30:00 UTC"], {}),
         (["02/01/2024", "2024-01-31T15:30"], {"dates": "month-first"}),
+        (["24/02/01", "24-01-31 15:30"], {"dates": "year-first"}),
+        (["01/02/24", "31/01/24 15:30"], {}),
     ],
 )
 def test_dates_in_any_spelling(read, cells, hints):
@@ -298,6 +300,7 @@ def test_dates_in_any_spelling(read, cells, hints):
     ("cells", "hints", "words"),
     [
         (["01/02/2024", "03/04/2024"], {}, "--dates day-first"),
+        (["24/03/15", "24/03/16"], {}, "day or the year: pass --dates day-first or --dates year"),
         (["31/01/2024", "01/31/2024"], {}, "not all are day-first or all month-first"),
         (["31/01/2024"], {"dates": "month-first"}, "not all are month-first"),
     ],
@@ -305,6 +308,14 @@ def test_dates_in_any_spelling(read, cells, hints):
 def test_dates_that_may_be_read_in_two_ways_or_none(read, cells, hints, words):
     with pytest.raises(ValueError, match=words):
         read(dated(*cells), **hints)
+
+
+def test_the_place_of_a_short_year_is_proved_or_noted(read):
+    proved = read(dated("24/03/15", "99/03/15"))
+    seconds = np.array(["2024-03-15", "1999-03-15"], "M8[s]").astype(float)
+    np.testing.assert_equal(proved.columns[0].values[:2], seconds)
+    assert (proved.conventions.dates, proved.notes) == ("year-first", [])
+    assert "with the year last" in read(dated("24/03/15", "02/04/15")).notes[0]
 
 
 def test_versions_are_not_dates(read):

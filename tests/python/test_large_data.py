@@ -5,6 +5,7 @@ import itertools
 import os
 import pickle
 import re
+import time
 from pathlib import Path
 
 import numpy as np
@@ -235,19 +236,32 @@ def test_bins_and_scores_are_in_unnamed_files_for_that_fit_only(tmp_path, regres
     def look(progress):
         seen.append(sum(size for size, _ in mapped_files(tmp_path)))
         assert not os.listdir(tmp_path)
+        time.sleep(0.06)  # Pages are released 20 times a second.
 
     dataset = Dataset.from_batches([(X, y)], folder=tmp_path, memory=0)
     look(None)
     stored = seen.pop()
     model = regressor(n_jobs=2, device="cpu").fit(dataset, callbacks=look)
     assert seen.pop() >= stored + 2 * X.size + 16 * len(X)  # Bins, panels, scores and derivatives.
-    columns = [
-        resident for size, resident in mapped_files(tmp_path) if size % X[:, 0].nbytes < 4096
-    ]
-    assert len(columns) == 17
+    # The 16 columns and y, whose room was doubled for batches that never came.
+    raw = [resident for size, resident in mapped_files(tmp_path) if size // y.nbytes == 2]
+    assert len(raw) >= 17
+    assert sorted(raw)[15] == 0
     del dataset
     assert saved_bytes(regressor(n_jobs=2).fit(X, y, callbacks=look)) == saved_bytes(model)
     assert seen.pop() == 0
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"max_depth": 12}, {"max_leaves": 40, "max_bin": 5000, "subsample": 0.6}, {"n_jobs": 1}],
+)
+def test_nodes_that_share_a_pass_over_the_disk_get_the_same_histograms(regressor, parameters):
+    random = np.random.default_rng(0)
+    X = random.random((20_000, 40))
+    y = X.sum(axis=1) + random.standard_cauchy(len(X))
+    estimator = regressor(**{"n_jobs": 3, "max_depth": 7, "n_estimators": 2} | parameters)
+    assert_same_fit(estimator, Dataset.from_batches([(X, y)], memory=0), X, y)
 
 
 @pytest.mark.parametrize("most_bytes", [100_000, 1_900_000], ids=["storing", "fitting"])

@@ -36,7 +36,7 @@ def connect(folder: Path, threads: int | None = None) -> duckdb.DuckDBPyConnecti
 
 
 def bound_memory(database: duckdb.DuckDBPyConnection, columns: int, is_whole: bool) -> None:
-    """To a third of what is free for a table that is read whole, and else to what its threads need."""
+    """To a third of what is free if the table is read whole, or else to what its threads need."""
     ((available,),) = database.execute("SELECT current_setting('threads')").fetchall()
     share, needed = free_memory() // 3 >> 20, _THREAD_MEGABYTES + _COLUMN_MEGABYTES * columns
     threads = max(1, min(available, share // needed, available if is_whole else _MOST_THREADS))
