@@ -26,7 +26,9 @@ void MemoryRelease::operator()(void* memory) const noexcept {
 std::unique_ptr<void, MemoryRelease> allocate_memory(size_t bytes) {
   if (bytes < kHugePage) return {::operator new(bytes, kCacheLine), MemoryRelease{bytes}};
   if (outgrows_memory(static_cast<int64_t>(bytes))) {
-    return {map_scratch_file(current_scratch()->folder, bytes), MemoryRelease{bytes}};
+    void* mapped = map_scratch_file(current_scratch()->folder, bytes);
+    if (current_scratch()->has_huge_pages) madvise(mapped, bytes, MADV_HUGEPAGE);
+    return {mapped, MemoryRelease{bytes}};
   }
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)

@@ -22,6 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::milliseconds kReleasePeriod{50};
+// Huge pages halve the cost of reading, but many half-filled ones are written out again and again.
+constexpr int64_t kMostRunsOfHugePages = 16;
 
 thread_local const Scratch* scratch_in_scope = nullptr;
 
@@ -47,10 +49,11 @@ int open_unnamed(const fs::path& folder) {
 }
 
 template <class Allocate>
-auto under_codes_ceiling(Allocate allocate) {
+auto under_codes_ceiling(int64_t runs, Allocate allocate) {
   if (scratch_in_scope == nullptr) return allocate();
   Scratch lowered = *scratch_in_scope;
   lowered.state_ceiling = lowered.codes_ceiling;
+  lowered.has_huge_pages = runs <= kMostRunsOfHugePages;
   const ScratchScope scope(&lowered);
   return allocate();
 }
@@ -82,11 +85,11 @@ ScratchScope::~ScratchScope() { scratch_in_scope = outer_; }
 const Scratch* current_scratch() { return scratch_in_scope; }
 
 std::unique_ptr<void, MemoryRelease> allocate_settled(size_t bytes) {
-  return under_codes_ceiling([&] { return allocate_memory(bytes); });
+  return under_codes_ceiling(1, [&] { return allocate_memory(bytes); });
 }
 
-Buffer<uint8_t> allocate_codes(int64_t bytes) {
-  return under_codes_ceiling([&] { return Buffer<uint8_t>(bytes); });
+Buffer<uint8_t> allocate_codes(int64_t bytes, int64_t runs) {
+  return under_codes_ceiling(runs, [&] { return Buffer<uint8_t>(bytes); });
 }
 
 bool outgrows_memory(int64_t bytes) {

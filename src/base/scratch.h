@@ -13,6 +13,7 @@ struct Scratch {
   std::filesystem::path folder;
   int64_t state_ceiling = 0;  // For what each round rewrites, and a disk would slow most.
   int64_t codes_ceiling = 0;  // For what is written once.
+  bool has_huge_pages = true;  // In the files.
 };
 
 // While it lives, the Buffers of this thread and of its Workers follow `scratch`, which may be
@@ -32,7 +33,8 @@ const Scratch* current_scratch();
 
 // For bytes that are written once, which the system can drop and read again at little cost.
 std::unique_ptr<void, MemoryRelease> allocate_settled(size_t bytes);
-Buffer<uint8_t> allocate_codes(int64_t bytes);
+// `runs` counts the parts that are filled side by side.
+Buffer<uint8_t> allocate_codes(int64_t bytes, int64_t runs);
 
 // Whether so many more bytes would pass the state_ceiling. Never, without a Scratch.
 bool outgrows_memory(int64_t bytes);

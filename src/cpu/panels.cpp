@@ -76,7 +76,7 @@ Panels::Panels(const BinnedMatrix& bins, std::vector<Bundle> bundles, int least_
   }
 
   constexpr int64_t kRowsPerTask = 8192;
-  codes_ = allocate_codes(bytes);
+  codes_ = allocate_codes(bytes, count);
   const int64_t ranges = divide_up(bins.padded_rows, kRowsPerTask);
   workers.run(ranges * count, [&](int64_t task, int) {
     const int64_t begin = task / count * kRowsPerTask;
