@@ -11,6 +11,7 @@ import argparse
 import hashlib
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -78,6 +79,8 @@ ENTRANTS = {
 class Outcome(NamedTuple):
     status: int
     seconds: float
+    cpu_seconds: float
+    read: int  # From the disk.
     resident: int  # At its peak, with the pages of files that were mapped.
     anonymous: int  # The most that was seen of what the system could not have taken back.
 
@@ -119,6 +122,7 @@ def measure(source: str, group: Path | None) -> Outcome:
     command = [sys.executable, "-W", "ignore", "-c", source]
     if group:
         command = ["sh", "-c", 'echo $$ >"$0" && exec "$@"', str(group / "cgroup.procs"), *command]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     began, peaks = time.perf_counter(), {"VmHWM": 0, "RssAnon": 0}
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
         try:
@@ -130,7 +134,10 @@ def measure(source: str, group: Path | None) -> Outcome:
                     child.wait(0.02)
         finally:
             child.kill()
-    return Outcome(child.returncode, time.perf_counter() - began, *peaks.values())
+    seconds, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+    used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    read = 512 * (after.ru_inblock - before.ru_inblock)
+    return Outcome(child.returncode, seconds, used, read, *peaks.values())
 
 
 def compare(options: argparse.Namespace, data: Path) -> bool:
@@ -139,8 +146,9 @@ def compare(options: argparse.Namespace, data: Path) -> bool:
         parameters |= {"n_estimators": options.trees, "max_depth": 6, "learning_rate": 0.1}
     models: dict[str, set[bytes]] = {}
     is_sound = True
-    print("| entrant | cap, MiB | seconds | peak resident, MiB | of which not files |")
-    print("|---|--:|--:|--:|--:|")
+    print("Sizes are in MiB.\n")
+    print("| entrant | cap | seconds | CPU seconds | read | peak resident | of which not files |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name in options.entrants:
         label, template, family = ENTRANTS[name]
         caps = [None] * options.uncapped + [options.cap_mib] * bool(options.cap_mib)
@@ -162,8 +170,9 @@ def compare(options: argparse.Namespace, data: Path) -> bool:
                     )
             is_sound &= not (family and outcome.status)
             seconds = f"failed ({outcome.status})" if outcome.status else f"{outcome.seconds:.1f}"
-            sizes = " | ".join(f"{size // _MEBIBYTE:,}" for size in outcome[2:])
-            print(f"| {label} | {cap or 'none'} | {seconds} | {sizes} |", flush=True)
+            sizes = " | ".join(f"{size // _MEBIBYTE:,}" for size in outcome[3:])
+            times = f"{seconds} | {outcome.cpu_seconds:.1f}"
+            print(f"| {label} | {cap or 'none'} | {times} | {sizes} |", flush=True)
     are_same = all(len(found) == 1 for found in models.values())
     print(f"\nhornbeam's models are {'the same' if are_same else 'DIFFERENT'}.")
     return is_sound and are_same

@@ -69,6 +69,10 @@ def read_batches(
         hints.overflow.begin()
 
 
+def each_file(paths: Sequence[Path]) -> list[Path]:
+    return [file.path for file in list_files(paths)]
+
+
 @contextmanager
 def _plain_errors(path: str, plains: dict[Path, ListedFile], hints: Hints) -> Iterator[None]:
     folder = min(plains).parent

@@ -49,6 +49,7 @@ class Parquet(Source):
         self.types = ["double" if kind == _NULL else kind for kind in self._types.values()]
         runs = itertools.groupby(shapes, shapes.__getitem__)
         database.execute(f"SET max_expression_depth = {1000 + len(files)}")
+        database.execute("SET disable_parquet_prefetching = true")  # It holds whole row groups.
         self.query = " UNION ALL ".join(self._select(shape, list(run)) for shape, run in runs)
 
     def _add_types(self, types: dict[str, str], path: Path) -> None:

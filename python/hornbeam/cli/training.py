@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 import hornbeam
+from hornbeam._data_files.files import each_file
 from hornbeam._data_files.overflow import Overflow
 from hornbeam._data_files.table import Table, describe_paths, find_column, list_names
-from hornbeam._file_lists import list_files
 from hornbeam.cli import models
 from hornbeam.cli.arguments import refuse_flags
 from hornbeam.cli.errors import CommandError
@@ -99,8 +99,8 @@ class Training:
         options = self._options
         checkpoint = self._parameters.get("checkpoint_path")
         outputs = [options.output, options.plot, checkpoint and Path(checkpoint)]
-        data = list_files(filter(None, [*self._paths, options.valid]))
-        check_outputs(outputs, inputs=[*(file.path for file in data), options.init_model])
+        data = each_file([path for path in (*self._paths, options.valid) if path])
+        check_outputs(outputs, inputs=[*data, options.init_model])
         if options.output.suffix.lower() in _DATA_SUFFIXES:
             raise CommandError(f"--output is where the model goes, and {options.output} names data")
         if options.plot:
