@@ -1,4 +1,4 @@
-"""Prints python/hornbeam/_signatures.pyi from the parameter table of the installed package."""
+"""Prints _signatures.pyi from the parameter table of the installed package."""
 
 from collections.abc import Iterable
 
