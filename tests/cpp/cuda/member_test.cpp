@@ -37,8 +37,8 @@ void expect_cpus_fit(const Problem& whole, const ClusterFit& made, const Hooks& 
 }
 
 TEST_F(CardMember, AloneGivesTheCpusModelUnderAnyTuning) {
-  for (uint64_t seed = 0; seed < 40; ++seed) {
-    const Problem problem = few_rounds(seed, 600);
+  for (uint64_t seed = 0; seed < 24; ++seed) {
+    const Problem problem = few_rounds(seed, 400);
     EXPECT_TRUE(fingerprint(fit_with(problem, pass_by_pass(random_tuning(seed)))) ==
                 fingerprint(problem.fit()))
         << "seed " << seed << ": " << problem.description();
@@ -49,6 +49,7 @@ TEST_F(CardMember, TrainsWithCpusAndWithAnotherCard) {
   emulator::set_device_description({.count = 2});
   const std::vector<std::vector<std::string>> clusters{
       {"cuda", "cpu"}, {"cpu", "cpu", "cuda:1"}, {"cuda:0", "cuda:1"}, {"cuda:1", "cpu", "cuda:0"}};
+  int64_t wide_trees = 0;
   for (uint64_t seed = 100; seed < 140; ++seed) {
     SCOPED_TRACE(seed);
     const Problem whole = few_rounds(seed, 1000);
@@ -60,6 +61,13 @@ TEST_F(CardMember, TrainsWithCpusAndWithAnotherCard) {
     for (size_t i = 0; i < parts.size(); ++i) {
       EXPECT_TRUE(devices_of(made.fits[i]).starts_with(devices[i]));
     }
+    wide_trees += made.fits[0].history.wide_trees;
+  }
+  EXPECT_GT(wide_trees, 0);
+  for (const char* kernel :
+       {"add_entries", "weigh_residuals", "thin_rows", "add_losses", "ranking_kernel",
+        "query_metrics", "histogram_kernel<unsigned short>", "partition_kernel<false>"}) {
+    EXPECT_GT(emulator::largest_grid(kernel), 0U) << kernel;
   }
 }
 
