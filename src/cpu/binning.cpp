@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/scratch.h"
+#include "data/rounding.h"
 
 namespace hornbeam::cpu {
 namespace {
@@ -17,8 +18,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // A float32 value exceeds this exactly when it exceeds the threshold.
 float float_at_most(double threshold) {
   const auto nearest = static_cast<float>(threshold);
-  if (nearest <= threshold) return nearest;
-  return std::nextafter(nearest, -std::numeric_limits<float>::infinity());
+  return nearest <= threshold ? nearest : just_below(nearest);
 }
 
 // Denser columns are faster as bytes, which then take at most this many for each stored value.

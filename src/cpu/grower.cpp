@@ -75,7 +75,7 @@ void Grower::grow_best_first(Workers& workers) {
   add_leaf(0);
   // A cluster's batch is worth any number of rows, because each is an exchange.
   const auto wants_more = [&](int64_t rows) {
-    return !is_alone_ || (workers.size() > 1 && rows < kBatchRowsPerThread * workers.size());
+    return !is_alone_ || rows < kBatchRowsPerThread * workers.size();
   };
   std::vector<int32_t> batch;
   for (int32_t splits_left = settings_.max_leaves - 1;

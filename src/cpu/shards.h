@@ -9,12 +9,12 @@
 namespace hornbeam::cpu {
 
 // Equal runs of a set's rows. Each pass over rows is one task a shard, so a thread meets the same
-// rows in every pass, and the gathers within a shard stay in its L2 cache.
+// rows in every pass, and the gathers within a shard stay in its caches.
 class Shards {
  public:
   Shards(int64_t rows, int threads) : rows_(rows) {
     constexpr int64_t kFewestRows = 1024;
-    constexpr int64_t kCachedRows = 40000;
+    constexpr int64_t kCachedRows = 200000;
     // Each node has a range in each shard, so their number must not grow with the rows for ever.
     constexpr int64_t kMostShards = 64;
     // A few for each thread let a fast core take over from one that is slow or shared.

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "data/rounding.h"
+
 namespace hornbeam {
 namespace {
 
@@ -20,9 +22,9 @@ double midway(double low, double high) {
 
 // The largest float64 that rounds to a float32 below `value`.
 double last_below(float value) {
-  const float before = std::nextafter(value, -std::numeric_limits<float>::infinity());
+  const float before = just_below(value);
   const double middle = double{before} / 2 + double{value} / 2;
-  return static_cast<float>(middle) < value ? middle : std::nextafter(middle, double{before});
+  return static_cast<float>(middle) < value ? middle : just_below(middle);
 }
 
 double threshold_between(double low, double high, ThresholdPlace place) {
@@ -32,7 +34,7 @@ double threshold_between(double low, double high, ThresholdPlace place) {
     wanted = last_below(static_cast<float>(high));
   } else if (place == ThresholdPlace::kAroundZero) {
     const bool has_zero = low <= 0 && high >= 0;
-    wanted = !has_zero ? std::nextafter(middle, high) : high > 0 ? kNearZero : -kNearZero;
+    wanted = !has_zero ? -just_below(-middle) : high > 0 ? kNearZero : -kNearZero;
   }
   return wanted >= low && wanted < high ? wanted : middle;
 }

@@ -29,14 +29,9 @@ T value_of(Key key) {
 }
 
 // A radix sort over only the bits in which the keys differ. Returns where the result is.
-template <class Key>
-Key* sort_keys(Key* keys, Key* spare, size_t size) {
-  constexpr int kDigitBits = 11;
+template <int kDigitBits, class Key>
+Key* sort_by_digits(Key* keys, Key* spare, size_t size) {
   constexpr Key kDigitMask = (Key{1} << kDigitBits) - 1;
-  if (size < 256) {
-    std::sort(keys, keys + size);
-    return keys;
-  }
   Key varying = 0;
   for (size_t i = 0; i < size; ++i) varying |= keys[i] ^ keys[0];
   while (varying != 0) {
@@ -48,6 +43,14 @@ Key* sort_keys(Key* keys, Key* spare, size_t size) {
     for (size_t i = 0; i < size; ++i) spare[starts[keys[i] >> shift & kDigitMask]++] = keys[i];
     std::swap(keys, spare);
   }
+  return keys;
+}
+
+template <class Key>
+Key* sort_keys(Key* keys, Key* spare, size_t size) {
+  if (size >= 2048) return sort_by_digits<11>(keys, spare, size);
+  if (size >= 12 * sizeof(Key)) return sort_by_digits<8>(keys, spare, size);
+  std::sort(keys, keys + size);
   return keys;
 }
 

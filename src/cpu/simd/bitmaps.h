@@ -73,12 +73,43 @@ HB_INLINE void list_words(const uint64_t* bitmap, int64_t words, uint32_t first_
   }
 }
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
+// For each mask, the numbers of its set lanes.
+struct ChosenLanes {
+  uint8_t lanes[256][8] = {};
+
+  constexpr ChosenLanes() {
+    for (int mask = 0; mask < 256; ++mask) {
+      for (int lane = 0, count = 0; lane < 8; ++lane) {
+        if ((mask >> lane & 1) != 0) lanes[mask][count++] = static_cast<uint8_t>(lane);
+      }
+    }
+  }
+};
+constexpr ChosenLanes kChosenLanes;
+
+HB_INLINE void list_bytes(const uint8_t* bitmap, int64_t words, uint32_t first_row,
+                          uint32_t* rows) {
+  Ints first = splat<Ints>(static_cast<int32_t>(first_row));
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < 8 * words; ++i, first += kLanes) {
+    const uint8_t bits = bitmap[i];
+    store(rows, load_widened(kChosenLanes.lanes[bits]) + first);
+    rows += __builtin_popcount(bits);
+  }
+}
+#endif
+
 static void list_rows(const uint64_t* bitmap, int64_t words, int64_t count, uint32_t first_row,
                       uint32_t* rows) {
   constexpr int kFew = kVectorBytes == 64 ? 16 : 4;
   if (8 * count < 5 * kFew * words) return list_words<kFew>(bitmap, words, first_row, rows);
   if (8 * count < 11 * kFew * words) return list_words<2 * kFew>(bitmap, words, first_row, rows);
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  list_bytes(reinterpret_cast<const uint8_t*>(bitmap), words, first_row, rows);
+#else
   list_words<4 * kFew>(bitmap, words, first_row, rows);
+#endif
 }
 
 }  // namespace hornbeam::cpu::simd

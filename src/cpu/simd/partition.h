@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/simd/set_test.h"
+#include "cpu/simd/bitmaps.h"
 
 namespace hornbeam::cpu::simd {
 
@@ -23,20 +23,6 @@ HB_INLINE void store_chosen(uint32_t* target, Uints rows, uint32_t chosen) {
   store(target, _mm512_mask_compress_epi32(lanes, static_cast<__mmask16>(chosen), lanes));
 }
 #elif defined(__AVX2__)
-// For each mask, the numbers of its set lanes.
-struct ChosenLanes {
-  uint8_t lanes[256][8] = {};
-
-  constexpr ChosenLanes() {
-    for (int mask = 0; mask < 256; ++mask) {
-      for (int lane = 0, count = 0; lane < 8; ++lane) {
-        if ((mask >> lane & 1) != 0) lanes[mask][count++] = static_cast<uint8_t>(lane);
-      }
-    }
-  }
-};
-constexpr ChosenLanes kChosenLanes;
-
 HB_INLINE void store_chosen(uint32_t* target, Uints rows, uint32_t chosen) {
   const Ints order = load_widened(kChosenLanes.lanes[chosen & 0xff]);
   store(target, _mm256_permutevar8x32_epi32(load<__m256i>(&rows), load<__m256i>(&order)));
