@@ -87,8 +87,9 @@ using trait::kObjectives;
 template <class Test>
 consteval uint32_t objectives_where(Test passes) {
   uint32_t bits = 0;
-  for (uint32_t number = 0; const ObjectiveFacts& facts : kObjectives) {
-    bits |= (passes(facts) ? 1U : 0U) << number++;
+  // nvcc takes a range-based loop over the table for a read at run time.
+  for (uint32_t number = 0; number < sizeof kObjectives / sizeof *kObjectives; ++number) {
+    bits |= (passes(kObjectives[number]) ? 1U : 0U) << number;
   }
   return bits;
 }
