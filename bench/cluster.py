@@ -1,4 +1,4 @@
-"""Times a fit on a Dask cluster of one-thread workers, against the peers and against one process."""
+"""Times a fit on a Dask cluster of one-thread workers, against the peers and one process."""
 
 import argparse
 import itertools

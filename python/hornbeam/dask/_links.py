@@ -2,22 +2,27 @@
 
 import asyncio
 import queue
+import struct
 import time
 from typing import Any
 
+import numpy as np
 from distributed.comm import connect
-from distributed.protocol import Serialized
+from distributed.comm.tcp import TCP
 
 from hornbeam.dask._cluster import Interruption
 
-# A longer message is a frame of its own, which Dask neither copies nor compresses.
-_MOST_INLINE_BYTES = 1 << 15
+_LENGTH = struct.Struct("<Q")
+# A longer message is written apart from its length, which saves a copy and costs a system call.
+_MOST_JOINED_BYTES = 1 << 15
 
 
 class Links:
     """`send` and `receive` are for the training thread, and the rest for the worker's event loop.
 
-    Each sender opens a connection when it first needs one, and keeps it until the fit ends.
+    Each sender opens a connection when it first needs one, and keeps it until the fit ends. Over
+    TCP and TLS, it writes plain bytes to the connection's stream: Dask's own framing would take
+    longer than the rest of a short message's way, and fresh memory for each long one.
     """
 
     def __init__(self, worker: Any, operation: str, addresses: list[str]) -> None:
@@ -32,6 +37,8 @@ class Links:
         self._writers: list[asyncio.Task[None]] = []
         self._comms: list[Any] = []
         self._failure: str | None = None
+        self._spare_buffers: list[Any] = []
+        self._lent: Any = None
 
     def send(self, to: int, message: bytes) -> None:
         self.bytes_sent += len(message)
@@ -39,8 +46,11 @@ class Links:
         self._loop.call_soon_threadsafe(self._post, to, message)
 
     def receive(self, source: int) -> Any:
+        """The result lasts until the next call."""
+        if isinstance(self._lent, memoryview):
+            self._spare_buffers.append(self._lent.obj)
         began = time.perf_counter()
-        message = self._inboxes[source].get()
+        self._lent = message = self._inboxes[source].get()
         self.waiting_seconds += time.perf_counter() - began
         self.check()
         return message
@@ -60,15 +70,25 @@ class Links:
             self._comms.pop().abort()
 
     async def listen(self, comm: Any, source: int) -> None:
-        self._adopt(comm)
+        self._comms.append(comm)
+        stream = _stream_of(comm)
         try:
             while self._failure is None:
-                message = await comm.read()
-                self._inboxes[source].put(message if type(message) is bytes else _bytes_of(message))
+                self._inboxes[source].put(await (self._read(stream) if stream else comm.read()))
         except OSError:
             self.close(f"the connection from {self._addresses[source]} was lost")
         finally:
             comm.abort()
+
+    async def _read(self, stream: Any) -> memoryview:
+        (length,) = _LENGTH.unpack(await stream.read_bytes(_LENGTH.size))
+        buffer = self._spare_buffers.pop() if self._spare_buffers else None
+        if buffer is None or len(buffer) < length:
+            buffer = np.empty(length, np.uint8)
+        message = buffer.data[:length]
+        if length:
+            await stream.read_into(message)
+        return message
 
     def _post(self, to: int, message: bytes) -> None:
         if self._failure is not None:
@@ -81,19 +101,21 @@ class Links:
     async def _write(self, to: int) -> None:
         try:
             comm = await connect(self._addresses[to], **self._connection_args)
-            self._adopt(comm)
+            self._comms.append(comm)
+            stream = _stream_of(comm)
             await comm.write({"op": self._operation, "source": self.rank, "reply": False})
             while True:
                 message = await self._outboxes[to].get()
-                is_short = len(message) <= _MOST_INLINE_BYTES
-                await comm.write(message if is_short else [Serialized({}, [message])])
+                if stream is None:
+                    await comm.write(message)
+                elif len(message) <= _MOST_JOINED_BYTES:
+                    stream.write(_LENGTH.pack(len(message)) + message)
+                else:
+                    stream.write(_LENGTH.pack(len(message)))
+                    stream.write(message)
         except Exception as error:
             self.close(f"could not send to {self._addresses[to]}: {error!r}")
 
-    def _adopt(self, comm: Any) -> None:
-        comm.deserialize = comm.allow_offload = False
-        self._comms.append(comm)
 
-
-def _bytes_of(message: Any) -> Any:
-    return message[0].frames[0]
+def _stream_of(comm: Any) -> Any:
+    return comm.stream if isinstance(comm, TCP) else None
