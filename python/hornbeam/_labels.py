@@ -11,6 +11,8 @@ from hornbeam._arrays import Array, Floats
 
 # Labels are numbered in blocks of this many rows, so that the temporaries stay small.
 _BLOCK_ROWS = 1 << 14
+# Up to this many, comparing with each label in vectors is faster than a binary search.
+_FEW_LABELS = 16
 
 
 class Labels:
@@ -85,8 +87,17 @@ class Labels:
         numbers = np.empty(len(values))
         for start in range(0, len(values), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
-            numbers[block] = positions[self.distinct.searchsorted(values[block])]
+            positions.take(_ranks(values[block], self.distinct), out=numbers[block], mode="clip")
         return numbers
+
+
+def _ranks(values: Array, distinct: Array) -> Array:
+    if len(distinct) > _FEW_LABELS or distinct.dtype.kind not in "biuf":
+        return distinct.searchsorted(values)
+    ranks = np.zeros(len(values), np.uint8)
+    for label in distinct[1:]:
+        ranks += values >= label
+    return ranks
 
 
 def joined(arrays: list[Array]) -> Array:

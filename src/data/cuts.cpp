@@ -23,7 +23,7 @@ struct Sample {
 
 Sample sample_rows(int64_t rows, std::span<const float> weights, RowNumbers numbers, int32_t bins,
                    Workers& workers) {
-  constexpr int64_t kRowsPerTask = 1 << 16;
+  constexpr int64_t kRowsPerTask = 1 << 14;
   const int64_t usable = workers.cluster().sum(rows - std::ranges::count(weights, 0.0F));
   const int64_t wanted = std::max(kFewestSampledRows, kSampledRowsPerBin * bins);
   const RowSample draw = make_row_sample(random_key(0, Purpose::kBinningSample, 0),

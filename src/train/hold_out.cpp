@@ -3,22 +3,27 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "base/selection.h"
 #include "math/random.h"
 #include "train/queries.h"
+#include "train/row_sums.h"
 
 namespace hornbeam {
 namespace {
 
 // `values` is whole columns of `all_rows`.
 template <class T>
-RowVector<T> pick(std::span<const T> values, int64_t all_rows, std::span<const uint32_t> rows) {
-  RowVector<T> picked;
-  if (values.empty()) return picked;
-  picked.reserve(values.size() / all_rows * rows.size());
-  for (int64_t first = 0; first < std::ssize(values); first += all_rows) {
-    for (const uint32_t row : rows) picked.push_back(values[first + row]);
+RowVector<T> pick(std::span<const T> values, int64_t all_rows, std::span<const uint32_t> rows,
+                  Workers& workers) {
+  if (values.empty()) return {};
+  const size_t columns = values.size() / all_rows;
+  RowVector<T> picked(columns * rows.size());
+  for (size_t column = 0; column < columns; ++column) {
+    visit_rows(rows.size(), workers, [&](int64_t place) {
+      picked[column * rows.size() + place] = values[column * all_rows + rows[place]];
+    });
   }
   return picked;
 }
@@ -48,15 +53,15 @@ class Leaders {
 
   bool is_spared(int64_t row) const { return std::ranges::binary_search(needed_, of(row)); }
 
-  // Calls visit(stratum, number) for each of this member's that may be drawn.
+  // As count_rows, with visit(copy, stratum, number) for each that may be drawn.
   template <class Visit>
-  void for_each(Visit visit) const {
-    for (int64_t row = 0; row < set_.table.rows; ++row) {
-      const bool counts = !of_queries_.empty() || set_.weight(row) > 0;
-      if (counts && of(row) == set_.row_numbers[row] && !is_spared(row)) {
-        visit(stratum(row), of(row));
+  void count(std::span<int64_t> counts, Workers& workers, Visit visit) const {
+    count_rows(set_.table.rows, counts, workers, [&](int64_t* own, int64_t row) {
+      const bool has_weight = !of_queries_.empty() || set_.weight(row) > 0;
+      if (has_weight && of(row) == set_.row_numbers[row] && !is_spared(row)) {
+        visit(own, stratum(row), of(row));
       }
-    }
+    });
   }
 
  private:
@@ -86,9 +91,10 @@ class Leaders {
 // For each stratum, the least and the greatest draw of the fold's leaders. At least one is left
 // out, so that no class is lost to training.
 std::vector<uint64_t> fold_draws(const Leaders& leaders, const FoldChoice& choice, uint64_t key,
-                                 const Cluster& cluster) {
+                                 Workers& workers) {
+  const Cluster& cluster = workers.cluster();
   std::vector<int64_t> sizes(leaders.strata());
-  leaders.for_each([&](size_t stratum, uint32_t) { ++sizes[stratum]; });
+  leaders.count(sizes, workers, [](int64_t* own, size_t stratum, uint32_t) { ++own[stratum]; });
   cluster.sum(sizes);
   std::vector<int64_t> ranks;
   for (const int64_t size : sizes) {
@@ -100,11 +106,11 @@ std::vector<uint64_t> fold_draws(const Leaders& leaders, const FoldChoice& choic
   }
   const auto rank = [&](size_t search, uint64_t) { return ranks[search]; };
   const auto count = [&](std::span<const uint64_t> keys, int shift, std::span<int64_t> counts) {
-    leaders.for_each([&](size_t stratum, uint32_t number) {
+    leaders.count(counts, workers, [&](int64_t* own, size_t stratum, uint32_t number) {
       const uint32_t draw = random_bits(key, number);
       for (const size_t search : {2 * stratum, 2 * stratum + 1}) {
         if (agree_above(draw, keys[search], shift)) {
-          ++counts[search * kKeyDigits + digit_at(draw, shift)];
+          ++own[search * kKeyDigits + digit_at(draw, shift)];
         }
       }
     });
@@ -116,15 +122,42 @@ std::vector<uint64_t> fold_draws(const Leaders& leaders, const FoldChoice& choic
   return draws;
 }
 
+enum Side : uint8_t { kKept, kHeldOut, kNeither };
+
+// Each run of rows is counted first, so that it knows where its own go.
+template <class SideOf>
+Division list_sides(int64_t rows, Workers& workers, SideOf side_of) {
+  using Places = std::array<int64_t, 3>;  // By side.
+  RowVector<Side> sides(rows);
+  std::vector<Places> starts = fold_rows(rows, Places{}, workers, [&](Places& sizes, int64_t row) {
+    ++sizes[sides[row] = side_of(row)];
+  });
+  Places ends{};
+  for (Places& run : starts) {
+    for (const Side side : {kKept, kHeldOut}) ends[side] += std::exchange(run[side], ends[side]);
+  }
+  Division division{RowVector<uint32_t>(ends[kKept]), RowVector<uint32_t>(ends[kHeldOut])};
+  const std::array lists{division.kept.data(), division.held_out.data()};
+  const int64_t step = rows_per_task(rows);
+  workers.run_ranges(rows, step, [&](int64_t begin, int64_t end, int) {
+    Places next = starts[begin / step];
+    for (int64_t row = begin; row < end; ++row) {
+      const Side side = sides[row];
+      if (side != kNeither) lists[side][next[side]++] = static_cast<uint32_t>(row);
+    }
+  });
+  return division;
+}
+
 }  // namespace
 
-Subset::Subset(const LabelledTable& set, RowVector<uint32_t> rows)
+Subset::Subset(const LabelledTable& set, RowVector<uint32_t> rows, Workers& workers)
     : rows_(std::move(rows)),
-      numbers_(pick(set.row_numbers.listed, set.table.rows, rows_)),
-      targets_(pick(set.targets, set.table.rows, rows_)),
-      weights_(pick(set.weights, set.table.rows, rows_)),
-      margins_(pick(set.margins, set.table.rows, rows_)),
-      queries_(pick(set.queries, set.table.rows, rows_)),
+      numbers_(pick(set.row_numbers.listed, set.table.rows, rows_, workers)),
+      targets_(pick(set.targets, set.table.rows, rows_, workers)),
+      weights_(pick(set.weights, set.table.rows, rows_, workers)),
+      margins_(pick(set.margins, set.table.rows, rows_, workers)),
+      queries_(pick(set.queries, set.table.rows, rows_, workers)),
       set_{{std::ssize(rows_), {}},
            targets_,
            weights_,
@@ -133,17 +166,19 @@ Subset::Subset(const LabelledTable& set, RowVector<uint32_t> rows)
            set.target_columns,
            {numbers_.empty() ? rows_ : numbers_}} {
   for (const Column& column : set.table.columns) {
-    set_.table.columns.push_back(select(column, set.table.rows));
+    set_.table.columns.push_back(select(column, set.table.rows, workers));
   }
 }
 
-Column Subset::select(const Column& column, int64_t all_rows) {
+Column Subset::select(const Column& column, int64_t all_rows, Workers& workers) {
   Column selected = column;
   if (!column.sparse) {
     selected.selection = rows_.data();
     if (column.selection == nullptr) return selected;
     RowVector<uint32_t>& narrowed = selections_[column.selection];
-    if (narrowed.empty()) narrowed = pick(std::span(column.selection, all_rows), all_rows, rows_);
+    if (narrowed.empty()) {
+      narrowed = pick(std::span(column.selection, all_rows), all_rows, rows_, workers);
+    }
     selected.selection = narrowed.data();
     return selected;
   }
@@ -170,21 +205,18 @@ Column Subset::select(const Column& column, int64_t all_rows) {
 }
 
 Division divide_rows(const LabelledTable& set, const Goal& goal, const FoldChoice& choice,
-                     const Cluster& cluster, const Originals& originals) {
+                     Workers& workers, const Originals& originals) {
+  const Cluster& cluster = workers.cluster();
   // Keyed by the size too, so that a part that is divided again gets a fresh draw.
   const uint64_t key = random_key(choice.seed, Purpose::kHoldOut, cluster.sum(set.table.rows));
   const Leaders leaders(set, goal, originals, cluster);
-  const std::vector<uint64_t> draws = fold_draws(leaders, choice, key, cluster);
-  Division division;
-  division.kept.reserve(set.table.rows);
-  for (uint32_t row = 0; row < set.table.rows; ++row) {
-    if (set.weight(row) == 0) continue;
+  const std::vector<uint64_t> draws = fold_draws(leaders, choice, key, workers);
+  return list_sides(set.table.rows, workers, [&](int64_t row) {
+    if (set.weight(row) == 0) return kNeither;
     const uint32_t draw = random_bits(key, leaders.of(row));
     const uint64_t* range = &draws[2 * leaders.stratum(row)];
-    const bool is_held = draw >= range[0] && draw <= range[1] && !leaders.is_spared(row);
-    (is_held ? division.held_out : division.kept).push_back(row);
-  }
-  return division;
+    return draw >= range[0] && draw <= range[1] && !leaders.is_spared(row) ? kHeldOut : kKept;
+  });
 }
 
 }  // namespace hornbeam

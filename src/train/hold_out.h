@@ -4,8 +4,8 @@
 #include <deque>
 #include <map>
 
-#include "base/cluster.h"
 #include "base/row_vector.h"
+#include "base/workers.h"
 #include "train/labelled_table.h"
 #include "train/repeated_rows.h"
 
@@ -14,14 +14,14 @@ namespace hornbeam {
 // Some of a set's rows. The set's memory outlives it.
 class Subset {
  public:
-  Subset(const LabelledTable& set, RowVector<uint32_t> rows);
+  Subset(const LabelledTable& set, RowVector<uint32_t> rows, Workers& workers);
   Subset(const Subset&) = delete;
   Subset& operator=(const Subset&) = delete;
 
   const LabelledTable& set() const { return set_; }
 
  private:
-  Column select(const Column& column, int64_t all_rows);
+  Column select(const Column& column, int64_t all_rows, Workers& workers);
 
   RowVector<uint32_t> rows_;
   RowVector<uint32_t> numbers_;  // Empty if they are the rows themselves.
@@ -51,6 +51,6 @@ struct FoldChoice {
 // Different folds hold out different rows while their shares add up to at most one. Rows of no
 // weight are in neither part. With `originals`, each row goes where its original does.
 Division divide_rows(const LabelledTable& set, const Goal& goal, const FoldChoice& choice,
-                     const Cluster& cluster, const Originals& originals = {});
+                     Workers& workers, const Originals& originals = {});
 
 }  // namespace hornbeam

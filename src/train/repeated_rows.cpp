@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "math/random.h"
+#include "train/row_sums.h"
 
 namespace hornbeam {
 namespace {
@@ -15,7 +16,8 @@ namespace {
 constexpr int64_t kFewestOriginals = 200;
 constexpr int64_t kCopiesPerConflict = 100;
 constexpr size_t kRowsPerShare = size_t{1} << 20;
-constexpr size_t kMostShares = 16;
+constexpr size_t kMostShares = 16;  // For each thread.
+constexpr size_t kRowsWorthAThread = 8192;
 
 // A row's hash is the sum of these, to which zeros add nothing, whether stored or not.
 uint64_t cell_hash(int64_t column, double value) {
@@ -77,31 +79,34 @@ class FirstRows {
 // For each of these rows that counts, the first with its hash. Nothing if they are not copies.
 template <class Hash, class Target, class Counts>
 std::optional<RowVector<uint32_t>> match_rows(size_t rows, Hash hash, Target target, Counts counts,
-                                              const Cluster& cluster) {
-  // Only the table is read at random. Each share of the hashes has it in turn, so it stays small.
-  const size_t shares = std::clamp<size_t>(rows / kRowsPerShare, 1, kMostShares);
-  const auto share_of = [&](uint32_t row) { return (hash(row) >> 48) * shares >> 16; };
-  std::vector<size_t> sizes(shares);
-  RowVector<uint32_t> firsts;
-  firsts.reserve(rows);
-  for (uint32_t row = 0; row < rows; ++row) {
-    firsts.push_back(row);
-    ++sizes[share_of(row)];
-  }
-  std::array<int64_t, 3> totals{};
-  auto& [distinct, copies, conflicts] = totals;
-  for (size_t share = 0; share < shares; ++share) {
+                                              Workers& workers) {
+  // Only the tables are read at random. Each share of the hashes has its own, so they stay small.
+  const size_t shares = std::clamp<size_t>(rows / kRowsPerShare, 1, kMostShares) *
+                        std::clamp<size_t>(rows / kRowsWorthAThread, 1, workers.size());
+  const auto share_of = [&](int64_t row) -> int64_t { return (hash(row) >> 48) * shares >> 16; };
+  std::vector<int64_t> sizes(shares);
+  RowVector<uint32_t> firsts(rows);
+  count_rows(rows, sizes, workers, [&](int64_t* own, int64_t row) {
+    firsts[row] = static_cast<uint32_t>(row);
+    ++own[share_of(row)];
+  });
+  workers.run(std::ssize(sizes), [&](int64_t share, int) {
     FirstRows table(sizes[share]);
     for (uint32_t row = 0; row < rows; ++row) {
       if (share_of(row) != share || !counts(row)) continue;
       const uint32_t first = table.find_or_add(hash(row), row);
-      ++(first == row ? distinct : copies);
-      if (first == row) continue;
-      firsts[row] = first;
-      conflicts += target(row) != target(first) ? 1 : 0;
+      if (first != row) firsts[row] = first;
     }
-  }
-  cluster.sum(totals);
+  });
+  enum Total : uint8_t { kDistinct, kCopies, kConflicts };
+  std::array<int64_t, 3> totals{};
+  count_rows(rows, totals, workers, [&](int64_t* own, int64_t row) {
+    if (!counts(row)) return;
+    ++own[firsts[row] == row ? kDistinct : kCopies];
+    if (firsts[row] != row && target(row) != target(firsts[row])) ++own[kConflicts];
+  });
+  workers.cluster().sum(totals);
+  const auto [distinct, copies, conflicts] = totals;
   if (distinct < kFewestOriginals || conflicts * kCopiesPerConflict >= copies) return {};
   return firsts;
 }
@@ -115,7 +120,8 @@ struct Likeness {
 
 // Rows with the same hash meet on one member, which answers with their original's likeness.
 Originals find_in_cluster(const LabelledTable& set, std::span<const uint64_t> hashes,
-                          const Cluster& cluster) {
+                          Workers& workers) {
+  const Cluster& cluster = workers.cluster();
   const auto host = [&](int64_t row) { return (hashes[row] >> 32) % cluster.size(); };
   std::vector<std::vector<Likeness>> lists(cluster.size());
   for (int64_t row = 0; row < set.table.rows; ++row) {
@@ -130,7 +136,7 @@ Originals find_in_cluster(const LabelledTable& set, std::span<const uint64_t> ha
   std::ranges::stable_sort(met, {}, &Likeness::number);
   const auto firsts = match_rows(
       met.size(), [&](uint32_t i) { return met[i].hash; },
-      [&](uint32_t i) { return met[i].target; }, [](uint32_t) { return true; }, cluster);
+      [&](uint32_t i) { return met[i].target; }, [](uint32_t) { return true; }, workers);
   if (!firsts) return {};
 
   std::vector<std::vector<Likeness>> answers(cluster.size());
@@ -152,17 +158,17 @@ Originals find_in_cluster(const LabelledTable& set, std::span<const uint64_t> ha
 
 Originals find_originals(const LabelledTable& set, Workers& workers) {
   const RowVector<uint64_t> hashes = hash_rows(set.table, workers);
-  if (!workers.cluster().is_alone()) return find_in_cluster(set, hashes, workers.cluster());
+  if (!workers.cluster().is_alone()) return find_in_cluster(set, hashes, workers);
   const auto firsts = match_rows(
       hashes.size(), [&](uint32_t row) { return hashes[row]; },
       [&](uint32_t row) { return set.targets[row]; },
-      [&](uint32_t row) { return set.weight(row) > 0; }, {});
-  Originals originals;
-  if (!firsts) return originals;
-  for (const uint32_t first : *firsts) {
-    originals.numbers.push_back(set.row_numbers[first]);
-    originals.targets.push_back(set.targets[first]);
-  }
+      [&](uint32_t row) { return set.weight(row) > 0; }, workers);
+  if (!firsts) return {};
+  Originals originals{RowVector<uint32_t>(hashes.size()), RowVector<double>(hashes.size())};
+  visit_rows(hashes.size(), workers, [&](int64_t row) {
+    originals.numbers[row] = set.row_numbers[(*firsts)[row]];
+    originals.targets[row] = set.targets[(*firsts)[row]];
+  });
   return originals;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "base/workers.h"
@@ -31,18 +32,48 @@ inline void add_over(const Cluster& cluster, std::span<ExactSum> sums) {
   cluster.reduce(sums, [](ExactSum& own, const ExactSum& other) { own.add(other); });
 }
 
+// Enough runs for many threads, but few enough that each can have a large result.
+inline int64_t rows_per_task(size_t rows) {
+  constexpr int64_t kFewestRows = 8192;
+  constexpr int64_t kMostTasks = 1024;
+  return std::max(kFewestRows, divide_up(static_cast<int64_t>(rows), kMostTasks));
+}
+
+// Calls visit(row) for each, on any thread.
+template <class Visit>
+void visit_rows(size_t rows, Workers& workers, Visit visit) {
+  workers.run_ranges(rows, rows_per_task(rows), [&](int64_t begin, int64_t end, int) {
+    for (int64_t row = begin; row < end; ++row) visit(row);
+  });
+}
+
 // Each run of this member's rows is folded into its own copy of `start` by visit(result, row).
 template <class T, class Visit>
 std::vector<T> fold_rows(size_t rows, const T& start, Workers& workers, Visit visit) {
-  constexpr int64_t kRowsPerTask = 1 << 16;
-  const auto count = static_cast<int64_t>(rows);
-  std::vector<T> parts(divide_up(count, kRowsPerTask), start);
-  workers.run_ranges(count, kRowsPerTask, [&](int64_t begin, int64_t end, int) {
+  const int64_t step = rows_per_task(rows);
+  std::vector<T> parts(divide_up(rows, step), start);
+  workers.run_ranges(rows, step, [&](int64_t begin, int64_t end, int) {
     T part = start;
     for (int64_t row = begin; row < end; ++row) visit(part, row);
-    parts[begin / kRowsPerTask] = std::move(part);
+    parts[begin / step] = std::move(part);
   });
   return parts;
+}
+
+// Adds to `counts` what visit(copy, row) adds to a thread's copy of them, for this member's rows.
+template <class Visit>
+void count_rows(size_t rows, std::span<int64_t> counts, Workers& workers, Visit visit) {
+  constexpr size_t kCacheLineWords = 8;
+  std::vector<std::vector<int64_t>> copies(workers.size());
+  const int64_t step = std::max(rows_per_task(rows), std::ssize(counts));
+  workers.run_ranges(rows, step, [&](int64_t begin, int64_t end, int worker) {
+    copies[worker].resize(counts.size() + kCacheLineWords);
+    int64_t* own = copies[worker].data();
+    for (int64_t row = begin; row < end; ++row) visit(own, row);
+  });
+  for (const std::vector<int64_t>& copy : copies) {
+    std::ranges::transform(counts, copy, counts.begin(), std::plus());
+  }
 }
 
 template <class Size>

@@ -35,8 +35,9 @@ void start_at_means(Baseline& baseline, const LabelledTable& set, const Weights&
     const double mean =
         weighted_mean(set.target_column(loss.target_column(output)), weights, workers);
     baseline.intercepts.push_back(is_logistic ? log_odds(mean) : mean);
-    baseline.levels.push_back(has_trait(loss.objective, trait::kDelta) ? params.huber_delta.value_or(1)
-                                                        : level_of(loss, params, output));
+    baseline.levels.push_back(has_trait(loss.objective, trait::kDelta)
+                                  ? params.huber_delta.value_or(1)
+                                  : level_of(loss, params, output));
   }
   if (is_logistic) baseline.units.safe_leaf = kSafeLogOdds;
 }
@@ -136,10 +137,7 @@ double tweedie_power(const Params& params) { return params.tweedie_power.value_o
 Baseline find_baseline(const Loss& loss, const LabelledTable& set, const Weights& weights,
                        const Params& params, Workers& workers) {
   Baseline baseline{
-      loss,
-      {},
-      {},
-      {.hessian = weights.unit, .light_weight = light_weight(set.weights, workers.cluster())}};
+      loss, {}, {}, {.hessian = weights.unit, .light_weight = light_weight(set.weights, workers)}};
   Units& units = baseline.units;
   if (is_ranking(loss.objective)) {
     baseline.loss.ranking_depth =

@@ -9,6 +9,7 @@
 #include "train/checks.h"
 #include "train/metric_names.h"
 #include "train/repeated_rows.h"
+#include "train/row_sums.h"
 
 namespace hornbeam {
 namespace {
@@ -33,12 +34,12 @@ std::deque<PilotFold> divide_for_pilot(const Goal& goal, const LabelledTable& se
   const auto count = static_cast<int32_t>(std::clamp(std::round(wanted), 1.0, kMostFolds));
   const auto originals = goal.task == Task::kRanking ? Originals() : find_originals(set, workers);
   for (int32_t fold = 0; fold < count; ++fold) {
-    Division division = divide_rows(set, goal, {kHeldOutShare, fold, seed}, cluster, originals);
+    Division division = divide_rows(set, goal, {kHeldOutShare, fold, seed}, workers, originals);
     const int64_t held_out = cluster.sum(std::ssize(division.held_out));
     // Classes of a row or two have none to spare.
     const bool is_enough =
         2 * static_cast<double>(held_out) >= kHeldOutShare * static_cast<double>(rows);
-    if (is_enough && held_out < rows) folds.emplace_back(set, judged, std::move(division));
+    if (is_enough && held_out < rows) folds.emplace_back(set, judged, std::move(division), workers);
   }
   return folds;
 }
@@ -83,7 +84,7 @@ Arrangement::Arrangement(const Goal& goal, std::vector<LabelledTable> sets, cons
     if (!have_same_targets(sets_[set], sets_[0], workers.cluster())) unseen_given_set_ = set;
   }
   if (params.validation_fraction.word == kNumber) {
-    hold_out(params.validation_fraction.number, workers.cluster());
+    hold_out(params.validation_fraction.number, workers);
   }
 }
 
@@ -91,26 +92,28 @@ void Arrangement::apply_class_weights(const Loss& loss, Workers& workers) {
   class_weighted_ = weigh_classes(sets_[0], goal_, params_.class_weight, workers);
   // With full class weights, the loss on a rare class ends a pilot before it has learned much.
   // With none, the pilot goes on until the weights are undone.
-  for (int64_t row = 0; row < judged_.table.rows; ++row) {
-    half_weighted_.push_back(std::sqrt(class_weighted_[row]) * std::sqrt(judged_.weight(row)));
-  }
+  half_weighted_.resize(judged_.table.rows);
+  visit_rows(half_weighted_.size(), workers, [&](int64_t row) {
+    half_weighted_[row] = std::sqrt(class_weighted_[row]) * std::sqrt(judged_.weight(row));
+  });
   judged_.weights = half_weighted_;
   sets_[0].weights = class_weighted_;
   check_sets(std::span(sets_).first(1), loss, params_, workers);
 }
 
-void Arrangement::hold_out(double share, const Cluster& cluster) {
+void Arrangement::hold_out(double share, Workers& workers) {
+  const Cluster& cluster = workers.cluster();
   const auto seed = static_cast<uint64_t>(params_.random_state.value_or(0));
-  Division division = divide_rows(sets_[0], goal_, {share, 0, seed}, cluster);
+  Division division = divide_rows(sets_[0], goal_, {share, 0, seed}, workers);
   if (!cluster.any(!division.held_out.empty()) || !cluster.any(!division.kept.empty())) {
     refuse("a validation_fraction of ", share, " cannot divide these ",
            cluster.sum(sets_[0].table.rows), " rows in two");
   }
-  sets_.push_back(subsets_.emplace_back(sets_[0], std::move(division.held_out)).set());
-  sets_[0] = subsets_.emplace_back(sets_[0], division.kept).set();
+  sets_.push_back(subsets_.emplace_back(sets_[0], std::move(division.held_out), workers).set());
+  sets_[0] = subsets_.emplace_back(sets_[0], division.kept, workers).set();
   judged_ = class_weighted_.empty()
                 ? sets_[0]
-                : subsets_.emplace_back(judged_, std::move(division.kept)).set();
+                : subsets_.emplace_back(judged_, std::move(division.kept), workers).set();
 }
 
 std::shared_ptr<const Prepared> Arrangement::prepared(const TrainerTools& tools, Workers& workers) {

@@ -13,8 +13,10 @@ namespace hornbeam {
 
 // One way of dividing the training rows for a pilot.
 struct PilotFold {
-  PilotFold(const LabelledTable& set, const LabelledTable& judged, Division division)
-      : kept(set, std::move(division.kept)), held_out(judged, std::move(division.held_out)) {}
+  PilotFold(const LabelledTable& set, const LabelledTable& judged, Division division,
+            Workers& workers)
+      : kept(set, std::move(division.kept), workers),
+        held_out(judged, std::move(division.held_out), workers) {}
 
   Subset kept;
   Subset held_out;
@@ -40,7 +42,7 @@ class Arrangement {
 
  private:
   void apply_class_weights(const Loss& loss, Workers& workers);
-  void hold_out(double share, const Cluster& cluster);
+  void hold_out(double share, Workers& workers);
 
   Goal goal_;
   std::vector<LabelledTable> sets_;

@@ -43,7 +43,7 @@ std::vector<double> warm_up_scores(Goal goal, LabelledTable set, std::span<const
   const auto rows = static_cast<double>(workers.cluster().sum(set.weighty_rows()));
   const double spare = std::max(1 - kEnoughRows / rows, 0.0);
   const auto seed = static_cast<uint64_t>(params.random_state.value_or(0));
-  const Subset sample(set, divide_rows(set, goal, {spare, 0, seed}, workers.cluster()).kept);
+  const Subset sample(set, divide_rows(set, goal, {spare, 0, seed}, workers).kept, workers);
   tools.make_backend = tools.make_host_backend;
   Trainer trainer(goal, {sample.set()}, quick, tools, workers);
   trainer.run(kRounds, workers);

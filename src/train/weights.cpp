@@ -1,9 +1,11 @@
 #include "train/weights.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "base/error.h"
-#include "train/averages.h"
+#include "base/selection.h"
 #include "train/row_sums.h"
 #include "train/units.h"
 
@@ -33,14 +35,22 @@ Weights normalise_weights(const LabelledTable& set, Workers& workers) {
   return weights;
 }
 
-double light_weight(std::span<const double> weights, const Cluster& cluster) {
-  RowVector<Weighed> positive;
-  positive.reserve(weights.size());
-  for (const double weight : weights) {
-    if (weight > 0) positive.push_back({weight, 1});
-  }
-  const int64_t count = cluster.sum(std::ssize(positive));
-  return count == 0 ? 1 : value_reaching(positive, count / 20 + 1, cluster);
+// Positive numbers are in the order of their bits.
+double light_weight(std::span<const double> weights, Workers& workers) {
+  const Cluster& cluster = workers.cluster();
+  int64_t positive = 0;
+  count_rows(weights.size(), {&positive, 1}, workers,
+             [&](int64_t* count, int64_t row) { *count += weights[row] > 0 ? 1 : 0; });
+  positive = cluster.sum(positive);
+  if (positive == 0) return 1;
+  const auto rank = [&](size_t, uint64_t) { return positive / 20 + 1; };
+  const auto count = [&](std::span<const uint64_t> keys, int shift, std::span<int64_t> digits) {
+    count_rows(weights.size(), digits, workers, [=, found = keys[0]](int64_t* own, int64_t row) {
+      const auto key = std::bit_cast<uint64_t>(weights[row]);
+      own[digit_at(key, shift)] += weights[row] > 0 && agree_above(key, found, shift) ? 1 : 0;
+    });
+  };
+  return std::bit_cast<double>(select_keys(1, 64, cluster, rank, count)[0]);
 }
 
 std::vector<double> class_shares(std::span<const double> targets, const Weights& weights,
@@ -56,15 +66,18 @@ std::vector<double> class_shares(std::span<const double> targets, const Weights&
   }
   add_over(workers.cluster(), totals);
   std::vector<double> shares;
+  shares.reserve(classes);
   for (const ExactSum& total : totals) shares.push_back(total.divided_by(weights.total));
   return shares;
 }
 
 RowVector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
                                 const ClassWeights& class_weights, Workers& workers) {
-  const auto is_soft = [](double target) { return target != static_cast<int32_t>(target); };
+  const auto fraction = [&](int64_t row) {
+    return std::abs(set.targets[row] - static_cast<int32_t>(set.targets[row]));
+  };
   if (goal.task != Task::kClassification || set.target_columns > 1 ||
-      std::ranges::any_of(set.targets, is_soft)) {
+      largest_of(set.table.rows, workers, fraction) > 0) {
     refuse("class_weight needs one class for each row; use sample_weight instead");
   }
   std::vector<double> factors = class_weights.by_class;
@@ -77,9 +90,9 @@ RowVector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
            " classes");
   }
   RowVector<double> weights(set.table.rows);
-  for (int64_t row = 0; row < set.table.rows; ++row) {
+  visit_rows(weights.size(), workers, [&](int64_t row) {
     weights[row] = set.weight(row) * factors[static_cast<size_t>(set.targets[row])];
-  }
+  });
   return weights;
 }
 

@@ -21,7 +21,7 @@ struct Weights {
 Weights normalise_weights(const LabelledTable& set, Workers& workers);
 
 // The weight that one in twenty positive weights is below.
-double light_weight(std::span<const double> weights, const Cluster& cluster);
+double light_weight(std::span<const double> weights, Workers& workers);
 
 // The share of the weight in each class. With two classes, a soft label counts towards both.
 std::vector<double> class_shares(std::span<const double> targets, const Weights& weights,
