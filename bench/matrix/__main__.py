@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import hornbeam
 from bench import records
 from bench.matrix import chart, design, results, table
 from bench.matrix.cell import INTERFACES, Cell
@@ -18,9 +17,8 @@ from bench.matrix.race import Race
 from bench.matrix.results import Result
 from bench.matrix.sides import OURS, cpp
 from bench.options import add_result_files
+from bench.programs import BUILD_FOLDER, build, usual_tree
 from bench.report import progress, three_figures
-
-BUILD_FOLDER = Path(__file__).resolve().parents[2] / "build"
 
 
 def main() -> None:
@@ -36,7 +34,9 @@ def main() -> None:
         print(f"Seed {cells[0].seed}", *(f"{cell.id:4}{cell}" for cell in cells), sep="\n")
         return
     building = time.monotonic()
-    program = cpp.build(options.build) if any(cell.interface == "cpp" for cell in cells) else ""
+    program = (
+        build(options.build, cpp.TARGET) if any(cell.interface == "cpp" for cell in cells) else ""
+    )
     if options.profile:
         _profile(cells[0], program, options.repeat_seconds)
         return
@@ -65,7 +65,7 @@ def _parse_options() -> argparse.Namespace:
         default=0.7,
         help="each side repeats while its runs fit in this time (default: %(default)s)",
     )
-    add("--build", type=Path, default=_build_tree(), help="CMake's, for C++ (default: %(default)s)")
+    add("--build", type=Path, default=usual_tree(), help="CMake's, for C++ (default: %(default)s)")
     add_result_files(parser, "where results are added (default: build/matrix-SEED.jsonl)")
     add("--manual", action="store_true", help="print the tables for the manual")
     add("--chart", type=Path, metavar="FILE", help="also draw the leads, as SVG")
@@ -75,12 +75,6 @@ def _parse_options() -> argparse.Namespace:
             parser.error("--profile needs --seed or --reuse-peers, to know the cell")
         options.seed = secrets.randbelow(1_000_000)
     return options
-
-
-def _build_tree() -> Path:
-    """The one from which the package is imported, or else that of scripts/setup."""
-    tree = Path(hornbeam.__file__).absolute().parents[2]
-    return tree if (tree / "CMakeCache.txt").exists() else BUILD_FOLDER / "dev"
 
 
 def _choose(cells: list[Cell], options: argparse.Namespace) -> list[Cell]:

@@ -1,9 +1,6 @@
 """hornbeam's side of a C++ cell, which program.cpp times. The peers are called from Python."""
 
-import os
 import subprocess
-import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,19 +10,6 @@ from bench.libraries import Unavailable
 from bench.matrix.sides import Done, Routes, Stage, serving
 
 TARGET = "matrix_program"
-
-
-def build(tree: Path) -> Path | str:
-    """Brings the library and the program up to date in a CMake tree, or says why it cannot."""
-    if not (tree / "CMakeCache.txt").exists():
-        return f"not built: {tree} is no CMake tree"
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    command = ["cmake", "--build", tree, "--target", TARGET]
-    try:
-        subprocess.run(command, check=True, stdout=sys.stderr, env=os.environ | {"PATH": path})
-    except (OSError, subprocess.CalledProcessError) as error:
-        return f"not built: {type(error).__name__} from cmake"
-    return tree.resolve() / TARGET
 
 
 def routes(stage: Stage, name: str) -> Routes:
