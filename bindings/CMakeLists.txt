@@ -3,7 +3,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS *.cpp)
 if(SKBUILD_SABI_VERSION)
   # One wheel for every Python: nanobind-backend holds the part that depends on the version.
   set(module_arguments

@@ -16,6 +16,8 @@ NB_MODULE(_core, module) {
   bind_ensemble(module);
   bind_plain_trees(module);
   bind_file_text(module);
+  bind_cell_reading(module);
+  bind_cell_writing(module);
   bind_ubjson(module);
   bind_explain(module);
   bind_hooks(module);

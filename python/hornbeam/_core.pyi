@@ -1,6 +1,6 @@
 import enum
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, overload
 
 import numpy as np
 from _typeshed import StrOrBytesPath
@@ -128,6 +128,47 @@ def join_rounded(values: NDArray[Any], starts: NDArray[Any], digits: int, /) -> 
 
 # The numbers between spaces in a text for each tree, and where those of each start.
 def split_numbers(texts: list[str], /) -> tuple[_Floats, NDArray[np.int64]]: ...
+
+SPELLINGS: list[str]
+
+class Speller:
+    def __init__(self, missing: list[str], /) -> None: ...
+    # Each cell's place in SPELLINGS, and its value or NaN. `mark` settles 1.234 and 1,234.
+    def read(self, cells: list[str], mark: str, /) -> tuple[NDArray[np.uint8], _Floats]: ...
+
+class RowReader:
+    @overload
+    def __init__(self, arrow_stream: object, /) -> None: ...
+    @overload
+    def __init__(
+        self,
+        pieces: Iterable[bytes],
+        separator: str,
+        width: int,
+        lines_before_data: int,
+        keeps_empty_rows: bool,
+        /,
+    ) -> None: ...
+    # Of text: the rows that are kept, the empty ones that are not, and those that quotes join.
+    def count(self) -> tuple[int, int, int]: ...
+    # Fills an array for each position and decimal mark with the next rows. For float64 values it
+    # returns a dict of the first cell of each spelling, and for int64 codes the list of cells.
+    def read(
+        self,
+        wanted: list[tuple[int, str, NDArray[Any]]],
+        rows: int,
+        speller: Speller,
+        threads: int,
+        /,
+    ) -> list[Any]: ...
+    def close(self) -> None: ...
+
+def hash_cells(cells: list[str], /) -> NDArray[np.uint64]: ...
+
+# A column is a text to put before each cell, and then float64 numbers, or codes and their texts.
+def join_cells(
+    columns: list[tuple[Any, ...]], ending: str, not_finite: str, threads: int, /
+) -> list[bytes]: ...
 
 # `dtypes` has those of typed arrays, by their marker.
 def parse_ubjson(data: bytes, dtypes: dict[int, np.dtype[Any]], /) -> Any: ...

@@ -187,7 +187,7 @@ def test_a_different_model_fails_the_command(engine_gpu, capsys):
         ("--plot out.txt", "ends in .png"),
         ("--plot out.png", "pip install 'hornbeam[plot]'"),
         ("--data absent.csv", "absent.csv: No such file"),
-        ("--data .", "Is a directory"),
+        ("--data .", "is not Parquet"),
         ("--data houses.csv --target price", "no column 'price'"),
         ("--target price", "--target needs --data"),
         ("--device cpu", "expected cuda or cuda:N"),

@@ -1,251 +1,130 @@
-"""The requested columns as a DuckDB table, which is surveyed whole and then fetched in parts.
+"""The requested columns of a source, in blocks of rows. A file of many blocks is read anew."""
 
-The table is `cells`, with a column c0, c1... for each request. It spills to disk.
-"""
-
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam._data_files import spellings
-from hornbeam._data_files.database import literal, literals
 from hornbeam._data_files.sources import Source
-from hornbeam._data_files.table import Column, Hints, Kind, Request, tidy
+from hornbeam._data_files.spellings import MARKS, Speller
+from hornbeam._data_files.table import Column, Hints, Kind, Request, thread_count, tidy
 
-_SAMPLED_ROWS = 2048
-_CELLS_PER_FETCH = 1 << 22
-_NOT_PLAIN = "not a plain number"
-
-# "point" and "comma" prove the decimal mark. 1.234 and 1,234 are numbers under either.
-_SPELLING = f"""CASE
-    WHEN regexp_full_match(cell, {literal(spellings.POINT_NUMBER)}) THEN CASE
-        WHEN regexp_full_match(cell, '0[0-9]+') THEN 'padded'
-        WHEN NOT regexp_full_match(cell, {literal(spellings.COMMA_NUMBER)}) THEN 'point'
-        WHEN contains(cell, ',') THEN 'unsure comma'
-        WHEN contains(cell, '.') THEN 'unsure point'
-        ELSE 'whole' END
-    WHEN regexp_full_match(cell, {literal(spellings.COMMA_NUMBER)}) THEN 'comma'
-    WHEN lower(cell) IN ('true', 'false') THEN 'boolean'
-    WHEN regexp_full_match(cell, {literal(spellings.LOCAL_DATE)}) THEN 'local date'
-    WHEN regexp_full_match(cell, {literal(spellings.DRESSED_NUMBER)}) THEN 'dressed'
-    WHEN regexp_matches(cell, '^[0-9]{{4}}[-/]') AND try_cast(cell AS TIMESTAMP) NOTNULL THEN 'date'
-    WHEN regexp_full_match(cell, {literal(spellings.TIME_OF_DAY)}) THEN 'time'
-    ELSE 'text' END"""
+# A column is read as values, with the decimal mark "point" or "comma", or else as WORDS.
+WORDS = "words"
+Plan = Mapping[int, str]
 
 
-class Tally(NamedTuple):
-    cells: int
-    distinct: int
-    example: str
+class Part(NamedTuple):
+    """A column's share of a block."""
 
-
-Survey = dict[str, Tally]  # By spelling.
+    array: NDArray[Any]  # Values, or each row's place in `found`.
+    # For values, the first cell of each spelling: with a "word", the values are not to be used.
+    # Or else the distinct cells.
+    found: Any
 
 
 class Reading(NamedTuple):
     """How a column is fetched."""
 
     kind: Kind
-    expression: str
-    repeats: bool = False  # Then the expression is worked out once for each distinct cell.
+    mode: str | None  # None if every value is missing.
+    # Takes the values, or else the distinct cells as `Cells.clean` leaves them.
+    convert: Callable[[Any], NDArray[np.float64]] = np.asarray
 
 
 class Cells:
     def __init__(
-        self,
-        database: duckdb.DuckDBPyConnection,
-        source: Source,
-        requests: Sequence[Request],
-        hints: Hints,
+        self, source: Source, requests: Sequence[Request], hints: Hints, rows_per_block: int
     ) -> None:
-        self._database, self._source, self.requests = database, source, requests
-        self._kept = "true" if hints.keeps_empty_rows else "NOT is_empty"
-        self._declared_missing = {"", *(text.strip().lower() for text in hints.missing)}
-        self._missing = literals(sorted({*spellings.MISSING, *self._declared_missing}))
+        self.source, self.requests, self._step = source, requests, rows_per_block
+        self._threads = thread_count(hints.threads)
+        self._held: dict[tuple[int, str], Part] = {}
+        self.rows = source.counts.rows
+        self.is_one_block = self.rows <= rows_per_block
+        self.speller = Speller(hints.missing)
         self.names = [source.heading.names[request.position] for request in requests]
         self.types = [source.types[request.position] for request in requests]
-        self.is_typed = source.is_typed
-        self.may_group_with_points = source.may_group_with_points
-        self.units: dict[int, str] = {}  # Of the columns that were undressed.
+        self.units: dict[int, str] = {}  # Of the columns that are undressed.
 
-    def load(self, candidates: Sequence[int]) -> set[int]:
-        """Returns the candidates that held only plain numbers, and so are stored as numbers."""
-        limit = f"LIMIT {_SAMPLED_ROWS}"
-        while True:
-            try:
-                plain = self._find_plain(candidates, limit)
-                self._create(plain)
-                return plain
-            except duckdb.InvalidInputException as error:
-                if limit and _NOT_PLAIN in str(error):
-                    limit = ""
-                elif not self._source.mend():
-                    raise
+    def scan(self, plan: Plan) -> Generator[dict[int, Part], None, None]:
+        """In the file's order. With no columns, it still checks the rows."""
+        if not self.is_one_block:
+            yield from self._read(plan)
+            return
+        lacking = {
+            column: mode for column, mode in plan.items() if (column, mode) not in self._held
+        }
+        if lacking or not self._held:
+            self._held = {key: part for key, part in self._held.items() if key[0] not in lacking}
+            (block,) = self._read(lacking)
+            self._held |= {key: block.pop(key[0]) for key in lacking.items()}
+        yield {column: self._held[column, mode] for column, mode in plan.items()}
 
-    def count_rows(self) -> tuple[int, int]:
-        """Those that are kept, and those that are not."""
-        query = f"SELECT count(*) FILTER ({self._kept}), count(*) FROM cells"
-        ((kept, total),) = self._database.execute(query).fetchall()
-        return kept, total - kept
-
-    def count_joined_rows(self) -> int:
-        return self._source.count_joined_rows(self._database, sum(self.count_rows()))
-
-    def text(self, column: int) -> str:
-        """A cell as an expression, less any dress."""
-        cell = f"trim(c{column}::VARCHAR)"
+    def clean(self, column: int, cells: list[str]) -> list[str]:
+        """Without spaces around them, and less any dress."""
+        stripped = list(map(str.strip, cells))
         if column not in self.units:
-            return cell
-        bare = f"trim(replace({cell}, {literal(self.units[column])}, ''))"
-        signed = (
-            f"regexp_replace({bare}, '^[-{spellings.MINUS_SIGNS}] *|^[(] *(.*?) *[)]$', '-\\1')"
-        )
-        # Accountants write zero as "$ -".
-        return f"""CASE WHEN {self._is_missing(cell)} THEN {cell}
-            WHEN {bare} = '-' THEN '0' ELSE {signed} END"""
+            return stripped
+        return [self.speller.undress(cell, self.units[column]) for cell in stripped]
 
-    def find_units(self, column: int) -> list[str]:
-        """What the dressed numbers have besides digits and signs. Two are enough."""
-        unit = f"regexp_replace(cell, {literal(spellings.NOT_OF_A_UNIT)}, '', 'g')"
-        units = self._database.execute(f"""
-            SELECT DISTINCT {unit} AS unit
-            FROM (SELECT {self.text(column)} AS cell FROM cells)
-            WHERE regexp_full_match(cell, {literal(spellings.DRESSED_NUMBER)}) AND unit != ''
-                AND NOT {self._is_missing("cell")}
-            ORDER BY unit LIMIT 2
-        """).fetchall()
-        return [unit for (unit,) in units]
+    def find_stray(
+        self, column: int, convert: Callable[[list[str]], NDArray[np.float64]]
+    ) -> str | None:
+        """A cell that is not missing, but is converted to NaN."""
+        with closing(self._read({column: WORDS})) as blocks:
+            for block in blocks:
+                cells = self.clean(column, block[column].found)
+                strays = (cells[index] for index in np.flatnonzero(np.isnan(convert(cells))))
+                if found := [cell for cell in strays if cell.lower() not in self.speller.missing]:
+                    return min(found)
+        return None
 
-    def survey(self, column: int) -> Survey:
-        rows = self._database.execute(f"""
-            SELECT CASE WHEN {self._is_missing("cell")} THEN 'missing' ELSE {_SPELLING} END
-                AS spelling, sum(cells), count(*), min(cell)
-            FROM (SELECT {self.text(column)} AS cell, count(*) AS cells
-                FROM cells GROUP BY c{column})
-            WHERE cell != '' GROUP BY spelling
-        """).fetchall()
-        return {spelling: Tally(*tally) for spelling, *tally in rows}
+    def fetch(self, readings: Sequence[Reading]) -> Generator[list[Column], None, None]:
+        plan = {column: each.mode for column, each in enumerate(readings) if each.mode}
+        with closing(self.scan(plan)) as blocks:
+            for first, block in zip(range(0, self.rows, self._step), blocks, strict=True):
+                self._held = {}
+                rows = min(self._step, self.rows - first)
+                yield [
+                    self._finish(column, reading, block.pop(column))
+                    if reading.mode
+                    else Column(self.names[column], reading.kind, np.full(rows, np.nan))
+                    for column, reading in enumerate(readings)
+                ]
 
-    def find_cell(self, column: int, condition: str) -> str | None:
-        """The least cell that is not missing and meets the condition, if there is one."""
-        # As a WHERE, the condition would be tested on every row, before DISTINCT.
-        ((cell,),) = self._database.execute(f"""
-            SELECT min({self.text(column)}) FILTER ({self.if_present(column, condition)})
-            FROM (SELECT DISTINCT c{column} FROM cells)
-        """).fetchall()
-        return None if cell is None else str(cell)
+    def _read(self, plan: Plan) -> Generator[dict[int, Part], None, None]:
+        modes = list(plan.values())
+        positions = [self.requests[column].position for column in plan]
+        with self.source.open(positions, [mode == WORDS for mode in modes]) as (reader, places):
+            marks = [MARKS.get(mode, ".") for mode in modes]
+            for first in range(0, self.rows, self._step):
+                rows = min(self._step, self.rows - first)
+                arrays = [np.empty(rows, np.int64 if mode == WORDS else float) for mode in modes]
+                wanted = list(zip(places, marks, arrays, strict=True))
+                found = reader.read(wanted, rows, self.speller.engine, self._threads)
+                block = dict(zip(plan, map(Part, arrays, found), strict=True))
+                del arrays, wanted, found  # So that each part is freed as soon as it is used.
+                yield block
 
-    def find_span(self, column: int, expression: str) -> float:
-        """From the least value to the greatest."""
-        ((span,),) = self._database.execute(f"""
-            SELECT max(value) - min(value)
-            FROM (SELECT {self.if_present(column, expression)} AS value
-                FROM (SELECT DISTINCT c{column} FROM cells))
-        """).fetchall()
-        return float(span)
+    def _finish(self, column: int, reading: Reading, part: Part) -> Column:
+        name, (kind, mode, convert) = self.names[column], reading
+        if kind == "text":
+            return Column(name, kind, np.array(part.found, object)[part.array])
+        if kind == "category":
+            numbers, categories = self._number(part.found)
+            return Column(name, kind, numbers[part.array], categories)
+        if mode == WORDS:
+            values = convert(self.clean(column, part.found))[part.array]
+            return Column(name, kind, values, unit=self.units.get(column, ""))
+        if "word" in part.found:
+            raise ValueError("it changed while it was read")
+        return Column(name, kind, convert(part.array))
 
-    def if_present(self, column: int, expression: str) -> str:
-        return f"CASE WHEN NOT {self._is_missing(self.text(column))} THEN {expression} END"
-
-    def fetch(self, readings: Sequence[Reading], step: int | None) -> Iterator[list[Column]]:
-        """In the file's order, `step` rows at a time or else all at once."""
-        total = sum(self.count_rows())
-        step = min(step or total, total)
-        width = max(1, _CELLS_PER_FETCH // step)
-        for first in range(0, total, step):
-            rows = f"FROM cells WHERE rowid >= {first} AND rowid < {first + step} AND {self._kept}"
-            numbered = list(enumerate(readings))
-            groups = (numbered[start : start + width] for start in range(0, len(readings), width))
-            yield [column for group in groups for column in self._fetch_group(group, rows)]
-
-    def _fetch_group(self, group: Sequence[tuple[int, Reading]], rows: str) -> Iterator[Column]:
-        outputs = []
-        for column, (kind, expression, repeats) in group:
-            if kind == "category" or repeats:
-                cell = as_written(column)
-                distinct = f"SELECT DISTINCT {cell} {rows}"
-                self._database.execute(f"CREATE OR REPLACE TYPE e{column} AS ENUM ({distinct})")
-                outputs.append(f"enum_code({cell}::e{column}) AS v{column}")
-            else:
-                outputs.append(
-                    f"{expression if kind == 'text' else _double(expression)} AS v{column}"
-                )
-        arrays = self._fetch_in_order(", ".join(outputs), rows, "rowid")
-        for (column, reading), values in zip(group, arrays, strict=True):
-            name = self.names[column]
-            if reading.kind == "category":
-                yield Column(name, "category", *self._number(column, values))
-                continue
-            if reading.repeats:
-                values = self._work_out(column, reading.expression)[values]
-            yield Column(name, reading.kind, values, unit=self.units.get(column, ""))
-
-    def _work_out(self, column: int, expression: str) -> NDArray[np.float64]:
-        """For each of the distinct cells."""
-        cells = f"""FROM (SELECT enum_code(cell::e{column}) AS code, cell::VARCHAR AS c{column}
-            FROM (SELECT unnest(enum_range(NULL::e{column})) AS cell))"""
-        return self._fetch_in_order(_double(expression), cells, "code")[0]
-
-    def _fetch_in_order(self, outputs: str, rows: str, key: str) -> list[NDArray[Any]]:
-        """Several threads hand over their rows in any order, and ORDER BY is slower than this."""
-        query = f"SELECT {key}, {outputs} {rows}"
-        keys, *arrays = self._database.execute(query).fetchnumpy().values()
-        order = np.argsort(keys, kind="stable")
-        return [np.asarray(array)[order] for array in arrays]
-
-    def _number(
-        self, column: int, codes: NDArray[Any]
-    ) -> tuple[NDArray[np.float64], tuple[str, ...]]:
+    def _number(self, cells: list[str]) -> tuple[NDArray[np.float64], tuple[str, ...]]:
         """Among words, "NA" and "None" are words too: Namibia, or no garage."""
-        if not len(codes):
-            return np.empty(0), ()
-        ((cells,),) = self._database.execute(f"SELECT enum_range(NULL::e{column})").fetchall()
-        words = list(map(tidy, cells))
-        categories = sorted({word for word in words if word.lower() not in self._declared_missing})
-        places = dict(zip(categories, itertools.count()))
-        numbers = np.array([places.get(word, np.nan) for word in words], np.float64)
-        return numbers[codes], tuple(categories)
-
-    def _is_missing(self, cell: str) -> str:
-        return f"list_contains({self._missing}, lower({cell}))"
-
-    def _plain_number(self, column: int, otherwise: str) -> str:
-        """A cast alone would take the label 1_2 for twelve, and the code 007 for seven."""
-        cell = f"c{self.requests[column].position}"
-        return f"""coalesce(
-            CASE WHEN NOT (contains({cell}, '_') OR {cell} >= '00' AND {cell} < '0:')
-                THEN try_cast({cell} AS DOUBLE) END,
-            CASE WHEN NOT {self._is_missing(f"trim({cell})")} THEN {otherwise} END)"""
-
-    def _find_plain(self, candidates: Sequence[int], limit: str) -> set[int]:
-        if not candidates:
-            return set()
-        marker = "-1.25e-300"  # To meet this very number would only cost time.
-        tests = [f"bool_or({self._plain_number(i, marker)} = {marker})" for i in candidates]
-        query = f"SELECT {', '.join(tests)} FROM ({self._source.query} {limit})"
-        (failures,) = self._database.execute(query).fetchall()
-        return {column for column, fails in zip(candidates, failures, strict=True) if not fails}
-
-    def _create(self, plain: set[int]) -> None:
-        refusal = f"error('{_NOT_PLAIN}')::DOUBLE"
-        outputs = [
-            self._plain_number(column, refusal) if column in plain else f"c{request.position}"
-            for column, request in enumerate(self.requests)
-        ]
-        aliases = ", ".join(f"c{column}" for column in range(len(outputs)))
-        self._database.execute(f"""
-            CREATE OR REPLACE TABLE cells({aliases}, is_empty) AS
-            SELECT {", ".join(outputs)}, is_empty FROM ({self._source.query})
-        """)
-
-
-def as_written(column: int) -> str:
-    return f"coalesce(c{column}::VARCHAR, '')"
-
-
-def _double(expression: str) -> str:
-    return f"coalesce(({expression})::DOUBLE, 'NaN')"
+        words, missing = list(map(tidy, cells)), self.speller.declared_missing
+        categories = sorted({word for word in words if word.lower() not in missing})
+        places = {category: place for place, category in enumerate(categories)}
+        return np.array([places.get(word, np.nan) for word in words], float), tuple(categories)

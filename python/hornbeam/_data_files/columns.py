@@ -1,10 +1,16 @@
 """Decides how each column is read, from all its values and any kind that was asked for."""
 
+import functools
+from collections.abc import Iterable
+from contextlib import closing
 from typing import NoReturn
 
-from hornbeam._data_files import spellings
-from hornbeam._data_files.cells import Cells, Reading, Survey, as_written
-from hornbeam._data_files.database import literal
+import numpy as np
+
+from hornbeam._data_files import dates
+from hornbeam._data_files.cells import WORDS, Cells, Reading
+from hornbeam._data_files.spellings import BOOLEANS, CODES, DATES, MARKS, NUMBERS, Floats
+from hornbeam._data_files.survey import Survey, Surveyor
 from hornbeam._data_files.table import (
     LEAST_ROWS_TO_TELL_IDS,
     NUMBER_TYPES,
@@ -20,94 +26,107 @@ _KINDS_OF_TYPE_PREFIXES: dict[tuple[str, ...], Kind] = {
     ("time",): "time",
     ("interval",): "duration",
 }
-_NUMBER_SPELLINGS = {"point", "comma", "unsure point", "unsure comma", "whole", "padded"}
-_DATE_SPELLINGS = {"date", "local date"}
 _KINDS_OF_SPELLINGS: list[tuple[set[str], Kind]] = [
-    (_NUMBER_SPELLINGS, "number"),
+    (NUMBERS, "number"),
     ({"boolean"}, "boolean"),
-    (_DATE_SPELLINGS, "datetime"),
+    (DATES, "datetime"),
     ({"time"}, "time"),
 ]
 _PLURALS = {"number": "numbers", "datetime": "dates", "time": "times", "duration": "durations"}
+_NUMBERS_AND_BOOLEANS = {*NUMBERS, "boolean"}
 _FAR_WIDER = 3
-_MOST_REPEATING_VALUES = 10_000  # Well under the rows of a batch.
 
 
 class Readings:
-    """Loads the cells, and settles every column before any row is fetched."""
+    """Surveys the cells, and settles every column before any row is fetched."""
 
     def __init__(self, cells: Cells, hints: Hints) -> None:
         self._cells, self._hints = cells, hints
         self._orders: set[str] = set()
         self.notes: list[str] = []
-        self._load()
+        self._modes = {column: self._first_mode(column) for column in range(len(cells.names))}
+        self._surveyors: dict[int, Surveyor] = {}
+        self._surveys: dict[int, Survey] = {}
+        self._survey_all()
         kinds = [self._kind(column) for column in range(len(cells.names))]
         self._marks = {
             mark
             for column, survey in self._surveys.items()
-            for mark in spellings.GROUP_MARKS
+            for mark in MARKS
             if mark in survey and kinds[column] == "number"
         }
-        self.columns = [
-            Reading(kind, self._expression(column, kind), self._repeats(column))
-            for column, kind in enumerate(kinds)
-        ]
+        self.columns = [self._reading(column, kind) for column, kind in enumerate(kinds)]
         self.conventions = Conventions(
             hints.decimal or _only(self._marks), hints.dates or _only(self._orders)
         )
 
-    def _load(self) -> None:
-        """Surveys are slow, so plain numbers get none unless something may change their meaning."""
+    def _first_mode(self, column: int) -> str:
         cells, hints = self._cells, self._hints
-        asked = [request.kind for request in cells.requests]
+        position, asked = cells.requests[column]
+        if asked in ("category", "text"):
+            return WORDS
+        if cells.types[column] != "varchar":
+            return WORDS if self._stored_kind(column) == "category" else "point"
+        if asked in ("time", "duration") or position in cells.source.likely_words:
+            return WORDS
+        return hints.decimal or hints.usual.decimal or "point"
+
+    def _survey_all(self) -> None:
+        """Words are slow, so a column is read as values until a cell proves that it has others."""
+        cells = self._cells
         spelled = [
             column
-            for column, kind in enumerate(asked)
-            if cells.types[column] == "varchar" and kind not in ("category", "text")
+            for column, (_, asked) in enumerate(cells.requests)
+            if cells.types[column] == "varchar" and asked not in ("category", "text")
         ]
-        candidates = [i for i in spelled if asked[i] in (None, "label", "number")]
-        expects_commas = "comma" in (hints.decimal, hints.usual.decimal)
-        is_doubtful = cells.is_typed or expects_commas or self._doubts_points()
-        self._plain = cells.load([] if is_doubtful else candidates)
-        self._surveys = {i: cells.survey(i) for i in spelled if i not in self._plain}
-        for column in candidates:
-            if "dressed" in self._surveys.get(column, ()):
+        # The others are read now if they will be kept, or if only that would find damage.
+        self._survey(spelled, self._modes if cells.is_one_block or cells.source.is_typed else ())
+        mixed = [i for i in spelled if self._modes[i] != WORDS and _is_mixed(self._surveys[i])]
+        if mixed:
+            self._modes |= dict.fromkeys(mixed, WORDS)
+            self._survey(mixed)
+        for column in spelled:
+            may_be_number = cells.requests[column].kind in (None, "label", "number")
+            if may_be_number and "dressed" in self._surveys[column]:
                 self._undress(column)
-        has_commas = any(
-            {"comma", "unsure comma"} & survey.keys() and _is_mostly_numbers(survey)
-            for survey in self._surveys.values()
-        )
-        if has_commas and self._plain:
-            cells.load([])
-            self._surveys |= {i: cells.survey(i) for i in self._plain}
-            self._plain = set()
+        if cells.units:
+            self._survey(list(cells.units))
+
+    def _survey(self, columns: list[int], others: Iterable[int] = ()) -> None:
+        cells = self._cells
+        surveyors = {column: Surveyor(cells.speller) for column in columns}
+        plan = {column: self._modes[column] for column in (*others, *columns)}
+        with closing(cells.scan(plan)) as blocks:
+            for block in blocks:
+                for column, surveyor in surveyors.items():
+                    array, found = block[column]
+                    if plan[column] == WORDS:
+                        surveyor.add_words(cells.clean(column, found), array)
+                    else:
+                        surveyor.add_examples(found)
+        self._surveyors |= surveyors
+        self._surveys |= {column: surveyor.survey for column, surveyor in surveyors.items()}
 
     def _doubts_points(self) -> bool:
         """A model was trained on decimal points unless it says otherwise."""
-        return self._cells.may_group_with_points and not self._hints.expected_names
+        return self._cells.source.may_group_with_points and not self._hints.expected_names
 
     def _undress(self, column: int) -> None:
         """Amounts that share a unit are numbers. Beside 12%, a bare 0.5 could mean two things."""
         cells, survey = self._cells, self._surveys[column]
         if not _is_mostly_numbers(survey):
             return
-        name, (unit, *others) = cells.names[column], cells.find_units(column) or [""]
+        name, (unit, *others) = cells.names[column], self._surveyors[column].units or [""]
         if others:
             raise ValueError(
                 f"column {name!r} mixes the units {unit!r} and {others[0]!r}: "
                 "correct that, or pass --categorical with the column"
             )
-        if unit == "%" and survey.keys() & _NUMBER_SPELLINGS:
+        if unit == "%" and survey.keys() & NUMBERS:
             return
         cells.units[column] = unit
-        self._surveys[column] = cells.survey(column)
         if unit:
             self.notes.append(f"{name!r} is read as numbers, without its {unit!r}.")
-
-    def _repeats(self, column: int) -> bool:
-        tallies = self._surveys.get(column, {}).values()
-        distinct = sum(tally.distinct for tally in tallies)
-        return 0 < distinct < min(_MOST_REPEATING_VALUES, sum(t.cells for t in tallies) // 2)
 
     def _kind(self, column: int) -> Kind:
         asked = self._cells.requests[column].kind
@@ -118,12 +137,13 @@ class Readings:
         stored = self._stored_kind(column)
         if asked in (None, "label", stored) or (asked, stored) == ("number", "boolean"):
             return stored
-        self._require_all_missing(column, asked)
+        if stray := self._cells.find_stray(column, lambda cells: np.full(len(cells), np.nan)):
+            self._refuse_value(column, asked, stray)
         return asked
 
     def _stored_kind(self, column: int) -> Kind:
         column_type = self._cells.types[column]
-        if column in self._plain or column_type in NUMBER_TYPES:
+        if column_type in NUMBER_TYPES:
             return "number"
         for prefixes, kind in _KINDS_OF_TYPE_PREFIXES.items():
             if column_type.startswith(prefixes):
@@ -135,7 +155,7 @@ class Readings:
 
     def _infer(self, column: int) -> Kind:
         name, survey = self._cells.names[column], self._surveys[column]
-        if self._cells.is_typed and survey and survey.keys() <= {"whole", "padded"}:
+        if self._cells.source.is_typed and survey and survey.keys() <= {"whole", "padded"}:
             self.notes.append(
                 f"{name!r} stores digits as text, so it is read as categories; "
                 "--numeric reads it as numbers."
@@ -153,13 +173,13 @@ class Readings:
             if found <= allowed:
                 return kind
         if _is_mostly_numbers(survey):
-            _refuse_stray(name, "numbers", survey, _NUMBER_SPELLINGS)
-        dates = sum(survey[spelling].distinct for spelling in found & _DATE_SPELLINGS)
-        if 2 * dates > sum(survey[spelling].distinct for spelling in found):
-            _refuse_stray(name, "dates", survey, _DATE_SPELLINGS)
+            _refuse_stray(name, "numbers", survey, NUMBERS)
+        days = sum(survey[spelling].distinct for spelling in found & DATES)
+        if 2 * days > sum(survey[spelling].distinct for spelling in found):
+            _refuse_stray(name, "dates", survey, DATES)
         distinct = sum(tally.distinct for tally in survey.values())
         is_long = distinct >= LEAST_ROWS_TO_TELL_IDS and self._cells.requests[column].kind is None
-        if is_long and distinct == self._cells.count_rows()[0]:
+        if is_long and distinct == self._cells.rows:
             self.notes.append(
                 f"Left out {name!r}, whose text differs in every row as an id's does, such as "
                 f"{max(survey.values()).example[:60]!r}."
@@ -167,46 +187,50 @@ class Readings:
             return "id"
         return "category"
 
-    def _expression(self, column: int, kind: Kind) -> str:
+    def _reading(self, column: int, kind: Kind) -> Reading:
         if kind in ("category", "text"):
-            return as_written(column)
+            return Reading(kind, WORDS)
         if kind == "id":
-            return "NULL"
+            return Reading(kind, None)
         if column not in self._surveys:
             return self._stored(column, kind)
-        cell = self._cells.text(column)
         if kind == "datetime":
-            expression = self._dates(column)
-        elif kind == "time":
-            expression = f"epoch(try_strptime(upper({cell}), {spellings.TIME_FORMATS})) % 86400"
-            expression = f"({expression} + 86400) % 86400"  # Those are times in 1900.
-        elif kind == "duration":
-            expression = f"epoch(try_cast({cell} AS INTERVAL))"
-        else:
-            return self._cells.if_present(column, self._numbers(column))
-        if stray := self._cells.find_cell(column, f"{expression} ISNULL"):
-            self._refuse_value(column, kind, stray)
-        return self._cells.if_present(column, expression)
+            return self._dates(column)
+        if kind == "time":
+            self._allow_only(column, kind, {"time"})
+            return Reading(kind, WORDS, functools.partial(dates.read_times, self._cells.speller))
+        if kind == "duration":
+            if stray := self._cells.find_stray(column, self._read_durations):
+                self._refuse_value(column, kind, stray)
+            return Reading(kind, WORDS, self._read_durations)
+        return self._numbers(column, kind)
 
-    def _stored(self, column: int, kind: Kind) -> str:
-        if kind not in ("number", "boolean"):
-            return f"epoch(c{column})" if self._stored_kind(column) == kind else "NULL"
-        if self._stored_kind(column) not in ("number", "boolean"):
-            return "NULL"
-        value = f"c{column}::DOUBLE"
-        for missing in self._hints.missing:
-            value = f"nullif({value}, try_cast({literal(missing)} AS DOUBLE))"
-        return value
+    def _stored(self, column: int, kind: Kind) -> Reading:
+        stored = self._stored_kind(column)
+        if {kind, stored} <= {"number", "boolean"}:
+            return Reading(kind, "point", self._cells.speller.blank_missing_numbers)
+        return Reading(kind, "point" if kind == stored else None)
 
-    def _numbers(self, column: int) -> str:
-        survey, cell = self._surveys[column], self._cells.text(column)
-        if strays := survey.keys() - _NUMBER_SPELLINGS - {"missing", "boolean"}:
-            self._refuse_value(column, "number", survey[min(strays)].example)
-        groups = literal(f"[{spellings.GROUP_MARKS[self._decimal_mark(column)]}]")
-        plain = f"replace(regexp_replace({cell}, {groups}, '', 'g'), ',', '.')"
-        if "boolean" in survey:
-            return f"CASE lower({cell}) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE {plain} END"
-        return plain
+    def _numbers(self, column: int, kind: Kind) -> Reading:
+        self._allow_only(column, "number", _NUMBERS_AND_BOOLEANS)
+        mark, mode, survey = self._decimal_mark(column), self._modes[column], self._surveys[column]
+        if mode == WORDS:
+            return Reading(kind, WORDS, functools.partial(self._read_numbers, mark))
+        is_unsure = "unsure point" in survey or "unsure comma" in survey
+        return Reading(kind, mark if is_unsure else mode, self._cells.speller.blank_missing_numbers)
+
+    def _read_numbers(self, mark: str, cells: list[str]) -> Floats:
+        codes, values = self._cells.speller.read(cells, mark)
+        values = self._cells.speller.blank_missing_numbers(values)
+        for index in np.flatnonzero(codes == CODES["boolean"]):
+            values[index] = BOOLEANS[cells[index].lower()]
+        return values
+
+    def _read_durations(self, cells: list[str]) -> Floats:
+        from hornbeam._data_files.database import cast_to_seconds
+
+        missing = self._cells.speller.missing
+        return cast_to_seconds(["?" if c.lower() in missing else c for c in cells], "INTERVAL")
 
     def _decimal_mark(self, column: int) -> str:
         name, survey, given = self._cells.names[column], self._surveys[column], self._hints.decimal
@@ -230,42 +254,37 @@ class Readings:
                 )
         return likely or "point"
 
-    def _dates(self, column: int) -> str:
+    def _dates(self, column: int) -> Reading:
+        self._allow_only(column, "datetime", DATES)
+        if self._modes[column] != WORDS:
+            return Reading("datetime", self._modes[column])
+        is_local, speller = "local date" in self._surveys[column], self._cells.speller
+        order = self._order(column) if is_local else "year-first"
+        return Reading(
+            "datetime", WORDS, lambda cells: dates.read_dates(speller, cells, [order])[order]
+        )
+
+    def _order(self, column: int) -> str:
         """The order of day, month and year is the only one in which every cell is a date."""
-        name, survey, hints = self._cells.names[column], self._surveys[column], self._hints
-        if strays := survey.keys() - _DATE_SPELLINGS - {"missing"}:
-            self._refuse_value(column, "datetime", survey[min(strays)].example)
-        cell = self._cells.text(column)
-        if "local date" not in survey:
-            return _iso_seconds(cell)
-        orders = [hints.dates] if hints.dates else self._plausible_orders(column)
-        seconds = {order: _local_seconds(cell, order) for order in orders}
-        whole = {
-            o: s for o, s in seconds.items() if not self._cells.find_cell(column, f"{s} ISNULL")
-        }
+        name, hints = self._cells.names[column], self._hints
+        calendar = self._surveyors[column].calendar
+        plausible = [o for o in dates.ORDERS if o != "year-first" or calendar.may_start_with_year]
+        orders = [hints.dates] if hints.dates else plausible
+        whole = [order for order in orders if order in calendar.ends]
         if not whole:
             raise ValueError(
                 f"column {name!r} looks like dates, but not all are {' or all '.join(orders)}: "
                 "correct that, or pass --categorical with the column"
             )
         if hints.usual.dates not in whole and self._has_year_last(column, whole):
-            del whole["year-first"]
-        return whole[self._only_order(column, whole)]
+            whole.remove("year-first")
+        return self._only_order(column, whole)
 
-    def _plausible_orders(self, column: int) -> list[str]:
-        pattern = literal(spellings.MAY_START_WITH_YEAR)
-        is_last = self._cells.find_cell(
-            column, f"NOT regexp_matches({self._cells.text(column)}, {pattern})"
-        )
-        return [
-            order for order in spellings.DATE_FORMATS if not (is_last and order == "year-first")
-        ]
-
-    def _has_year_last(self, column: int, seconds: dict[str, str]) -> bool:
+    def _has_year_last(self, column: int, orders: list[str]) -> bool:
         """Days that are taken for years scatter the dates over three decades."""
-        if "year-first" not in seconds or len(seconds) == 1:
+        if "year-first" not in orders or len(orders) == 1:
             return False
-        *others, span = (self._cells.find_span(column, each) for each in seconds.values())
+        *others, span = map(self._surveyors[column].calendar.span, orders)
         if is_last := span > _FAR_WIDER * min(others):
             self.notes.append(
                 f"Read {self._surveys[column]['local date'].example!r} in "
@@ -273,26 +292,28 @@ class Readings:
             )
         return is_last
 
-    def _only_order(self, column: int, seconds: dict[str, str]) -> str:
-        name, usual, (first, *others) = self._cells.names[column], self._hints.usual.dates, seconds
+    def _only_order(self, column: int, orders: list[str]) -> str:
+        name, usual, (first, *others) = self._cells.names[column], self._hints.usual.dates, orders
         if not others:
             self._orders.add(first)
             return first
-        differs = " OR ".join(f"{seconds[first]} != {seconds[other]}" for other in others)
-        if not (unsure := self._cells.find_cell(column, differs)):
+        disputes = self._surveyors[column].calendar.disputes
+        disputed = [disputes[first, other] for other in others if (first, other) in disputes]
+        if not (unsure := min(disputed, default=None)):
             return first
-        if usual not in seconds:
-            parts = " or the ".join(order.removesuffix("-first") for order in seconds)
-            flags = " or ".join(f"--dates {order}" for order in seconds)
+        if usual not in orders:
+            parts = " or the ".join(order.removesuffix("-first") for order in orders)
+            flags = " or ".join(f"--dates {order}" for order in orders)
             raise ValueError(
                 f"in column {name!r}, {unsure!r} may start with the {parts}: pass {flags}"
             )
         self.notes.append(f"Read {unsure!r} in {name!r} as {usual}, as in training.")
         return usual
 
-    def _require_all_missing(self, column: int, kind: str) -> None:
-        if stray := self._cells.find_cell(column, "true"):
-            self._refuse_value(column, kind, stray)
+    def _allow_only(self, column: int, kind: str, allowed: set[str]) -> None:
+        survey = self._surveys[column]
+        if strays := survey.keys() - allowed - {"missing"}:
+            self._refuse_value(column, kind, survey[min(strays)].example)
 
     def _refuse_value(self, column: int, kind: str, value: str) -> NoReturn:
         raise ValueError(
@@ -305,10 +326,14 @@ def _only(values: set[str]) -> str | None:
     return min(values) if len(values) == 1 else None
 
 
+def _is_mixed(survey: Survey) -> bool:
+    return "word" in survey or ("date" in survey and not NUMBERS.isdisjoint(survey))
+
+
 def _is_mostly_numbers(survey: Survey) -> bool:
     """By cells, or by distinct values."""
     present = [tally for spelling, tally in survey.items() if spelling != "missing"]
-    numbers = [survey[spelling] for spelling in survey.keys() & {*_NUMBER_SPELLINGS, "dressed"}]
+    numbers = [survey[spelling] for spelling in survey.keys() & {*NUMBERS, "dressed"}]
     most_cells = 2 * sum(t.cells for t in numbers) >= sum(t.cells for t in present)
     return most_cells or 2 * sum(t.distinct for t in numbers) > sum(t.distinct for t in present)
 
@@ -321,23 +346,3 @@ def _refuse_stray(name: str, plural: str, survey: Survey, allowed: set[str]) -> 
         f"column {name!r} looks like {plural}, but holds {stray.example[:60]!r}: "
         "correct that, or pass --missing with the value or --categorical with the column"
     )
-
-
-def _iso_seconds(cell: str) -> str:
-    """A plain TIMESTAMP is quicker, but would drop an offset from UTC."""
-    zoned = f"regexp_replace({cell}, ' ([-+])', '\\1')"
-    return f"""CASE WHEN regexp_matches({cell}, ':.*[-+ ]')
-        THEN epoch(try_cast({zoned} AS TIMESTAMPTZ))
-        ELSE epoch(try_cast({cell} AS TIMESTAMP)) END"""
-
-
-def _local_seconds(cell: str, order: str) -> str:
-    plain = cell
-    for pattern, replacement in spellings.DATE_RESPELLINGS.items():
-        plain = f"regexp_replace({plain}, '{pattern}', '{replacement}', 'g')"
-    return f"""CASE
-        WHEN NOT regexp_full_match({cell}, {literal(spellings.LOCAL_DATE)})
-            THEN {_iso_seconds(cell)}
-        WHEN regexp_matches({cell}, '^[0-9]{{4}}')
-            THEN epoch(try_strptime({plain}, {spellings.YEAR_FIRST_FORMATS}))
-        ELSE epoch(try_strptime({plain}, {spellings.DATE_FORMATS[order]})) END"""

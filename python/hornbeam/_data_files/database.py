@@ -1,17 +1,47 @@
-"""The DuckDB connection, and the way in which text enters its queries."""
+"""DuckDB, which decodes Parquet and JSON, and knows time zones and durations by name."""
 
-from collections.abc import Iterable
+import errno
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import duckdb
+import numpy as np
+from numpy.typing import NDArray
 
+from hornbeam import _core
+from hornbeam._data_files.sources import Opened, Source
 from hornbeam._free_memory import free_memory
 
 _MOST_THREADS = 8
-# What a thread pins while it loads a table. DuckDB moves all else to the folder as it must.
+# What a thread holds while it decodes.
 _THREAD_MEGABYTES = 128
 _COLUMN_MEGABYTES = 1
 _LEAST_MEGABYTES = 64
+_NO_EXTENSIONS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+
+class Queried(Source):
+    def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
+        self._database = database
+
+    def select(self, positions: Sequence[int], as_text: Sequence[bool]) -> str:
+        """A query for those columns, each of which gives a DOUBLE or a VARCHAR."""
+        raise NotImplementedError
+
+    @contextmanager
+    def open(self, positions: Sequence[int], as_text: Sequence[bool]) -> Iterator[Opened]:
+        query = self.select(positions, as_text) if positions else self.select([0], [True])
+        reader = _core.RowReader(self._database.sql(query).__arrow_c_stream__())
+        try:
+            yield reader, range(len(positions))
+        except RuntimeError as error:  # Arrow's stream keeps only the text of DuckDB's.
+            raise duckdb.Error(str(error)) from error
+        finally:
+            reader.close()
 
 
 def connect(folder: Path, threads: int | None = None) -> duckdb.DuckDBPyConnection:
@@ -19,8 +49,7 @@ def connect(folder: Path, threads: int | None = None) -> duckdb.DuckDBPyConnecti
     database = duckdb.connect(
         config={
             **({"threads": min(threads, _MOST_THREADS)} if threads else {}),
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
+            **_NO_EXTENSIONS,
             "python_enable_replacements": False,
             "temp_directory": str(folder / "spill"),
         }
@@ -42,6 +71,39 @@ def bound_memory(database: duckdb.DuckDBPyConnection, columns: int, is_whole: bo
     threads = max(1, min(available, share // needed, available if is_whole else _MOST_THREADS))
     megabytes = max(share, _LEAST_MEGABYTES) if is_whole else threads * needed
     database.execute(f"SET threads = {threads}; SET memory_limit = '{megabytes}MiB'")
+
+
+@contextmanager
+def plain_errors(folder: Path, names: Sequence[str]) -> Iterator[None]:
+    """Raises built-in errors for DuckDB's. `names` are the user's for plain0, plain1..."""
+    try:
+        yield
+    except (duckdb.Error, RuntimeError) as error:
+        if re.match("Query interrupted|INTERRUPT", str(error)):  # As DuckDB reports Ctrl-C.
+            raise KeyboardInterrupt from error
+        if not isinstance(error, duckdb.Error):
+            raise
+        if re.search("max_temp_directory_size|No space left", str(error)):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent)) from error
+        if str(error).startswith("Out of Memory"):
+            raise MemoryError from error
+        ours = f"{re.escape(str(folder))}/(?:body|plain([0-9]+))"
+        reason = re.sub(ours, lambda found: names[int(found[1] or 0)], str(error).splitlines()[0])
+        raise ValueError(reason) from error
+
+
+def cast_to_seconds(cells: list[str], sql_type: str) -> NDArray[np.float64]:
+    """NaN for a cell that is not of that type."""
+    lines = "\n".join(cell if cell.isprintable() else "?" for cell in cells)
+    each = f"epoch(try_cast(cell AS {sql_type})) FOR cell IN split({literal(lines)}, chr(10))"
+    with _bare_database().cursor() as database:
+        ((seconds,),) = database.execute(f"SELECT [{each}]").fetchall()
+    return np.array(seconds, np.float64)
+
+
+@cache
+def _bare_database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1, "enable_external_access": False, **_NO_EXTENSIONS})
 
 
 def literal(text: str) -> str:

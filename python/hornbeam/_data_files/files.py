@@ -1,25 +1,18 @@
-"""Reads CSV, TSV, Parquet and JSON Lines through DuckDB, and LibSVM through scikit-learn."""
+"""Reads a data file of any format, whole or in batches."""
 
 import csv
-import errno
-import itertools
-import os
-import re
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-import duckdb
 import numpy as np
 
-from hornbeam._data_files import sources
 from hornbeam._data_files.cells import Cells
 from hornbeam._data_files.columns import Readings
-from hornbeam._data_files.database import bound_memory, connect
-from hornbeam._data_files.layout import find_layout
+from hornbeam._data_files.layout import find_layout, first_lines
 from hornbeam._data_files.libsvm import is_libsvm, read_libsvm
-from hornbeam._data_files.parquet import Parquet, is_parquet
+from hornbeam._data_files.sources import Separated, Source
 from hornbeam._data_files.table import (
     Column,
     Heading,
@@ -31,12 +24,11 @@ from hornbeam._data_files.table import (
     describe_paths,
     name_by_position,
 )
-from hornbeam._data_files.unpacking import declared_encoding, unpack
-from hornbeam._data_files.workspace import workspace
+from hornbeam._data_files.unpacking import declared_encoding, is_parquet, unpack
+from hornbeam._data_files.workspace import Workspace
 from hornbeam._file_lists import ListedFile, list_files
 
-_SAMPLED_LINES = 200
-_MOST_BATCH_ROWS = 122_880  # One of DuckDB's row groups.
+_MOST_BATCH_ROWS = 1 << 17
 _MOST_BATCH_ROWS_WITH_TEXT = _MOST_BATCH_ROWS // 4  # Its cells may be long.
 _CELLS_PER_STORED_BATCH = 1 << 21
 
@@ -57,14 +49,26 @@ def read_batches(
     """A table's columns are settled from the whole file, before its first batch."""
     csv.field_size_limit(sys.maxsize)
     files = list_files([path] if isinstance(path, Path) else path)
-    with workspace(hints.overflow.folder if hints.overflow else None) as folder:
-        plains = {folder / f"plain{index}": file for index, file in enumerate(files)}
-        with _plain_errors(describe_paths(path), plains, hints):
-            for plain, file in plains.items():
-                unpack(file.path, plain)
-                if len(files) > 1 and not is_parquet(plain):
-                    raise ValueError(f"{file.path} is not Parquet, which several files must be")
-            yield from _read_plain(plains, hints, choose, cells_per_batch)
+    with (
+        Workspace(hints.overflow.folder if hints.overflow else None) as workspace,
+        _plain_errors(describe_paths(path), hints),
+    ):
+        plains = [unpack(file.path, workspace, index) for index, file in enumerate(files)]
+        texts = [file for file, plain in zip(files, plains, strict=True) if not is_parquet(plain)]
+        if texts and len(files) > 1:
+            raise ValueError(f"{texts[0].path} is not Parquet, which several files must be")
+        encoding = (hints.encoding or declared_encoding(plains[0])) if texts else None
+        lines = first_lines(plains[0], encoding) if encoding else []
+        if encoding and is_libsvm(lines):
+            yield from read_libsvm(plains[0], encoding, in_batches=cells_per_batch is not None)
+        elif encoding and not _is_json(lines):
+            layout = find_layout(lines, hints)
+            source = Separated(plains[0], encoding, layout, hints.keeps_empty_rows)
+            yield from _read_table(source, choose(source.heading), hints, cells_per_batch)
+        else:
+            named = _name_in(workspace, plains, files)
+            with _queried(named, encoding, hints, is_whole=not cells_per_batch) as queried:
+                yield from _read_table(queried, choose(queried.heading), hints, cells_per_batch)
     if hints.overflow:
         hints.overflow.begin()
 
@@ -74,8 +78,7 @@ def each_file(paths: Sequence[Path]) -> list[Path]:
 
 
 @contextmanager
-def _plain_errors(path: str, plains: dict[Path, ListedFile], hints: Hints) -> Iterator[None]:
-    folder = min(plains).parent
+def _plain_errors(path: str, hints: Hints) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
@@ -85,47 +88,36 @@ def _plain_errors(path: str, plains: dict[Path, ListedFile], hints: Hints) -> It
         ) from error
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {error}") from error
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":  # As DuckDB reports Ctrl-C.
-            raise KeyboardInterrupt from error
-        raise
-    except duckdb.Error as error:
-        if re.search("max_temp_directory_size|No space left", str(error)):
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent)) from error
-        if isinstance(error, duckdb.OutOfMemoryException):
-            raise MemoryError from error
-        names = [file.path.name for file in plains.values()]
-        ours = f"{re.escape(str(folder))}/(?:body|plain([0-9]+))"
-        reason = re.sub(ours, lambda found: names[int(found[1] or 0)], str(error).splitlines()[0])
-        raise ValueError(f"{path}: {reason}") from error
 
 
 def _choose_all(heading: Heading) -> list[Request]:
     return [Request(index) for index in range(len(heading.names))]
 
 
-def _read_plain(
-    plains: dict[Path, ListedFile], hints: Hints, choose: Chooser, cells_per_batch: int | None
-) -> Iterator[Table | SparseTable]:
-    plain = min(plains)
-    if is_text := not is_parquet(plain):
-        encoding = hints.encoding or declared_encoding(plain)
-        with plain.open(encoding=encoding) as text:
-            lines = list(itertools.islice(text, _SAMPLED_LINES))
-        if is_libsvm(lines):
-            yield from read_libsvm(plain, encoding, in_batches=cells_per_batch is not None)
-            return
-    with connect(plain.parent, hints.threads) as database:
-        source: sources.Source
-        if not is_text:
-            source = Parquet(database, plains)
-        elif _is_json(lines):
-            source = sources.JsonObjects(database, plain, encoding)
-        else:
-            source = sources.Separated(plain, encoding, find_layout(lines, hints))
-        requests = choose(source.heading)
-        bound_memory(database, len(source.types), is_whole=not cells_per_batch)
-        yield from _read_cells(Cells(database, source, requests, hints), hints, cells_per_batch)
+def _name_in(
+    workspace: Workspace, plains: Sequence[Path], files: Sequence[ListedFile]
+) -> dict[Path, ListedFile]:
+    named = {workspace.plain(index): file for index, file in enumerate(files)}
+    for name, plain in zip(named, plains, strict=True):
+        if name != plain:
+            name.symlink_to(plain.absolute())
+    return named
+
+
+@contextmanager
+def _queried(
+    named: dict[Path, ListedFile], encoding: str | None, hints: Hints, is_whole: bool
+) -> Iterator[Source]:
+    """JSON if there is an encoding, or else Parquet. Importing DuckDB outlasts a small command."""
+    from hornbeam._data_files.database import bound_memory, connect, plain_errors
+    from hornbeam._data_files.json_objects import JsonObjects
+    from hornbeam._data_files.parquet import Parquet
+
+    first, names = min(named), [file.path.name for file in named.values()]
+    with plain_errors(first.parent, names), connect(first.parent, hints.threads) as database:
+        source = JsonObjects(database, first, encoding) if encoding else Parquet(database, named)
+        bound_memory(database, len(source.types), is_whole)
+        yield source
 
 
 def _rows_per_batch(requests: Sequence[Request], cells: int) -> int:
@@ -134,27 +126,28 @@ def _rows_per_batch(requests: Sequence[Request], cells: int) -> int:
     return min(cells // len(requests) or 1, most)
 
 
-def _read_cells(cells: Cells, hints: Hints, cells_per_batch: int | None) -> Iterator[Table]:
-    readings = Readings(cells, hints)
-    rows, empty = cells.count_rows()
+def _read_table(
+    source: Source, requests: Sequence[Request], hints: Hints, cells_per_batch: int | None
+) -> Iterator[Table]:
+    rows, empty, joined = source.counts
     if not rows:
         raise ValueError("it has a header but no rows")
+    overflow = hints.overflow
+    if cells_per_batch or not (overflow and overflow.is_needed(rows, len(requests))):
+        overflow = None
+    most_cells = _CELLS_PER_STORED_BATCH if overflow else cells_per_batch
+    step = _rows_per_batch(requests, most_cells) if most_cells else rows
+    cells = Cells(source, requests, hints, step)
+    readings = Readings(cells, hints)
     notes = list(readings.notes)
-    if joined := cells.count_joined_rows():
+    if joined:
         notes.append(
             f"Rows in which quotes enclose both separators and line breaks: {joined:,}. "
             "If those are stray quotes, they have swallowed other rows."
         )
-    parts: Iterable[list[Column]]
-    if cells_per_batch:
-        parts = cells.fetch(readings.columns, _rows_per_batch(cells.requests, cells_per_batch))
-    elif hints.overflow and hints.overflow.is_needed(rows, len(cells.requests)):
-        step = _rows_per_batch(cells.requests, _CELLS_PER_STORED_BATCH)
-        parts = [hints.overflow.join(cells.fetch(readings.columns, step), rows)]
-    else:
-        parts = cells.fetch(readings.columns, None)
-    for columns in parts:
-        yield Table(columns, notes, readings.conventions, empty)
+    with closing(cells.fetch(readings.columns)) as parts:
+        for columns in [overflow.join(parts, rows)] if overflow else parts:
+            yield Table(columns, notes, readings.conventions, empty)
 
 
 def _is_json(lines: Sequence[str]) -> bool:

@@ -1,28 +1,22 @@
-"""Finds a text table's separator, titles and header from its first lines.
-
-DuckDB's own detection skips leading rows that do not fit, without telling titles from data.
-"""
+"""Finds a text table's separator, titles and header from its first lines."""
 
 import csv
 import itertools
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-from hornbeam._data_files import spellings
+from hornbeam._data_files.spellings import DATES, NUMBERS, Speller
 from hornbeam._data_files.table import Heading, Hints, loose_name, name_by_position
 
 # In order of preference. Commas come late, as they may be decimal marks.
 _SEPARATORS = "\t;|,"
-_NUMBERS = [
-    re.compile(pattern)
-    for pattern in (spellings.POINT_NUMBER, spellings.COMMA_NUMBER, spellings.DRESSED_NUMBER)
-]
-_DATE_OR_BOOLEAN = re.compile(
-    spellings.LOCAL_DATE + "|[0-9]{4}[-/][0-9]{1,2}[-/][0-9].*|true|false"
-)
+_FEWEST_LINES, _MOST_LINES, _MOST_CHARACTERS = 20, 200, 1 << 16
+_AMOUNTS = {*NUMBERS, "dressed"}
+_OTHER_VALUES = {*DATES, "boolean"}
+_ABSENT = {"missing", "blank"}
 
 
 class _Record(NamedTuple):
@@ -37,15 +31,23 @@ class Layout:
     heading: Heading
     lines_before_data: int
     may_group_with_points: bool
+    likely_words: set[int]  # The columns that start with one.
+
+
+def first_lines(plain: Path, encoding: str) -> list[str]:
+    """Fewer of a wide table, whose cells take as long to judge as a narrow one's."""
+    lines, characters = [], 0
+    with plain.open(encoding=encoding) as text:
+        for line in itertools.islice(text, _MOST_LINES):
+            lines.append(line)
+            characters += len(line)
+            if len(lines) >= _FEWEST_LINES and characters >= _MOST_CHARACTERS:
+                break
+    return lines
 
 
 def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
-    separator = max(_SEPARATORS, key=lambda mark: _commonest_width(_split(lines, mark))[1])
-    if [loose_name(line.strip().strip('"')) for line in lines[:1]] == [
-        *map(loose_name, hints.expected_names)
-    ]:
-        separator = "\t"  # A model's only column, whose commas are not separators.
-    records = _split(lines, separator)
+    separator, records = _find_separator(lines, hints)
     if not records:
         raise ValueError("it is empty")
     width, rows_of_width = _commonest_width(records)
@@ -60,30 +62,48 @@ def find_layout(lines: Sequence[str], hints: Hints) -> Layout:
         titles = []
     first, *rest = records[len(titles) :]
     if len(first.cells) != width:
-        raise ragged_line(first.first_line, len(first.cells), width)
+        raise _ragged_line(first.first_line, len(first.cells), width)
     body = [record.cells for record in rest if len(record.cells) == width]
     has_header = _is_header(first, body, hints) if hints.header is None else hints.header
 
     notes = [f"Skipped line {t.first_line} as a title: {t.cells[0][:60]!r}." for t in titles]
     may_group = separator == ";" and not _proves_decimal_points([first.cells, *body])
+    spelled = enumerate(Speller(hints.missing).spell(body[0] if body else []))
+    words = {column for column, spelling in spelled if spelling not in {*NUMBERS, "date", *_ABSENT}}
     if has_header:
         heading = Heading(_read_header(first.cells, notes), True, notes, padding)
-        return Layout(separator, heading, first.last_line, may_group)
+        return Layout(separator, heading, first.last_line, may_group, words)
     for title in titles:
         if len(title.cells) not in (1, width):
-            raise ragged_line(title.first_line, len(title.cells), width)
+            raise _ragged_line(title.first_line, len(title.cells), width)
         if len(title.cells) == width:
             raise ValueError(
                 f"line {title.first_line} may be a title, a header or data: "
                 "remove a title, name every column of a header, or pass --no-header for data"
             )
     names = [name_by_position(i) for i in range(width)]
-    return Layout(separator, Heading(names, False, notes, padding), first.first_line - 1, may_group)
+    heading = Heading(names, False, notes, padding)
+    return Layout(separator, heading, first.first_line - 1, may_group, words)
+
+
+def _find_separator(lines: Sequence[str], hints: Hints) -> tuple[str, list[_Record]]:
+    names = hints.expected_names
+    if (
+        len(names) == 1
+        and lines
+        and loose_name(lines[0].strip().strip('"')) == loose_name(names[0])
+    ):
+        return "\t", _split(lines, "\t")  # A model's only column, whose commas are not separators.
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    splits = {mark: _split(lines, mark) for mark in present}
+    best = max(splits, key=lambda mark: _commonest_width(splits[mark])[1], default=None)
+    if best is None or not _commonest_width(splits[best])[1]:
+        return "\t", _split(lines, "\t")
+    return best, splits[best]
 
 
 def _proves_decimal_points(rows: Sequence[Sequence[str]]) -> bool:
-    point, comma, _ = _NUMBERS
-    return any(point.fullmatch(cell) and not comma.fullmatch(cell) for row in rows for cell in row)
+    return "point" in _spell([cell for row in rows for cell in row])
 
 
 def _read_header(cells: Sequence[str], notes: list[str]) -> list[str]:
@@ -101,7 +121,7 @@ def _read_header(cells: Sequence[str], notes: list[str]) -> list[str]:
     return list(names)
 
 
-def ragged_line(line: int, fields: int, width: int) -> ValueError:
+def _ragged_line(line: int, fields: int, width: int) -> ValueError:
     return ValueError(f"line {line} has {fields} field(s), but the table has {width} columns")
 
 
@@ -110,7 +130,7 @@ def _split(lines: Sequence[str], separator: str) -> list[_Record]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     records, lines_read = [], 0
     for cells in reader:
-        if any(stripped := [cell.strip() for cell in cells]):
+        if any(stripped := list(map(str.strip, cells))):
             records.append(_Record(stripped, lines_read + 1, reader.line_num))
         lines_read = reader.line_num
     return records
@@ -122,12 +142,12 @@ def _commonest_width(records: Sequence[_Record]) -> tuple[int, int]:
     return widths.most_common(1)[0] if widths else (1, 0)
 
 
-def _is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBERS)
+def _spell(cells: list[str]) -> list[str]:
+    return Speller(()).spell(cells)
 
 
 def _is_title(cells: Sequence[str], width: int, used_columns: int, hints: Hints) -> bool:
-    if _is_number(next(filter(None, cells))):
+    if _spell([next(filter(None, cells))])[0] in _AMOUNTS:
         return False
     if len(cells) != width:
         return True
@@ -142,24 +162,27 @@ def _is_header(first: _Record, body: Sequence[Sequence[str]], hints: Hints) -> b
     if first.cells == [str(i) for i in range(max(3, len(first.cells)))]:
         return True  # pandas names unnamed columns 0, 1, 2...
     expected = set(map(loose_name, hints.expected_names))
-    if 2 * len(expected.intersection(map(loose_name, first.cells))) > len(expected):
+    if expected and 2 * len(expected.intersection(map(loose_name, first.cells))) > len(expected):
         return True
     if not body:
-        return not any(map(_is_number, first.cells))
-    missing = {*spellings.MISSING, *(text.strip().lower() for text in hints.missing)}
+        return _AMOUNTS.isdisjoint(_spell(first.cells))
+    speller = Speller(hints.missing)
+    heads = speller.spell(first.cells)
+    is_all_words = {*_AMOUNTS, *_OTHER_VALUES}.isdisjoint(heads)
     words, numbers, recurs = [], [], False
-    for cell, column in zip(first.cells, zip(*body, strict=True), strict=True):
-        if cell.lower() in missing:
+    for cell, head, column in zip(first.cells, heads, zip(*body, strict=True), strict=True):
+        if head in _ABSENT:
             continue
-        present = [value for value in column if value.lower() not in missing]
-        is_value = _DATE_OR_BOOLEAN.fullmatch
-        has_values = 2 * sum(bool(is_value(value)) for value in present) > len(present)
-        if _is_number(cell) or (has_values and is_value(cell)):
+        present = [spelling for spelling in speller.spell(list(column)) if spelling not in _ABSENT]
+        has_values = 2 * sum(spelling in _OTHER_VALUES for spelling in present) > len(present)
+        if head in _AMOUNTS or (has_values and head in _OTHER_VALUES):
             numbers.append(cell)
-        elif has_values or 2 * sum(map(_is_number, present)) > len(present):
+        elif has_values or 2 * sum(spelling in _AMOUNTS for spelling in present) > len(present):
+            if is_all_words:  # The other columns cannot change the answer.
+                return True
             words.append(cell)
         else:
-            recurs = recurs or cell in present
+            recurs = recurs or cell in column
     if not words:
         # Only text is left to go by, and a name is not among its own column's values.
         if numbers or not recurs:

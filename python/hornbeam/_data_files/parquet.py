@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from hornbeam._data_files.database import literal, literals
-from hornbeam._data_files.sources import Source
-from hornbeam._data_files.table import NUMBER_TYPES, Heading, list_names
-from hornbeam._data_files.unpacking import first_bytes
+from hornbeam._data_files.database import Queried, literal, literals
+from hornbeam._data_files.sources import RowCounts
+from hornbeam._data_files.table import NUMBER_TYPES, TIME_TYPE_PREFIXES, Heading, list_names
 from hornbeam._file_lists import ListedFile
 
 _NULL = "null"
@@ -30,15 +29,12 @@ class _Shape(NamedTuple):
         return stored | {key: "varchar" for key in self.keys if key not in stored}
 
 
-def is_parquet(plain: Path) -> bool:
-    return first_bytes(plain, 5) == b"PAR1\x15"
-
-
-class Parquet(Source):
+class Parquet(Queried):
     is_typed = True
 
     def __init__(self, database: duckdb.DuckDBPyConnection, files: dict[Path, ListedFile]) -> None:
         """`files` is keyed by the plain copies or links, which DuckDB may open."""
+        super().__init__(database)
         shapes = {
             plain: _Shape(_types(database, plain), file.keys) for plain, file in files.items()
         }
@@ -48,9 +44,16 @@ class Parquet(Source):
         self.heading = Heading(list(self._types))
         self.types = ["double" if kind == _NULL else kind for kind in self._types.values()]
         runs = itertools.groupby(shapes, shapes.__getitem__)
+        self._runs = [(shape, list(run)) for shape, run in runs]
         database.execute(f"SET max_expression_depth = {1000 + len(files)}")
-        database.execute("SET disable_parquet_prefetching = true")  # It holds whole row groups.
-        self.query = " UNION ALL ".join(self._select(shape, list(run)) for shape, run in runs)
+        ((rows,),) = database.execute(f"""
+            SELECT sum(num_rows) FROM parquet_file_metadata({literals(map(str, files))})
+        """).fetchall()
+        self.counts = RowCounts(rows)
+
+    def select(self, positions: Sequence[int], as_text: Sequence[bool]) -> str:
+        wanted = list(zip((self.heading.names[i] for i in positions), as_text, strict=True))
+        return " UNION ALL ".join(self._select(shape, run, wanted) for shape, run in self._runs)
 
     def _add_types(self, types: dict[str, str], path: Path) -> None:
         self._types = known = self._types or types
@@ -66,20 +69,25 @@ class Parquet(Source):
                     )
                 known[name] = widest
 
-    def _select(self, shape: _Shape, plains: Sequence[Path]) -> str:
-        places = {name: place for place, (name, _) in enumerate(shape.types)}
+    def _select(
+        self, shape: _Shape, plains: Sequence[Path], wanted: Sequence[tuple[str, bool]]
+    ) -> str:
+        places = {name: place for place, (name, _) in enumerate(shape.types, 1)}
         outputs, own = [], shape.all_types()
-        for index, (name, kind) in enumerate(self._types.items()):
+        for name, as_text in wanted:
+            kind = self._types[name]
             if name in places:
-                value = f"s{places[name]}" + f"::{kind}" * (own[name] not in (kind, _NULL))
+                value = f"#{places[name]}" + f"::{kind}" * (own[name] not in (kind, _NULL))
             else:
-                key = shape.keys[name]
-                value = f"{'NULL' if key is None else literal(str(key))}::VARCHAR"
-            outputs.append(f"{value} AS c{index}")
-        aliases = ", ".join(f"s{place}" for place in range(len(places)))
-        return (
-            f"SELECT {', '.join(outputs)}, false AS is_empty FROM {_scan(plains)} AS f({aliases})"
-        )
+                value = "NULL" if shape.keys[name] is None else literal(str(shape.keys[name]))
+            if as_text or kind == "varchar":
+                outputs.append(f"{value}::VARCHAR")
+            elif kind.startswith(TIME_TYPE_PREFIXES) and own[name] != _NULL:
+                outputs.append(f"epoch({value})")
+            else:
+                outputs.append(f"{value}::DOUBLE")
+        aliased = (f"{output} AS c{index}" for index, output in enumerate(outputs))
+        return f"SELECT {', '.join(aliased)} FROM {_scan(plains)}"
 
 
 def _scan(plains: Sequence[Path]) -> str:

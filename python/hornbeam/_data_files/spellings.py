@@ -1,73 +1,135 @@
-"""How people write numbers, dates and missing values. The patterns suit both Python and DuckDB."""
+"""How people write what is not a word. The engine's Speller reads bare numbers and ISO dates."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbeam import _core
+
+Floats = NDArray[np.float64]
 
 MISSING = (
-    *("", "na", "n/a", "n.a.", "nan", "null", "none", "<na>", "\\n"),
+    *("", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "\\n"),
     *("?", "-", "--", ".", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
     *("\N{EN DASH}", "\N{EM DASH}", "0000-00-00", "0000-00-00 00:00:00"),
 )
+MARKS = {"point": ".", "comma": ","}
+BOOLEANS = {"true": 1.0, "false": 0.0}
+# "point" and "comma" prove the decimal mark. 1.234 and 1,234 are numbers under either.
+NUMBERS = {"point", "comma", "unsure point", "unsure comma", "whole", "padded"}
+DATES = {"date", "local date"}
+
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
-_ANY_GROUP_MARKS = f"'\N{RIGHT SINGLE QUOTATION MARK}{_SPACES}"
-GROUP_MARKS = {"point": f",{_ANY_GROUP_MARKS}", "comma": f".{_ANY_GROUP_MARKS}"}
+_GROUP_MARKS = f"'\N{RIGHT SINGLE QUOTATION MARK}{_SPACES}"
 
-
-def _number(decimal_mark: str, group_marks: str) -> str:
-    whole = f"([0-9]+|[1-9][0-9]{{0,2}}([{group_marks}][0-9]{{3}})+)"
-    digits = f"({whole}([{decimal_mark}][0-9]*)?|[{decimal_mark}][0-9]+)"
-    return f"(?i)[-+]?({digits}(e[-+]?[0-9]+)?|inf|infinity)"
-
-
-POINT_NUMBER = _number(".", GROUP_MARKS["point"])
-COMMA_NUMBER = _number(",", GROUP_MARKS["comma"])
-
-# A quantity that neither of those reads, such as "$5", "12 %", "3 kg", "(3.50)" or "1,23,456.7".
-MINUS_SIGNS = "\N{MINUS SIGN}\N{EN DASH}"
-_DRESS = f"[-+{MINUS_SIGNS}($€£¥₹₩₽₺₪%){_SPACES}]*"
+# A quantity that is no bare number, such as "$5", "12 %", "3 kg", "(3.50)" or "1,23,456.7".
+_MINUS_SIGNS = "\N{MINUS SIGN}\N{EN DASH}"
+_DRESS = f"[-+{_MINUS_SIGNS}($€£¥₹₩₽₺₪%){_SPACES}]*"
 _CURRENCY = "[A-Z]{1,2}[$]|AUD|BRL|CAD|CHF|CNY|EUR|GBP|INR|JPY|USD|kr"
-_DIGITS = f"[0-9][0-9,{_ANY_GROUP_MARKS}]*([.][0-9][0-9,]*|([.][0-9]{{3}})+(,[0-9]+)?)?"
+_DIGITS = f"[0-9][0-9,{_GROUP_MARKS}]*([.][0-9][0-9,]*|([.][0-9]{{3}})+(,[0-9]+)?)?"
 _UNIT = f"[{_SPACES}][A-Za-zčł°/]{{1,3}}"
-DRESSED_NUMBER = f"{_DRESS}(({_CURRENCY}){_DRESS})?{_DIGITS}({_UNIT})?{_DRESS}"
-NOT_OF_A_UNIT = f"[-+{MINUS_SIGNS}()0-9.,{_ANY_GROUP_MARKS}]"
+_DRESSED_NUMBER = f"{_DRESS}(({_CURRENCY}){_DRESS})?{_DIGITS}({_UNIT})?{_DRESS}"
+_NOT_OF_A_UNIT = str.maketrans("", "", f"-+{_MINUS_SIGNS}()0123456789.,{_GROUP_MARKS}")
 
 # A date that is not ISO 8601's, and perhaps a time. 1.2.10 is more likely a version.
-_WEEKDAY = "(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
 _DAY_AND_MONTH = (
     f"[0-9]{{1,2}}[-/][0-9]{{1,2}}[-/]|[0-9]{{1,2}}[-. ]+{_MONTH}[-, ]+|{_MONTH} [0-9]{{1,2}},? "
 )
-_DATES = (
+_DAYS = (
     f"({_DAY_AND_MONTH})([0-9]{{2}}|[0-9]{{4}})",
     "[0-9]{1,2}[.] ?[0-9]{1,2}[.] ?[0-9]{4}[.]?",
     "(0[1-9]|[12][0-9]|3[01])[.](0[1-9]|1[0-2])[.][0-9]{2}",
     "(19|20)[0-9]{2}[.年] ?[01]?[0-9][.月] ?[0-3]?[0-9][.日]?",
 )
-_CLOCK = ",? [0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6})?)?"
-LOCAL_DATE = (
-    f"(?i)({_WEEKDAY})?({'|'.join(_DATES)})({_CLOCK}( ?[ap]m)?)?"
-    f"|[0-9]{{4}}[-/][0-9]{{1,2}}[-/][0-9]{{1,2}}{_CLOCK} ?[ap]m"
+_ISO_DAY = "[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}"
+_CLOCK = "[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6})?)?"
+_LOCAL_DATE = (
+    f"(({'|'.join(WEEKDAYS)})[a-z]*,? )?({'|'.join(_DAYS)})(,? {_CLOCK}( ?[ap]m)?)?"
+    f"|{_ISO_DAY},? {_CLOCK} ?[ap]m"
 )
-TIME_OF_DAY = "(?i)([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?( [ap]m)?"
-TIME_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
-
-# What makes a local date plain, in turn: each pattern, and what takes its place.
-DATE_RESPELLINGS = {
-    f"(?i)^{_WEEKDAY}|[.日]$": "",
-    r"(?i)([0-9])([ap]m)$": r"\1 \2",
-    r"(?i)\bsept\b": "sep",
-    "[-/.,年月日 ]+": " ",
+_PATTERNS = {
+    "local date": f"(?ai:{_LOCAL_DATE})",
+    "dressed": _DRESSED_NUMBER,
+    "time": "(?ai:([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?( [ap]m)?)",
+    "date": f"{_ISO_DAY}[T ]{_CLOCK} [A-Za-z][-+/A-Za-z0-9_]+",  # If the last word is a time zone.
 }
+_LONGEST_CELL_TO_MATCH = 80
 
-# For strptime, after those.
-_CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S %f", " %I:%M %p", " %I:%M:%S %p")
-YEAR_FIRST_FORMATS = [f"%Y %m %d{clock}" for clock in _CLOCK_FORMATS]
-DATE_FORMATS = {
-    order: [
-        f"{date} {year}{clock}"
-        for date in (digits, "%d %b", "%d %B", "%b %d", "%B %d")
-        for year in ("%y", "%Y")
-        for clock in _CLOCK_FORMATS
-    ]
-    for order, digits in {"day-first": "%d %m", "month-first": "%m %d"}.items()
-}
-DATE_FORMATS["year-first"] = [f"%y %m %d{clock}" for clock in _CLOCK_FORMATS]
-# With points, or with a field of one digit, custom puts the year last.
-MAY_START_WITH_YEAR = "^([0-9]{4}|[0-9]{2}[-/][0-9]{2}[-/][0-9]{2}([ ,]|$))"
+NAMES = (*_core.SPELLINGS, "boolean", "local date", "dressed", "time")
+CODES = {name: code for code, name in enumerate(NAMES)}
+_CODES_OF_GROUPS = {f"is{CODES[name]}": CODES[name] for name in _PATTERNS}
+
+
+class Speller:
+    def __init__(self, declared_missing: Sequence[str]) -> None:
+        self.declared_missing = {"", *(text.strip().lower() for text in declared_missing)}
+        self.missing = {*MISSING, *self.declared_missing}
+        self.engine = _core.Speller([text for text in self.missing if text.isascii()])
+        codes, values = _core.Speller([]).read(
+            [text for text in self.declared_missing if text.isascii()], "."
+        )
+        self._missing_numbers = values[is_among(codes, NUMBERS)]
+
+    def read(self, cells: list[str], mark: str = "point") -> tuple[NDArray[np.uint8], Floats]:
+        """For each stripped cell, its spelling's code, and its value if that needs no context."""
+        codes, values = self.engine.read(cells, MARKS[mark])
+        words = np.flatnonzero(codes == CODES["word"])
+        if not len(words):
+            return codes, values
+        codes[words] = [self._code_of(cells[index]) for index in words.tolist()]
+        if len(zoned := words[codes[words] == CODES["date"]]):
+            from hornbeam._data_files.database import cast_to_seconds
+
+            values[zoned] = cast_to_seconds([cells[index] for index in zoned], "TIMESTAMPTZ")
+            codes[zoned[np.isnan(values[zoned])]] = CODES["word"]
+        return codes, values
+
+    def spell(self, cells: list[str]) -> list[str]:
+        return [NAMES[code] for code in self.read(cells)[0].tolist()]
+
+    def blank_missing_numbers(self, values: Floats) -> Floats:
+        """--missing -999 also means -999.0."""
+        for number in self._missing_numbers:
+            values[values == number] = np.nan
+        return values
+
+    def undress(self, cell: str, unit: str) -> str:
+        if cell.lower() in self.missing:
+            return cell
+        bare = cell.replace(unit, "").strip()
+        if bare == "-":  # Accountants write zero as "$ -".
+            return "0"
+        if bare.startswith("(") and bare.endswith(")"):
+            return f"-{bare[1:-1].strip()}"
+        return f"-{bare[1:].strip()}" if bare and bare[0] in f"-{_MINUS_SIGNS}" else bare
+
+    def _code_of(self, word: str) -> int:
+        small = word.lower()
+        if small in self.missing:
+            return CODES["missing"]
+        if small in BOOLEANS:
+            return CODES["boolean"]
+        if word.isalpha() or len(word) > _LONGEST_CELL_TO_MATCH:
+            return CODES["word"]
+        found = _all_patterns().fullmatch(word)
+        return _CODES_OF_GROUPS[str(found.lastgroup)] if found else CODES["word"]
+
+
+def is_among(codes: NDArray[np.uint8], spellings: set[str]) -> NDArray[np.bool_]:
+    return np.array([name in spellings for name in NAMES])[codes]
+
+
+def unit_of(dressed: str) -> str:
+    """What it has besides digits and signs."""
+    return dressed.translate(_NOT_OF_A_UNIT)
+
+
+@cache
+def _all_patterns() -> re.Pattern[str]:
+    groups = zip(_CODES_OF_GROUPS, _PATTERNS.values(), strict=True)
+    return re.compile("|".join(f"(?P<{group}>{pattern})" for group, pattern in groups))

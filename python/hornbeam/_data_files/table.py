@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hornbeam import _core
+
 if TYPE_CHECKING:
     from hornbeam._data_files.overflow import Overflow
 
@@ -18,6 +20,7 @@ NUMBER_TYPES = {
     *("tinyint", "smallint", "integer", "bigint", "hugeint"),
     *("utinyint", "usmallint", "uinteger", "ubigint", "uhugeint"),
 }
+TIME_TYPE_PREFIXES = ("date", "time", "interval")
 
 # With fewer rows, values may all differ by chance.
 LEAST_ROWS_TO_TELL_IDS = 50
@@ -106,6 +109,12 @@ class SparseTable:
     queries: NDArray[np.int64] | None
 
 
+def thread_count(wanted: int | None) -> int:
+    """At most the cores that may be used."""
+    available = _core.thread_count(_core.Params())
+    return min(wanted or available, available)
+
+
 def name_by_position(index: int) -> str:
     return f"column{index + 1}"
 
@@ -148,8 +157,9 @@ def find_column(names: Sequence[str], wanted: str) -> int:
 
 def find_columns(names: Sequence[str], wanted: Sequence[str]) -> set[int]:
     """Each is one column, or several with commas between them."""
-    lists = ([text] if text in names else text.split(",") for text in wanted)
-    return {find_column(names, name) for listed in lists for name in listed}
+    exact = {name: position for position, name in enumerate(names)}
+    listed = (name for text in wanted for name in ([text] if text in exact else text.split(",")))
+    return {exact[name] if name in exact else find_column(names, name) for name in listed}
 
 
 def list_names(names: Sequence[object]) -> str:

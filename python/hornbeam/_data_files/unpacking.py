@@ -1,23 +1,19 @@
-"""Undoes compression, which it tells from a file's bytes and never from its name."""
+"""Finds a file's plain contents. It goes by the file's bytes and never by its name."""
 
-import bz2
 import codecs
-import gzip
-import io
-import lzma
+import re
 import shutil
-import sys
-import zipfile
-import zlib
 from pathlib import Path
-from typing import IO
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from hornbeam._data_files.workspace import Workspace
 
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError, OSError)
+_STARTS = {
+    "gzip": rb"\x1f\x8b",
+    "bzip2": rb"BZh.1AY&SY",
+    "xz": rb"\xfd7zXZ",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "zip": rb"PK\x03\x04",
+}
 
 
 def first_bytes(path: Path, count: int) -> bytes:
@@ -25,52 +21,24 @@ def first_bytes(path: Path, count: int) -> bytes:
         return file.read(count)
 
 
-def unpack(path: Path, plain: Path) -> None:
-    """Gives the plain contents a name of ours: DuckDB takes any path for a glob."""
-    if not path.is_file():  # A pipe can be read only once.
-        with path.open("rb") as pipe, plain.with_name("piped").open("wb") as copy:
+def unpack(path: Path, workspace: Workspace, index: int) -> Path:
+    """The file itself, or else a copy at `workspace.plain(index)`."""
+    if is_pipe := not path.is_file():  # That can be read only once.
+        with path.open("rb") as pipe, (workspace.folder / "piped").open("wb") as copy:
             shutil.copyfileobj(pipe, copy)
-        path = plain.with_name("piped")
+        path = workspace.folder / "piped"
     start = first_bytes(path, 10)
-    try:
-        packed = _open_packed(path, start)
-        if packed is None:
-            plain.symlink_to(path.absolute())
-        else:
-            with packed, plain.open("wb") as copy:
-                shutil.copyfileobj(packed, copy)
-    except _DAMAGE as error:
-        if getattr(error, "errno", None):  # The system's own, such as a full disk.
-            raise
-        raise ValueError(f"it cannot be decompressed: {error}") from error
+    for method, pattern in _STARTS.items():
+        if re.match(pattern, start):
+            from hornbeam._data_files.decompression import decompress
+
+            decompress(path, method, workspace.plain(index))
+            return workspace.plain(index)
+    return path.rename(workspace.plain(index)) if is_pipe else path
 
 
-def _open_packed(path: Path, start: bytes) -> IO[bytes] | io.BufferedIOBase | None:
-    if start.startswith(b"\x1f\x8b"):
-        return gzip.open(path)
-    if start.startswith(b"BZh") and start.endswith(b"1AY&SY"):
-        return bz2.open(path)
-    if start.startswith(b"\xfd7zXZ"):
-        return lzma.open(path)
-    if start.startswith(b"\x28\xb5\x2f\xfd"):
-        return zstd.open(path)
-    if start.startswith(b"PK\x03\x04"):
-        return _open_only_member(path)
-    return None
-
-
-def _open_only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/")]
-        names = [name for name in names if not name.startswith("__MACOSX/")]
-        if "[Content_Types].xml" in names or "mimetype" in names:
-            raise ValueError("it is a spreadsheet: save it as CSV")
-        if len(names) != 1:
-            raise ValueError(f"it is an archive of {len(names)} files: extract the one to read")
-        try:
-            return archive.open(names[0])
-        except RuntimeError as error:  # A password, or a method that Python lacks.
-            raise zipfile.BadZipFile(error) from error
+def is_parquet(plain: Path) -> bool:
+    return first_bytes(plain, 5) == b"PAR1\x15"
 
 
 def declared_encoding(path: Path) -> str:

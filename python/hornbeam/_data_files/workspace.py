@@ -1,26 +1,29 @@
-"""The folder for a reader's named files, which DuckDB needs."""
+"""The folder for plain copies, and for the named files that DuckDB needs."""
 
-import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 from hornbeam._scratch import default_folder
 
 
-@contextmanager
-def workspace(parent: str | None) -> Iterator[Path]:
-    """It is removed even if the process is killed, by a shell that sees its input close."""
-    with (
-        tempfile.TemporaryDirectory(prefix="hornbeam-", dir=parent or default_folder()) as folder,
-        subprocess.Popen(
-            ["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', folder],
-            stdin=subprocess.PIPE,
-            start_new_session=True,
-        ) as sweeper,
-    ):
-        try:
-            yield Path(folder)
-        finally:
-            sweeper.kill()
+class Workspace(ExitStack):
+    def __init__(self, parent: str | None) -> None:
+        super().__init__()
+        self._parent = parent
+
+    @cached_property
+    def folder(self) -> Path:
+        """It is removed even if the process is killed, by a shell that sees its input close."""
+        import subprocess
+
+        made = tempfile.TemporaryDirectory(prefix="hornbeam-", dir=self._parent or default_folder())
+        sweep = ["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', self.enter_context(made)]
+        sweeper = subprocess.Popen(sweep, stdin=subprocess.PIPE, start_new_session=True)
+        self.callback(self.enter_context(sweeper).kill)
+        return Path(made.name)
+
+    def plain(self, index: int) -> Path:
+        """A name of ours for a file's plain contents: DuckDB takes any path for a glob."""
+        return self.folder / f"plain{index}"

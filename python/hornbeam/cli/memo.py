@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from hornbeam._data_files.table import Conventions, Hints
 from hornbeam.cli.errors import CommandError
+from hornbeam.cli.parameter_flags import given_threads
 
 _KEY = "command"
 
@@ -37,14 +38,13 @@ class Memo:
         raise CommandError("the model's record of its training file is damaged")
 
     def hints(self, options: argparse.Namespace, **more: Any) -> Hints:
-        jobs = getattr(options, "n_jobs", "")
         return Hints(
             options.header,
             options.decimal,
             list(dict.fromkeys([*self.missing, *(options.missing or ())])),
             options.dates,
             options.encoding,
-            threads=int(jobs) if jobs.isdecimal() else None,
+            threads=given_threads(options),
             usual=Conventions(self.decimal, self.dates),
             **more,
         )

@@ -40,6 +40,12 @@ def given_parameters(options: argparse.Namespace) -> dict[str, Any]:
     return {name: parse_value(name, given[name]) for name in parameter_names() if name in given}
 
 
+def given_threads(options: argparse.Namespace) -> int | None:
+    """For reading and writing. The library refuses a bad --n-jobs."""
+    jobs = getattr(options, "n_jobs", "")
+    return int(jobs) if jobs.isdecimal() else None
+
+
 def seed_of(parameters: Mapping[str, Any]) -> int:
     """For dividing the rows. The library refuses a bad seed when it fits."""
     seed = parameters.get("random_state")

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -132,7 +133,7 @@ class _Roles:
             *(categorical - {target}),
             *(numeric - {target}),
         ]
-        if twice := [names[position] for position in uses if uses.count(position) > 1]:
+        if twice := [names[position] for position, count in Counter(uses).items() if count > 1]:
             raise ValueError(f"column {twice[0]!r} is given to two flags")
         kinds: dict[int, Any] = {
             self.positions.get("weight", -1): "number",

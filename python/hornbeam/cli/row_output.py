@@ -3,20 +3,23 @@
 import argparse
 import csv
 import io
+import itertools
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hornbeam._data_files.writing import Texts, join_cells
 from hornbeam.cli.errors import CommandError
 from hornbeam.cli.outputs import replacing
+from hornbeam.cli.parameter_flags import given_threads
 
 NamedColumns = Sequence[tuple[str, NDArray[Any]]]
 
@@ -54,11 +57,14 @@ def _output_path(text: str) -> Path | None:
 
 
 class RowWriter:
-    def __init__(self, file: IO[bytes], suffix: str, verbatim: bool) -> None:
-        self._file, self._verbatim = file, verbatim
+    def __init__(
+        self, file: IO[bytes], suffix: str, verbatim: bool, threads: int | None = None
+    ) -> None:
+        self._file, self._verbatim, self._threads = file, verbatim, threads
         self._is_json = suffix in (".json", ".jsonl", ".ndjson")
         self._separator = "\t" if suffix == ".tsv" else ","
         self._guarded = False
+        self._befores: list[str] = []  # What comes before each column's cells.
         self.names: list[str] = []
         self.rows = 0
 
@@ -68,45 +74,36 @@ class RowWriter:
         return [note] if self._guarded else []
 
     def write(self, columns: NamedColumns) -> None:
-        is_first = not self.names
-        self.names = [name for name, _ in columns]
-        if twice := [name for name in self.names if is_first and self.names.count(name) > 1]:
-            raise CommandError(f"the output would have two columns named {twice[0]!r}")
+        if not self.names:
+            self._begin([name for name, _ in columns])
         self.rows += len(columns[0][1])
+        spell = _as_json if self._is_json else self._as_text
+        cells = [each if each.dtype.kind == "f" else _coded(each, spell) for _, each in columns]
+        marks = ("}\n", "null") if self._is_json else ("\n", "")
+        for piece in join_cells(
+            list(zip(self._befores, cells, strict=True)), *marks, self._threads
+        ):
+            self._write_all(piece)
+
+    def _begin(self, names: list[str]) -> None:
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise CommandError(f"the output would have two columns named {twice[0]!r}")
+        self.names = names
         if self._is_json:
-            rows = zip(*(_json_values(values) for _, values in columns), strict=True)
-            lines = [json.dumps(dict(zip(self.names, row, strict=True))) for row in rows]
+            first, *others = (f"{json.dumps(name)}: " for name in names)
+            self._befores = ["{" + first, *(f", {key}" for key in others)]
         else:
-            floats = self._float_cells([v for _, v in columns if v.dtype.kind == "f"])
-            cells = [next(floats) if v.dtype.kind == "f" else self._cells(v) for _, v in columns]
-            lines = list(map(self._separator.join, zip(*cells, strict=True)))
-            if is_first:
-                lines.insert(0, self._separator.join(map(self._text, self.names)))
-        rest = memoryview("\n".join([*lines, ""]).encode(errors="replace"))
+            self._befores = ["", *[self._separator] * (len(names) - 1)]
+            self._write_all(f"{self._separator.join(self._as_text(names))}\n".encode())
+
+    def _write_all(self, text: bytes) -> None:
+        rest = memoryview(text)
         while rest:  # With PYTHONUNBUFFERED, standard output may take only a part.
             rest = rest[self._file.write(rest) :]
 
-    def _float_cells(self, columns: Sequence[NDArray[Any]]) -> Iterator[list[str]]:
-        """The shortest text that reads back to the same bits, as `str` gives but sooner."""
-        numbers = np.array(columns, np.float64)
-        self._database.register("numbers", {"number": numbers.ravel()})
-        query = "SELECT coalesce(number::VARCHAR, 'nan') AS cell FROM numbers"
-        cells = np.asarray(self._database.execute(query).fetchnumpy()["cell"])
-        yield from cells.reshape(numbers.shape).tolist()
-
-    @cached_property
-    def _database(self) -> Any:
-        """One thread keeps the order."""
-        import duckdb
-
-        return duckdb.connect(config={"threads": 1, "enable_external_access": False})
-
-    def _cells(self, values: NDArray[Any]) -> list[str]:
-        cells = list(map(str, values.tolist()))
-        if values.dtype.kind in "biu" or _are_all_plain(cells):
-            return cells
-        written = {cell: self._text(cell) for cell in set(cells)}
-        return list(map(written.__getitem__, cells))
+    def _as_text(self, values: list[Any]) -> list[str]:
+        cells = list(map(str, values))
+        return cells if _are_all_plain(cells) else list(map(self._text, cells))
 
     def _text(self, cell: str) -> str:
         if not self._verbatim and _FORMULA.match(cell):
@@ -114,26 +111,36 @@ class RowWriter:
         if not cell:
             return cell
         csv.writer(line := io.StringIO(), delimiter=self._separator).writerow([cell])
-        return line.getvalue().removesuffix("\r\n")
+        return line.getvalue().removesuffix("\r\n").encode(errors="replace").decode()
 
 
 def _are_all_plain(cells: list[str]) -> bool:
     """One search of all the text is far quicker than one for each cell."""
     text = "\0".join(["", *cells])
-    return not (any(mark in text for mark in ',"\t\r\n') or re.search(r"\0\s*[-+=@]", text))
+    has_marks = any(mark in text for mark in ',"\t\r\n') or re.search(r"\0\s*[-+=@]", text)
+    return not has_marks and (text.isascii() or not re.search("[\ud800-\udfff]", text))
 
 
-def _json_values(values: NDArray[Any]) -> Any:
-    if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
-        values = np.where(finite, values.astype(object), np.array(None))
-    return values.tolist()
+def _as_json(values: list[Any]) -> list[str]:
+    return list(map(json.dumps, values))
+
+
+def _coded(values: NDArray[Any], spell: Callable[[list[Any]], list[str]]) -> Texts:
+    """Each distinct value is spelled once."""
+    if values.dtype.kind in "biu":
+        distinct = np.unique(values, return_counts=True)[0]
+        return Texts(distinct.searchsorted(values), spell(distinct.tolist()))
+    places: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(places.__getitem__, values.tolist()), np.int64, len(values))
+    return Texts(codes, spell(list(places)))
 
 
 @contextmanager
 def open_rows(options: argparse.Namespace) -> Iterator[RowWriter]:
+    manner = (options.verbatim, given_threads(options))
     if options.output is None:
-        yield RowWriter(sys.stdout.buffer, ".jsonl" if options.json else ".csv", options.verbatim)
+        yield RowWriter(sys.stdout.buffer, ".jsonl" if options.json else ".csv", *manner)
         sys.stdout.buffer.flush()
     else:
         with replacing(options.output) as draft, draft.open("wb") as file:
-            yield RowWriter(file, options.output.suffix.lower(), options.verbatim)
+            yield RowWriter(file, options.output.suffix.lower(), *manner)

@@ -20,7 +20,7 @@ class DataFile(NamedTuple):
 
 def read_data_file(path: str | os.PathLike[str], *, header: bool) -> DataFile:
     """The format is found from the contents. An index in a LibSVM file is a column, from zero."""
-    from hornbeam._data_files.files import read_file  # It imports DuckDB.
+    from hornbeam._data_files.files import read_file  # Few programs need all that it imports.
 
     if not (path := Path(path)).exists():
         raise ValueError(f"{path}: there is no such file")

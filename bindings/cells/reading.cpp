@@ -1,0 +1,161 @@
+// Python's view of the reading of a data file's cells.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+
+#include "../arrays.h"
+#include "../long_values.h"
+#include "../released_gil.h"
+#include "../topics.h"
+#include "arrow_rows.h"
+#include "separated_text.h"
+
+namespace hornbeam::bindings {
+namespace {
+
+using Vector = nb::ndarray<nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+nb::str to_python(std::string_view text) {
+  PyObject* made = PyUnicode_FromStringAndSize(text.data(), std::ssize(text));
+  if (made == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(made);
+}
+
+Destination destination_of(nb::handle wanted, size_t rows) {
+  const auto [position, mark, out] = nb::cast<std::tuple<size_t, char, Vector>>(wanted);
+  const bool has_values = out.dtype() == nb::dtype<double>();
+  if (out.size() != rows || (!has_values && out.dtype() != nb::dtype<int64_t>())) {
+    refuse("expected a float64 or an int64 for each row");
+  }
+  return {position, mark, has_values ? static_cast<double*>(out.data()) : nullptr,
+          has_values ? nullptr : static_cast<int64_t*>(out.data())};
+}
+
+nb::object describe(const Destination& column, const Findings& found) {
+  if (column.codes != nullptr) {
+    nb::list words;
+    for (int64_t code = 0; code < found.words.size(); ++code)
+      words.append(to_python(found.words[code]));
+    return words;
+  }
+  const nb::dict examples;
+  for (size_t spelling = 0; spelling < kSpellingNames.size(); ++spelling) {
+    const auto& [row, cell] = found.examples[spelling];
+    if (row != Findings::kNever) examples[kSpellingNames[spelling]] = to_python(cell);
+  }
+  return examples;
+}
+
+class RowReader {
+ public:
+  // `origin` is an iterator of pieces of the text.
+  RowReader(nb::object origin, TextLayout layout) : origin_(std::move(origin)) {
+    const auto append = [this](std::string& text) {
+      const nb::object piece = nb::steal(PyIter_Next(origin_.ptr()));
+      if (PyErr_Occurred() != nullptr) throw nb::python_error();
+      if (!piece.is_valid()) return false;
+      const auto bytes = nb::cast<nb::bytes>(piece);
+      text.append(bytes.c_str(), bytes.size());
+      return true;
+    };
+    source_ = std::make_unique<SeparatedText>(
+        [=, this](std::string& text) {
+          return released_->holding_gil([&] { return append(text); });
+        },
+        layout);
+  }
+
+  explicit RowReader(const nb::capsule& stream)
+      : origin_(stream),
+        source_(std::make_unique<ArrowRows>(
+            *static_cast<ArrowArrayStream*>(stream.data("arrow_array_stream")))) {}
+
+  // DuckDB runs no other query while its stream is open.
+  void close() {
+    source_.reset();
+    origin_.reset();
+  }
+
+  std::tuple<int64_t, int64_t, int64_t> count() {
+    const ReleasedGil released;
+    released_ = &released;
+    const auto [kept, empty, joined] = dynamic_cast<SeparatedText&>(source()).count();
+    return {kept, empty, joined};
+  }
+
+  nb::list read(const nb::list& wanted, int64_t rows, const Speller& speller, int threads) {
+    std::vector<Destination> columns;
+    for (const nb::handle each : wanted) columns.push_back(destination_of(each, rows));
+    std::vector<Findings> found;
+    {
+      const ReleasedGil released;
+      released_ = &released;
+      Workers workers(threads, released.interrupt_check());
+      Block block(columns, rows, speller, workers);
+      if (!source().fill(block)) refuse("it changed while it was read");
+      found = block.finish();
+    }
+    nb::list described;
+    for (size_t column = 0; column < columns.size(); ++column) {
+      described.append(describe(columns[column], std::exchange(found[column], {})));
+    }
+    return described;
+  }
+
+ private:
+  RowSource& source() const {
+    if (source_ == nullptr) refuse("the reader is closed");
+    return *source_;
+  }
+
+  nb::object origin_;
+  std::unique_ptr<RowSource> source_;
+  const ReleasedGil* released_ = nullptr;  // That of the call in progress.
+};
+
+nb::tuple spell(const Speller& speller, const nb::list& cells, char mark) {
+  std::vector<uint8_t> spellings;
+  std::vector<double> values;
+  for (const nb::handle cell : cells) {
+    const auto [spelling, value] = speller.read(nb::cast<std::string_view>(cell), mark);
+    spellings.push_back(static_cast<uint8_t>(spelling));
+    values.push_back(value);
+  }
+  return nb::make_tuple(copy_to_numpy<uint8_t>(spellings, {spellings.size()}),
+                        copy_to_numpy<double>(values, {values.size()}));
+}
+
+nb::object hash_cells(const nb::list& cells) {
+  std::vector<uint64_t> hashes;
+  for (const nb::handle cell : cells) {
+    hashes.push_back(std::hash<std::string_view>()(nb::cast<std::string_view>(cell)));
+  }
+  return copy_to_numpy<uint64_t>(hashes, {hashes.size()});
+}
+
+}  // namespace
+
+void bind_cell_reading(nb::module_& module) {
+  nb::list names;
+  for (const char* name : kSpellingNames) names.append(name);
+  module.attr("SPELLINGS") = names;
+  nb::class_<Speller>(module, "Speller")
+      .def("__init__",
+           [](Speller* self, const nb::list& missing) {
+             new (self) Speller(items_of<std::string>(missing));
+           })
+      .def("read", spell);
+  nb::class_<RowReader>(module, "RowReader")
+      .def(nb::init<const nb::capsule&>())
+      .def("__init__",
+           [](RowReader* self, nb::handle pieces, char separator, size_t width, int64_t skipped,
+              bool keeps_empty_rows) {
+             new (self) RowReader(nb::iter(pieces), {separator, width, skipped, keeps_empty_rows});
+           })
+      .def("close", &RowReader::close)
+      .def("count", &RowReader::count)
+      .def("read", &RowReader::read);
+  module.def("hash_cells", hash_cells);
+}
+
+}  // namespace hornbeam::bindings

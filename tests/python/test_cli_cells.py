@@ -1,0 +1,131 @@
+"""The reader's C++, against Python's own float, csv and datetime."""
+
+import csv
+import datetime
+import io
+import json
+import random
+import time
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from hornbeam._data_files import sources, survey
+from hornbeam._data_files.files import read_batches, read_file
+from hornbeam._data_files.spellings import Speller
+from hornbeam._data_files.table import Hints, Request
+
+
+def test_numbers_have_the_bits_that_float_gives():
+    draw = random.Random(0)
+    cells = [
+        "1e999",
+        "-1e-999",
+        "5e-324",
+        "-0",
+        "9007199254740993",
+        "1e23",
+        "0e99999999999",
+        "-inf",
+    ]
+    for _ in range(20_000):
+        whole, part = (str(draw.getrandbits(draw.randrange(1, 80))) for _ in range(2))
+        power = draw.choice(["", "", f"e{draw.randint(-30, 30)}", f"E{draw.randint(-400, 400):+}"])
+        body = draw.choice([whole, f"{whole}.{part}", f".0{part}", f"{whole}.", f"0.{part}"])
+        cells.append(draw.choice(["", "-", "+"]) + body + power)
+    expected = np.array(list(map(float, cells))).tobytes()
+    assert Speller(()).read(cells)[1].tobytes() == expected
+    commas = [cell.replace(".", ",") for cell in cells]
+    assert Speller(()).read(commas, "comma")[1].tobytes() == expected
+
+
+SPELLINGS = {
+    "whole": ["0", "-7", "1e5", "1 234", "12'345", "Infinity", "-007"],
+    "padded": ["007", "00"],
+    "point": ["1.5", ".5", "5.", "0.123", "1234.567", "1,234.5", "1,234,567", "1.2345"],
+    "comma": ["1,5", ",5", "0,123", "1234,567", "1.234,5", "1.234.567"],
+    "unsure point": ["1.234", "-999.000", "1 234.567"],
+    "unsure comma": ["1,234", "+12,000"],
+    "date": ["2024-02-29", "2024/2/9 1:05", "2024-01-01 10:00 Europe/Berlin"],
+    "missing": ["NA", "NaN", "#N/A", "-", "\N{EM DASH}"],
+    "word": [
+        "1_2",
+        "0x10",
+        "1e",
+        "e5",
+        "1.2.3",
+        "2023-02-29",
+        "2024-01-01T10",
+        "2024-01-01 1:00 ish",
+    ],
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_spellings(spelling):
+    assert set(Speller(()).spell(SPELLINGS[spelling])) == {spelling}
+
+
+def test_iso_dates_are_datetimes():
+    draw, moments = random.Random(0), []
+    for _ in range(2000):
+        zone = datetime.timezone(datetime.timedelta(minutes=draw.randint(-800, 800)))
+        moments.append(datetime.datetime.fromtimestamp(draw.uniform(-4e9, 4e9), zone))
+    cells = [moment.isoformat(draw.choice("T ")) for moment in moments]
+    assert Speller(()).read(cells)[1].tolist() == [moment.timestamp() for moment in moments]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("piece", [1, 7, 1 << 20])
+def test_cells_are_those_written_wherever_a_piece_ends(tmp_path, monkeypatch, ending, piece):
+    monkeypatch.setattr(sources, "_PIECE_BYTES", piece)
+    draw = random.Random(piece)
+    rows = [
+        [str(row), *("".join(draw.choices('ab,"\n\r é', k=draw.randrange(5))) for _ in "ab")]
+        for row in range(200 if piece < 100 else 20_000)
+    ]
+    lines = []
+    for row in [["n", "a", "b"], *rows]:
+        csv.writer(line := io.StringIO(), quoting=draw.choice([0, 1])).writerow(row)
+        lines.append(line.getvalue()[:-2])
+    (path := tmp_path / "data").write_bytes(ending.join(lines).encode())
+    requests = [Request(position, "text") for position in range(3)]
+    for cells in (None, len(rows)):
+        tables = read_batches(path, Hints(header=True), lambda _: requests, cells)
+        found = np.hstack([[column.values for column in table.columns] for table in tables])
+        assert found.T.tolist() == rows
+    content = ending.join([*lines, "1,2", "3"])
+    path.write_bytes(content.encode())
+    with pytest.raises(ValueError, match=f"line {len(content.splitlines()) - 1} has 2 field"):
+        read_file(path, Hints(header=True))
+
+
+def test_a_late_block_can_change_a_columns_kind_or_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(survey, "_MOST_HASHES", 16)
+    rows = [f"u{row},v{row % 300},{row % 2},01/02/2024" for row in range(599)]
+    (path := tmp_path / "data").write_text("\n".join(["a,b,c,d", *rows, "u,v,$5,01/31/2024"]))
+    for cells in (None, 400):
+        first, *_ = read_batches(path, Hints(), lambda _: list(map(Request, range(4))), cells)
+        assert [column.kind for column in first.columns] == ["id", "category", "number", "datetime"]
+        assert (first.columns[2].unit, first.conventions.dates) == ("$", "month-first")
+
+
+@pytest.mark.timed
+@pytest.mark.parametrize("form", ["csv", "json", "parquet"])
+def test_time_grows_with_the_width_and_no_faster(tmp_path, form):
+    def seconds(width):
+        row = {f"x{i}": [0.5, "word", "2024-01-31"][i % 3] for i in range(width)}
+        path = tmp_path / str(width)
+        if form == "parquet":
+            pq.write_table(pa.Table.from_pylist([row] * 100), path)
+        elif form == "json":
+            path.write_text(f"{json.dumps(row)}\n" * 100)
+        else:
+            path.write_text(",".join(row) + f"\n{','.join(map(str, row.values()))}" * 100)
+        began = time.process_time()
+        assert read_file(path, Hints()).shape == (100, width)
+        return time.process_time() - began
+
+    assert seconds(4800) < 16 * seconds(600)
