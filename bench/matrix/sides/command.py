@@ -1,5 +1,6 @@
 """From a CSV file to a saved model or a file of answers, in a new process whose start is timed."""
 
+import compileall
 import io
 import json
 import subprocess
@@ -31,6 +32,7 @@ def peers(cell: Cell) -> list[str]:
 
 
 def write_files(stage: Stage) -> None:
+    compileall.compile_dir(Path(hornbeam.__file__).parent, quiet=1)  # As pip did for the peers.
     cell, names = stage.cell, column_names(stage.cell)
     parts = {"test": stage.task.test} | ({} if cell.serves else {"train": stage.task.train})
     for stem, part in parts.items():

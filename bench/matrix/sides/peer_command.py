@@ -13,6 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 PREDICTION_TYPES = {"batch": 0, "row": 0, "shap": 3}
+DEFAULT_RATE = 0.3
 
 
 def run_lightgbm(request: SimpleNamespace) -> None:
@@ -73,8 +74,8 @@ def run_script(request: SimpleNamespace) -> None:
         curves = library.cv(parameters | {"eta": rate}, training, rounds, nfold=request.folds)
         return curves["test-logloss-mean"][rounds - 1]
 
-    if request.job == "search":
-        parameters["eta"] = min(request.grid["learning_rate"], key=loss_at)
+    if request.job == "search":  # hornbeam tune always tries its default too.
+        parameters["eta"] = min([*request.grid["learning_rate"], DEFAULT_RATE], key=loss_at)
     watched = [(read(request.test), "held_out")] if request.is_watched else []
     extras = {"evals": watched, "early_stopping_rounds": request.patience, "verbose_eval": False}
     library.train(parameters, training, rounds, **extras).save_model(request.model)
