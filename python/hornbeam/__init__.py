@@ -3,18 +3,6 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from hornbeam._about import describe_machine, describe_parameters
-from hornbeam._callbacks import Progress
-from hornbeam._classifier import Classifier
-from hornbeam._core import DeviceError, instruction_set
-from hornbeam._dataset import Dataset
-from hornbeam._dependence import PartialDependence
-from hornbeam._loading import load_model
-from hornbeam._ranker import Ranker
-from hornbeam._regressor import Regressor
-from hornbeam._report import FitReport, Stretch, WorkerReport
-from hornbeam._trees import Tree
-
 __version__ = "0.1.0.dev0"
 __all__ = [
     "Classifier",
@@ -33,30 +21,61 @@ __all__ = [
     "cross_validate",
     "describe_machine",
     "describe_parameters",
+    "fit_each",
     "instruction_set",
     "load_model",
 ]
 
-# These import scikit-learn, which takes far longer than loading a model or a small fit.
-_LAZY_MODULES = {
-    "GridSearchCV": "hornbeam._search",
-    "RandomizedSearchCV": "hornbeam._search",
-    "cross_validate": "hornbeam._cross_validation",
+# Each name is imported when it is first used. The searches bring scikit-learn, which takes far
+# longer than a small fit, and the command must prepare the process before NumPy is imported.
+_MODULES = {
+    "Classifier": "_classifier",
+    "Dataset": "_dataset",
+    "DeviceError": "_core",
+    "FitReport": "_report",
+    "GridSearchCV": "_search",
+    "PartialDependence": "_dependence",
+    "Progress": "_callbacks",
+    "RandomizedSearchCV": "_search",
+    "Ranker": "_ranker",
+    "Regressor": "_regressor",
+    "Stretch": "_report",
+    "Tree": "_trees",
+    "WorkerReport": "_report",
+    "cross_validate": "_cross_validation",
+    "describe_machine": "_about",
+    "describe_parameters": "_about",
+    "fit_each": "_fit_each",
+    "instruction_set": "_core",
+    "load_model": "_loading",
 }
 
 if TYPE_CHECKING:
     from hornbeam import dask as dask
     from hornbeam import plot as plot
+    from hornbeam._about import describe_machine, describe_parameters
+    from hornbeam._callbacks import Progress
+    from hornbeam._classifier import Classifier
+    from hornbeam._core import DeviceError, instruction_set
     from hornbeam._cross_validation import cross_validate
+    from hornbeam._dataset import Dataset
+    from hornbeam._dependence import PartialDependence
+    from hornbeam._fit_each import fit_each
+    from hornbeam._loading import load_model
+    from hornbeam._ranker import Ranker
+    from hornbeam._regressor import Regressor
+    from hornbeam._report import FitReport, Stretch, WorkerReport
     from hornbeam._search import GridSearchCV, RandomizedSearchCV
+    from hornbeam._trees import Tree
 else:
 
     def __getattr__(name: str) -> object:
         if name in ("dask", "plot"):  # Not in __all__ or dir(), as they need optional packages.
             return importlib.import_module(f"hornbeam.{name}")
-        if name not in _LAZY_MODULES:
+        if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(_LAZY_MODULES[name]), name)
+        globals()[name] = getattr(importlib.import_module(f"hornbeam.{_MODULES[name]}"), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_LAZY_MODULES})
+        return sorted({*globals(), *_MODULES})

@@ -7,11 +7,7 @@ from collections.abc import Hashable
 from types import FunctionType
 from typing import Any, NamedTuple, Self
 
-from sklearn import get_config
-from sklearn.base import clone
-
 from hornbeam._estimator import Estimator
-from hornbeam._pipelines import last_step, with_last_step
 from hornbeam._prefixes import is_repeatable, planned_rounds
 
 
@@ -25,11 +21,27 @@ class Candidate(NamedTuple):
 
     @classmethod
     def of(cls, estimator: Any, params: dict[str, Any]) -> Self:
+        from sklearn import get_config
+        from sklearn.base import clone
+
+        from hornbeam._pipelines import last_step, with_last_step
+
         whole = clone(estimator).set_params(**clone(params, safe=False))
         last = last_step(whole)
         is_routed = get_config()["enable_metadata_routing"]
         requests = last.get_metadata_routing().fit.requests if is_routed else None
-        preprocessing = _fingerprint(with_last_step(whole, requests))
+        return cls._of_parts(params, whole, last, _fingerprint(with_last_step(whole, requests)))
+
+    @classmethod
+    def bare(cls, estimator: Estimator) -> Self:
+        """With no steps before it, it needs no scikit-learn."""
+        unfitted = type(estimator)(**estimator.get_params())
+        return cls._of_parts({}, unfitted, unfitted, None)
+
+    @classmethod
+    def _of_parts(
+        cls, params: dict[str, Any], whole: Any, last: Estimator, preprocessing: Hashable
+    ) -> Self:
         if not is_repeatable(last):
             return cls(params, whole, last, preprocessing, object(), None)
         rounds = planned_rounds(last)

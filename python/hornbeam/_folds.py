@@ -14,6 +14,7 @@ from hornbeam._candidates import Candidate
 from hornbeam._dataset import DATA_ARGUMENTS, Dataset
 from hornbeam._estimator import Estimator
 from hornbeam._pipelines import Tap, has_pipeline_subclass, with_last_step
+from hornbeam._trials import bytes_of
 
 Split = tuple[Any, Any]  # The positions of the training rows, and of the test rows.
 
@@ -24,6 +25,9 @@ class Problem(NamedTuple):
     fit_params: dict[str, Any]
     score_params: dict[str, Any]
     splits: list[Split]
+
+    def fold(self, split: Split, example: Candidate) -> "Fold":
+        return Fold(self, split, example)
 
 
 class Rows:
@@ -68,7 +72,7 @@ class Fold:
         self.train = Rows(self._tapped, X, y, at(train, problem.score_params))
         self.test = Rows(self._tapped, X_test, y_test, at(test, problem.score_params))
         self.error: Exception | None = None
-        self.bytes = _bytes_of(X) + _bytes_of(X_test)
+        self.bytes = bytes_of(X) + bytes_of(X_test)
         fit_params = at(train, problem.fit_params)
         try:
             self._tapped.fit(X, y, **fit_params)
@@ -77,7 +81,7 @@ class Fold:
             self.error = error
         else:
             if tap is not self._tapped:
-                self.bytes += _bytes_of(tap.received[0]) * (len(train) + len(test)) // len(train)
+                self.bytes += bytes_of(tap.received[0]) * (len(train) + len(test)) // len(train)
         self.seconds = time.perf_counter() - began
 
     def whole(self, last: Estimator) -> Any:
@@ -88,12 +92,3 @@ class Fold:
         self.dataset = Dataset(X, y, copy=False, **data)
         self.has_eval_set = data.get("eval_set") is not None
         self.arguments = {name: value for name, value in arguments.items() if name not in data}
-
-
-def _bytes_of(X: Any) -> int:
-    """A guess, at eight bytes for each value and four for its position in a sparse matrix."""
-    if hasattr(type(X), "nnz"):
-        return 12 * int(X.nnz)
-    if hasattr(X, "shape"):
-        return 8 * int(np.prod(X.shape))
-    return 8 * len(X) * int(np.size(X[0])) if isinstance(X, list | tuple) and X else 0

@@ -4,15 +4,17 @@ import copy
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from sklearn.base import clone
+import numpy as np
 
 from hornbeam._batch import Done, Job, fit_many
 from hornbeam._candidates import Candidate
 from hornbeam._estimator import Estimator
-from hornbeam._folds import Fold, Problem
-from hornbeam._prefixes import may_calibrate, rounds_run, shorten
+from hornbeam._prefixes import is_repeatable, may_calibrate, rounds_run, shorten
+
+if TYPE_CHECKING:  # These import scikit-learn.
+    from hornbeam._folds import Fold, Problem
 
 # Folds train together until their data reaches this. Data that large keeps a machine busy alone.
 BATCH_BYTES = 2**31
@@ -23,7 +25,7 @@ class Trial(NamedTuple):
 
     candidate: int
     split: int
-    fold: Fold
+    fold: "Fold"
     fitted: Estimator | Exception  # The last step, or why there is none.
     seconds: float
 
@@ -32,7 +34,7 @@ class _Run(NamedTuple):
     """One fit, and the candidates that it serves, from the most rounds to the fewest."""
 
     split: int
-    fold: Fold
+    fold: "Fold"
     members: list[int]
 
 
@@ -48,11 +50,11 @@ class Collector(Protocol):
     def enter(self, candidate: int, split: int, measured: Any) -> None: ...
 
 
-RunTrials = Callable[[Problem, Sequence[Candidate], Sequence[Collector], int | None], None]
+RunTrials = Callable[["Problem", Sequence[Candidate], Sequence[Collector], int | None], None]
 
 
 def run_trials(
-    problem: Problem,
+    problem: "Problem",
     candidates: Sequence[Candidate],
     collectors: Sequence[Collector],
     n_jobs: int | None,
@@ -68,7 +70,7 @@ def run_trials(
 class Trials:
     def __init__(
         self,
-        problem: Problem,
+        problem: "Problem",
         candidates: Sequence[Candidate],
         receive: Callable[[Trial], None],
         only_predicts: bool,
@@ -83,16 +85,16 @@ class Trials:
         held = 0
         everyone = range(len(self._candidates))
         for members in grouped(everyone, lambda index: self._candidates[index].preprocessing):
-            for split in range(len(self._problem.splits)):
-                held += self._add_fold(batch, split, members)
+            example = self._candidates[members[0]]
+            for split, rows in enumerate(self._problem.splits):
+                held += self._add_fold(batch, split, self._problem.fold(rows, example), members)
                 if held >= BATCH_BYTES:
                     self._train(batch, n_jobs)
                     batch, held = [], 0
         self._train(batch, n_jobs)
 
-    def _add_fold(self, batch: list[_Run], split: int, members: list[int]) -> int:
+    def _add_fold(self, batch: list[_Run], split: int, fold: "Fold", members: list[int]) -> int:
         """Return the bytes that the batch gains."""
-        fold = Fold(self._problem, self._problem.splits[split], self._candidates[members[0]])
         if fold.error is not None:
             for index in members:
                 self._receive(Trial(index, split, fold, fold.error, fold.seconds))
@@ -102,7 +104,7 @@ class Trials:
             batch.append(_Run(split, fold, sharing))
         return fold.bytes
 
-    def _run_key(self, index: int, fold: Fold) -> Hashable:
+    def _run_key(self, index: int, fold: "Fold") -> Hashable:
         candidate = self._candidates[index]
         if any(value is not None for value in fold.arguments.values()):
             return index  # Callbacks must see every fit, and init_model shifts the rounds.
@@ -129,9 +131,12 @@ class Trials:
             runs = again
 
     def _unfitted(self, index: int) -> Estimator:
-        candidate = self._candidates[index]
-        # A fit may change a parameter's own state, such as a generator's, unless it is repeatable.
-        unfitted: Estimator = (copy.copy if candidate.rounds else clone)(candidate.last)
+        last = self._candidates[index].last
+        if is_repeatable(last):
+            return copy.copy(last)
+        from sklearn.base import clone  # A fit may change a parameter's state, as a generator's.
+
+        unfitted: Estimator = clone(last)
         return unfitted
 
     def _fail(self, run: _Run, error: Exception, seconds: float) -> list[_Run]:
@@ -161,3 +166,12 @@ def grouped(indices: Iterable[int], key: Callable[[int], Hashable]) -> list[list
     for index in indices:
         groups[key(index)].append(index)
     return list(groups.values())
+
+
+def bytes_of(X: Any) -> int:
+    """A guess, at eight bytes for each value and four for its position in a sparse matrix."""
+    if hasattr(type(X), "nnz"):
+        return 12 * int(X.nnz)
+    if hasattr(X, "shape"):
+        return 8 * int(np.prod(X.shape))
+    return 8 * len(X) * int(np.size(X[0])) if isinstance(X, list | tuple) and X else 0

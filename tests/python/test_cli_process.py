@@ -32,16 +32,22 @@ def start(line, before="pass", after="pass", **keywords):
 
 
 def test_small_commands_import_nothing_heavy(run):
-    heavy = {"pandas", "pyarrow", "sklearn", "scipy", "matplotlib", "joblib"}
+    heavy = {"pandas", "pyarrow", "sklearn", "scipy", "matplotlib", "joblib", "duckdb", "dask"}
     listing = "print(*sys.modules, file=sys.stderr)"
-    for line, unused in [
-        ("info", {*heavy, "duckdb"}),
-        ("train data.csv -t price --n-estimators 2 -o model", heavy),
-        ("predict model data.csv --id town", heavy),
+    for line in [
+        "info",
+        "train data.csv -t price --n-estimators 2 -o model",
+        "tune data.csv -t garden --try n-estimators=1,2 -o tuned",
+        "predict model data.csv --id town",
     ]:
         process = start(line, after=listing)
-        assert unused.isdisjoint(process.communicate()[1].split())
+        assert heavy.isdisjoint(process.communicate()[1].split())
         assert process.returncode == 0
+
+
+def test_the_process_is_prepared_before_numpy_is_imported():
+    program = "import sys, hornbeam.__main__; sys.exit('numpy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], env={"PYTHONPATH": PACKAGES}, check=True)
 
 
 def test_standard_input_and_a_closed_pipe(run):

@@ -1,5 +1,6 @@
 """`hornbeam train`, `tune` and `evaluate`, against the Python API and scikit-learn's metrics."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ from sklearn import metrics
 
 import hornbeam
 from commands import FEATURES, HOUSES, write
-from hornbeam.cli import training
+from hornbeam.cli import searching, training
+from hornbeam.cli.problem import Problem
 
 RAW = Path(__file__).resolve().parents[3] / "shared" / "data" / "raw"
 SMALL = {"n_estimators": 8, "max_depth": 4}
@@ -169,6 +171,42 @@ def test_early_stopping_and_continuing(run):
     expected = hornbeam.Regressor(n_estimators=13, max_depth=4).fit(FEATURES, HOUSES.price)
     found = hornbeam.load_model("longer").predict(FEATURES)
     assert np.array_equal(found, expected.predict(FEATURES))
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("rmse", metrics.root_mean_squared_error),
+        ("mae", metrics.mean_absolute_error),
+        ("mape", metrics.mean_absolute_percentage_error),
+        ("pinball", metrics.mean_pinball_loss),
+        ("poisson_deviance", metrics.mean_poisson_deviance),
+        ("gamma_deviance", metrics.mean_gamma_deviance),
+        ("log_loss", metrics.log_loss),
+        ("error", metrics.zero_one_loss),
+        ("auc", metrics.roc_auc_score),
+    ],
+)
+def test_a_search_scores_as_scikit_learn_does(run, name, reference):
+    X, is_class = HOUSES[["area"]], name in ("log_loss", "error", "auc")
+    y = HOUSES.price > HOUSES.price.median() if is_class else abs(HOUSES.price) + 1
+    write("y.csv", X.assign(target=y, w=WEIGHTS))
+    line = f"y.csv --weight w --holdout 0 --max-depth 2 --n-estimators 5 --eval-metric {name}"
+    trials = run.json(f"tune {line} --validation-fraction 0.2 --try learning-rate=0.3")["trials"]
+    classes = np.array([False, True]) if is_class else None
+    problem = Problem("classification" if is_class else "regression", X, y.to_numpy() + 0)
+    model = problem.estimator(max_depth=2, n_estimators=5, learning_rate=0.3)
+    model.set_params(validation_fraction=0.2, eval_metric=name)
+    expected = []
+    for learned, tested in searching._splits(replace(problem, classes=classes), 3, 0):
+        model.fit(X.iloc[learned], y[learned], sample_weight=WEIGHTS[learned])
+        rows = X.iloc[tested]
+        found = (
+            model.predict_proba(rows)[:, 1] if name in ("log_loss", "auc") else model.predict(rows)
+        )
+        expected.append(reference(y[tested], found, sample_weight=WEIGHTS[tested]))
+    (score,) = (trial["score"] for trial in trials if trial["parameters"])
+    assert score == pytest.approx(np.mean(expected))
 
 
 def test_a_search_saves_its_best_setting(run):

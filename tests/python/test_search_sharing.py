@@ -129,6 +129,22 @@ def test_folds_are_released_between_batches(regressor, batches, monkeypatch):
     assert max(alive) == 4  # Both sides of two folds.
 
 
+def test_fit_each_shares_runs_and_gives_the_models_of_single_fits(regressor, batches, monkeypatch):
+    sets = [noisy(60), noisy(90), noisy(70)]
+    monkeypatch.setattr(_trials, "BATCH_BYTES", sets[1][0].nbytes)
+    estimators = [regressor(n_estimators=2), regressor(max_depth=1), regressor(n_estimators=7)]
+    datasets = (hornbeam.Dataset(X, y) for X, y in sets)
+    found = hornbeam.fit_each(estimators, datasets, lambda model, at: (at, saved_bytes(model)))
+    assert batches == [[7, 5, 7, 5], [7, 5]]
+    assert not any(each.__sklearn_is_fitted__() for each in estimators)
+    for estimator, row in zip(estimators, found, strict=True):
+        assert row == [(at, saved_bytes(estimator.fit(*data))) for at, data in enumerate(sets)]
+    with pytest.raises(ValueError, match="max_depth"):
+        hornbeam.fit_each([regressor(max_depth=-5)], [hornbeam.Dataset(*sets[0])], print)
+    with pytest.raises(TypeError, match="Dataset; got tuple"):
+        hornbeam.fit_each(estimators, sets, print)
+
+
 def test_equal_candidates_fit_once(regressor, batches):
     grids = [{"max_depth": [3, 3]}, {}, {"n_estimators": ["auto", "auto"]}]
     assert_same_search(regressor(), grids, *noisy(40))

@@ -1,11 +1,11 @@
 """The `hornbeam` command, which uses only the package's public API.
 
 A subcommand is a module with `add_arguments(parser)` and `run(options)`, whose docstring is its
-help. It imports its libraries in `run`, so that the others start quickly.
+help. Only the one that is asked for is imported.
 """
 
 import argparse
-import difflib
+import importlib
 import io
 import os
 import re
@@ -16,19 +16,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import hornbeam
-from hornbeam.cli import convert, crossover, evaluate, explain, info, predict, train, tune
 from hornbeam.cli.errors import one_line, tell
 
-COMMANDS = {
-    "train": train,
-    "predict": predict,
-    "evaluate": evaluate,
-    "explain": explain,
-    "tune": tune,
-    "convert": convert,
-    "info": info,
-    "crossover": crossover,
-}
+COMMANDS = ("train", "predict", "evaluate", "explain", "tune", "convert", "info", "crossover")
 _EXAMPLES = """for example:
   hornbeam train houses.csv --target price --output model
   hornbeam predict model new.csv --output predictions.csv
@@ -42,7 +32,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"hornbeam: {one_line(message)} (see {self.prog} --help)\n")
 
 
-def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="hornbeam",
         description=hornbeam.__doc__,
@@ -52,13 +42,16 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"hornbeam {hornbeam.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, command in COMMANDS.items():
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        command = importlib.import_module(f"hornbeam.cli.{name}")
         summary = command.__doc__
-        command.add_arguments(
-            commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        )
+        own = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        own.set_defaults(run=command.run)
+        command.add_arguments(own)
     options, unknown = parser.parse_known_args(arguments)
     if unknown:
+        import difflib
+
         chosen = commands.choices[options.command]
         flags = re.findall("--[a-z-]+", chosen.format_help())
         close = difflib.get_close_matches(unknown[0].partition("=")[0], flags, n=1, cutoff=0.75)
@@ -76,8 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-            options = _parse(arguments)
-            COMMANDS[options.command].run(options)
+            options = _parse(sys.argv[1:] if arguments is None else arguments)
+            options.run(options)
             sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes standard output as it exits, which would fail again.

@@ -79,7 +79,9 @@ def _describe_target(problem: Problem) -> str:
         shares = ", ".join(f"{labels[i]!r} {counts[i] / problem.rows:.0%}" for i in common)
         values = f"{len(counts):,} classes: {shares}{', ...' * (len(counts) > len(common))}"
     if problem.queries is not None:
-        values += f", in {counted(len(np.unique(problem.queries)), 'query', 'queries')}"
+        values += (
+            f", in {counted(len(np.unique_counts(problem.queries).values), 'query', 'queries')}"
+        )
     if problem.weights is not None:
         values += f", weighted by {memo.weight!r}"
     return f"{problem.task.capitalize()} of {name}, {values}."

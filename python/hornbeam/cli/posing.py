@@ -215,7 +215,9 @@ def _pose(problem: Problem, target: Column | None, task: str | None) -> Problem:
     problem = problem.without_unlabelled().checked()
     if target and kind == "number":
         problem = _without_total(problem)
-    values = np.unique(problem.targets)
+    values = np.unique(problem.targets, return_counts=True)[
+        0
+    ]  # Without counts it imports numpy.ma.
     if len(values) < 2:
         name = repr(target.name) if target else "the first field"
         raise CommandError(f"there is nothing to learn: the target, {name}, has only one value")

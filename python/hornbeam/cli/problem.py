@@ -94,6 +94,10 @@ class Problem:
             parameters["categorical_features"] = list(self.categorical)
         return ESTIMATORS[self.task](**parameters)
 
+    def dataset(self) -> hornbeam.Dataset:
+        weights, queries = self.weights, self.queries
+        return hornbeam.Dataset(self.X, self.y, sample_weight=weights, qid=queries, copy=False)
+
     def fit(self, watched: "Problem | None" = None, start: Any = None, **parameters: Any) -> Any:
         data: dict[str, Any] = {"sample_weight": self.weights, "init_model": start}
         if self.task == "ranking":

@@ -3,6 +3,7 @@
 The library measures only during a fit, and scikit-learn's metrics take a second to import.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +16,14 @@ from hornbeam.cli.text import format_number, format_table
 Floats = NDArray[np.float64]
 Metrics = dict[str, float]
 
-_LEAST_CHANCE = np.finfo(np.float64).eps
+_EPSILON = np.finfo(np.float64).eps
 _RANDOM_ORDERS = 3
+# Of the true values y and the predictions p.
+_ROW_LOSSES: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "mape": lambda y, p: abs(p - y) / np.maximum(abs(y), _EPSILON),
+    "poisson_deviance": lambda y, p: 2 * (y * np.log(np.where(y, y / p, 1)) - y + p),
+    "gamma_deviance": lambda y, p: 2 * (np.log(p / y) + y / p - 1),
+}
 
 
 class Scores(NamedTuple):
@@ -37,10 +44,7 @@ class Scores(NamedTuple):
 
 
 def score(model: Any, problem: Problem) -> Scores:
-    weights = np.ones(problem.rows) if problem.weights is None else problem.weights
-    if not weights.any():
-        raise CommandError("the rows to score on all have a weight of 0")
-    weights = weights / weights.sum()
+    weights = _shares(problem)
     if problem.task == "ranking":
         return _score_ranking(model, problem)
     X, targets = problem.X, problem.targets
@@ -60,10 +64,39 @@ def score(model: Any, problem: Problem) -> Scores:
     return Scores(problem.rows, _measure_classes(targets, chances, weights), guess, "class shares")
 
 
+def measure(metric: str, model: Any, problem: Problem) -> float:
+    """One of the scores by which a search can judge."""
+    X, targets, weights = problem.X, problem.targets, _shares(problem)
+    if problem.task == "ranking":
+        return float(model.score(X, targets, problem.weights, qid=problem.queries))
+    if problem.task == "classification":
+        found = _measure_classes(targets, model.predict_proba(X), weights, metric == "auc")
+        if metric == "auc" and metric not in found:
+            raise CommandError("auc needs two classes, both of which are in every fold")
+        return 1 - found["accuracy"] if metric == "error" else found[metric]
+    predicted = model.predict(X)
+    if metric not in _ROW_LOSSES:
+        level = model.get_params()["quantile"] or 0.5
+        return _measure_amounts(targets, predicted.reshape(-1, 1), weights, level)[metric]
+    with np.errstate(all="ignore"):
+        loss = float(weights @ _ROW_LOSSES[metric](targets, predicted))
+    if not np.isfinite(loss) or (metric != "mape" and predicted.min() <= 0):
+        raise CommandError(f"{metric} needs targets and predictions above 0")
+    return loss
+
+
+def _shares(problem: Problem) -> Floats:
+    weights = np.ones(problem.rows) if problem.weights is None else problem.weights
+    if not weights.any():
+        raise CommandError("the rows to score on all have a weight of 0")
+    return np.asarray(weights / weights.sum())
+
+
 def _measure_amounts(
     targets: Floats, predicted: Floats, weights: Floats, levels: Any = None
 ) -> Metrics:
-    errors = np.median(predicted, axis=1) - targets
+    middle = np.median(predicted, axis=1) if predicted.shape[1] > 1 else predicted[:, 0]
+    errors = middle - targets
     squared, variance = weights @ errors**2, weights @ (targets - weights @ targets) ** 2
     metrics = {"rmse": np.sqrt(squared), "mae": weights @ abs(errors)}
     if variance:
@@ -74,13 +107,15 @@ def _measure_amounts(
     return {name: float(value) for name, value in metrics.items()}
 
 
-def _measure_classes(targets: NDArray[np.intp], chances: Floats, weights: Floats) -> Metrics:
+def _measure_classes(
+    targets: NDArray[np.intp], chances: Floats, weights: Floats, with_auc: bool = True
+) -> Metrics:
     of_truth = np.where(targets >= 0, chances[np.arange(len(targets)), targets], 0)
     metrics = {
         "accuracy": float(np.average(chances.argmax(axis=1) == targets, weights=weights)),
-        "log_loss": float(weights @ -np.log(np.maximum(of_truth, _LEAST_CHANCE))),
+        "log_loss": float(weights @ -np.log(np.maximum(of_truth, _EPSILON))),
     }
-    if chances.shape[1] == 2:
+    if with_auc and chances.shape[1] == 2:
         _, ranks = np.unique(chances[:, 1], return_inverse=True)
         second, first = (
             np.bincount(ranks, weights * side) for side in (targets == 1, targets != 1)
