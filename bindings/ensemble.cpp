@@ -68,32 +68,19 @@ void predict(const Ensemble& ensemble, const BorrowedTable& rows, Scale scale, c
   const WritableArray predictions(out);
   if (margins && margins->size() == 0 && !predictions.span().empty())
     refuse("base_margin is empty");
-  warn_of_card([&] {
-    const ReleasedGil released;
-    return ensemble.predict(rows.table(), scale, params, predictions.span(),
-                            margins ? as_span(*margins) : std::span<const double>(),
-                            released.interrupt_check());
-  }());
-}
-
-void predict_matrix(const Ensemble& ensemble, nb::handle matrix, Scale scale, const Params& params,
-                    nb::handle out) {
-  predict(ensemble, BorrowedTable(matrix), scale, params, out, std::nullopt);
+  const std::span<const double> given = margins ? as_span(*margins) : std::span<const double>();
+  const std::optional<DenseMatrix>& matrix = rows.matrix();
+  const bool is_brief = matrix && ensemble.is_brief(matrix->rows, params);
+  warn_of_card(with_gil_if(is_brief, [&](const InterruptCheck& interrupt) {
+    return matrix ? ensemble.predict(*matrix, scale, params, predictions.span(), given, interrupt)
+                  : ensemble.predict(rows.table(), scale, params, predictions.span(), given,
+                                     interrupt);
+  }));
 }
 
 void respond(Link link, int32_t outputs, nb::handle scores) {
   if (outputs < 1) refuse("there must be an output");
   to_responses(link, outputs, WritableArray(scores).span());
-}
-
-void pair_chances(nb::handle chances, nb::handle out) {
-  const WritableArray given(chances);
-  const WritableArray pairs(out);
-  if (pairs.span().size() != 2 * given.span().size()) refuse("there must be room for each pair");
-  for (size_t row = 0; row < given.span().size(); ++row) {
-    pairs.span()[2 * row] = 1 - given.span()[row];
-    pairs.span()[2 * row + 1] = given.span()[row];
-  }
 }
 
 void find_leaves(const Ensemble& ensemble, const BorrowedTable& rows, const Params& params,
@@ -191,7 +178,6 @@ void bind_ensemble(nb::module_& module) {
       .value("STACKED", Link::kStacked);
 
   module.def("respond", respond, nb::arg("link"), nb::arg("outputs"), nb::arg("scores"));
-  module.def("pair_chances", pair_chances);
 
   nb::class_<Ensemble>(module, "Ensemble")
       .def("__init__", construct_from_bytes, nb::arg("data"))
@@ -200,7 +186,6 @@ void bind_ensemble(nb::module_& module) {
       .def("save", save, nb::arg("path"), nb::arg("attributes"))
       .def("predict", predict, nb::arg("table"), nb::arg("scale"), nb::arg("params"),
            nb::arg("out"), nb::arg("margins").none())
-      .def("predict_matrix", predict_matrix)
       .def("find_leaves", find_leaves, nb::arg("table"), nb::arg("params"),
            nb::arg("out").noconvert())
       .def("slice", slice, nb::arg("first_round"), nb::arg("end_round"), nb::arg("attributes"))

@@ -14,6 +14,7 @@ NB_MODULE(_core, module) {
   bind_scratch(module);
   bind_table(module);
   bind_ensemble(module);
+  bind_plain_arrays(module);
   bind_plain_trees(module);
   bind_file_text(module);
   bind_cell_reading(module);

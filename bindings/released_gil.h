@@ -39,4 +39,13 @@ class ReleasedGil {
   PyThreadState* thread_;
 };
 
+// Calls work(interrupt_check). Brief work keeps the GIL: to take it back from a busy thread could
+// take a thousand times as long as the work.
+template <class Work>
+auto with_gil_if(bool is_brief, Work work) {
+  if (is_brief) return work(InterruptCheck());
+  const ReleasedGil released;
+  return work(released.interrupt_check());
+}
+
 }  // namespace hornbeam::bindings

@@ -10,8 +10,26 @@
 namespace hornbeam::bindings {
 namespace {
 
+ElementType readable_type(const Py_buffer& buffer) {
+  if (const std::optional<ElementType> type = element_type(buffer)) return *type;
+  refuse("cannot read elements of format \"", buffer.format, '"');
+}
+
+template <class T>
+std::span<const T> as_indices(const Py_buffer& buffer, ElementType type) {
+  if (buffer.ndim != 1 || element_type(buffer) != type ||
+      PyBuffer_IsContiguous(&buffer, 'C') == 0 ||
+      reinterpret_cast<uintptr_t>(buffer.buf) % alignof(T) != 0) {
+    refuse("a sparse matrix's indices must be contiguous arrays of ", 8 * sizeof(T),
+           "-bit integers");
+  }
+  return {static_cast<const T*>(buffer.buf), static_cast<size_t>(buffer.shape[0])};
+}
+
+}  // namespace
+
 // A format is a code of Python's struct module. NumPy puts '=' first if the array is unaligned.
-ElementType element_type(const Py_buffer& buffer) {
+std::optional<ElementType> element_type(const Py_buffer& buffer) {
   using enum ElementType;
   constexpr std::array kSigned = {kInt8, kInt16, kInt32, kInt64};
   constexpr std::array kUnsigned = {kUint8, kUint16, kUint32, kUint64};
@@ -29,57 +47,43 @@ ElementType element_type(const Py_buffer& buffer) {
   if (format == "e") return kFloat16;
   if (format == "f") return kFloat32;
   if (format == "d") return kFloat64;
-  refuse("cannot read elements of format \"", buffer.format, '"');
+  return std::nullopt;
 }
 
-template <class T>
-std::span<const T> as_indices(const Py_buffer& buffer, ElementType type) {
-  if (buffer.ndim != 1 || element_type(buffer) != type ||
-      PyBuffer_IsContiguous(&buffer, 'C') == 0 ||
-      reinterpret_cast<uintptr_t>(buffer.buf) % alignof(T) != 0) {
-    refuse("a sparse matrix's indices must be contiguous arrays of ", 8 * sizeof(T),
-           "-bit integers");
-  }
-  return {static_cast<const T*>(buffer.buf), static_cast<size_t>(buffer.shape[0])};
+DenseMatrix dense_matrix(const Py_buffer& buffer, ElementType type) {
+  const bool is_matrix = buffer.ndim == 2;
+  return {static_cast<const std::byte*>(buffer.buf), buffer.shape[0],
+          is_matrix ? buffer.shape[1] : 1,           buffer.strides[0],
+          is_matrix ? buffer.strides[1] : 0,         type};
 }
-
-}  // namespace
 
 BorrowedTable::BorrowedTable(int64_t rows, const nb::list& arrays) {
   table_.rows = rows;
   for (const nb::handle array : arrays) {
     if (nb::isinstance<nb::tuple>(array)) {
       add_sparse(nb::borrow<nb::tuple>(array));
+    } else if (arrays.size() == 1) {
+      matrix_ = borrow_dense(array);
     } else {
-      add_dense(borrow(array));
+      borrow_dense(array).add_columns_to(table_);
     }
   }
 }
 
-BorrowedTable::BorrowedTable(nb::handle matrix) {
-  const Py_buffer& buffer = borrow(matrix);
-  table_.rows = buffer.ndim == 0 ? 0 : buffer.shape[0];
-  add_dense(buffer);
+const Table& BorrowedTable::table() const {
+  return matrix_ ? matrix_table_.get([&] { return matrix_->table(); }) : table_;
 }
 
 const Py_buffer& BorrowedTable::borrow(nb::handle array) {
   return buffers_.emplace_front(array, PyBUF_RECORDS_RO).get();
 }
 
-void BorrowedTable::add_dense(const Py_buffer& buffer) {
+DenseMatrix BorrowedTable::borrow_dense(nb::handle array) {
+  const Py_buffer& buffer = borrow(array);
   if (buffer.ndim < 1 || buffer.ndim > 2 || buffer.shape[0] != table_.rows) {
     refuse("each part of the table must be a column or a matrix of ", table_.rows, " rows");
   }
-  const bool is_matrix = buffer.ndim == 2;
-  const int64_t columns = is_matrix ? buffer.shape[1] : 1;
-  const int64_t column_stride = is_matrix ? buffer.strides[1] : 0;
-  const auto* data = static_cast<const std::byte*>(buffer.buf);
-  const ElementType type = element_type(buffer);
-  table_.columns.insert(table_.columns.end(), columns, {data, buffer.strides[0], type});
-  for (Column& column : std::span(table_.columns).last(columns)) {
-    column.data = data;
-    data += column_stride;
-  }
+  return dense_matrix(buffer, readable_type(buffer));
 }
 
 void BorrowedTable::add_sparse(const nb::tuple& arrays) {
@@ -92,7 +96,7 @@ void BorrowedTable::add_sparse(const nb::tuple& arrays) {
   }
   const auto* data = static_cast<const std::byte*>(values.buf);
   const int64_t stride = values.strides[0];
-  const ElementType type = element_type(values);
+  const ElementType type = readable_type(values);
   const bool absent_is_missing = arrays.size() > 3 && nb::cast<bool>(arrays[3]);
   for (size_t column = 0; column + 1 < starts.size(); ++column) {
     const auto own = rows.subspan(starts[column], starts[column + 1] - starts[column]);

@@ -17,6 +17,7 @@ void bind_params(nb::module_& module);
 void bind_scratch(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_ensemble(nb::module_& module);
+void bind_plain_arrays(nb::module_& module);
 void bind_plain_trees(nb::module_& module);
 void bind_file_text(nb::module_& module);
 void bind_cell_reading(nb::module_& module);

@@ -3,11 +3,12 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from hornbeam._arrays import Array, Floats, library_of
-from hornbeam._core import MAX_CLASSES, Scale, Task, check_limit, pair_chances
+from hornbeam._arrays import Array, Floats
+from hornbeam._core import MAX_CLASSES, Scale, Task, check_limit
 from hornbeam._estimator import Estimator, for_task
 from hornbeam._fitted import FittedModel
 from hornbeam._labels import Labels
+from hornbeam._prediction import for_each_class
 from hornbeam._sets import is_matrix, read_columns
 from hornbeam._signatures import ClassifierParameters
 
@@ -30,7 +31,7 @@ class Classifier(ClassifierParameters, Estimator):
 
     def predict_proba(self, X: Any, base_margin: Any = None) -> Floats:
         """Return a row of probabilities for each row, with a column for each of classes_."""
-        return self._predict(X, base_margin, Scale.RESPONSE, _for_each_class)
+        return self._predict(X, base_margin, Scale.RESPONSE, for_each_class)
 
     def decision_function(self, X: Any, base_margin: Any = None) -> Floats:
         """Return raw scores: the log odds of the second of two classes, or else one per class."""
@@ -42,7 +43,7 @@ class Classifier(ClassifierParameters, Estimator):
 
     def staged_predict_proba(self, X: Any, base_margin: Any = None) -> Iterator[Floats]:
         """Yield what predict_proba would return after each round."""
-        return self._stages(X, base_margin, Scale.RESPONSE, _for_each_class)
+        return self._stages(X, base_margin, Scale.RESPONSE, for_each_class)
 
     def staged_decision_function(self, X: Any, base_margin: Any = None) -> Iterator[Floats]:
         """Yield what decision_function would return after each round."""
@@ -132,13 +133,3 @@ def _likeliest(fitted: FittedModel, raw: Floats) -> Array:
 def _decisions(fitted: FittedModel, raw: Floats) -> Floats:
     is_pair = raw.shape[1:] == (2,) and fitted.ensemble.objective == "softmax"
     return raw[:, 1] - raw[:, 0] if is_pair else raw
-
-
-def _for_each_class(fitted: FittedModel, predicted: Floats) -> Floats:
-    if predicted.ndim == 2:
-        return predicted
-    if type(predicted) is not np.ndarray:
-        return cast(Floats, library_of(predicted).stack([1 - predicted, predicted], axis=1))
-    both = np.empty((len(predicted), 2))
-    pair_chances(predicted, both)
-    return both

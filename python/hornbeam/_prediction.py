@@ -2,14 +2,23 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _chunks, _core
-from hornbeam._answers import Answers, Tables, one_table, read_margins, score_shape, table_scores
-from hornbeam._arrays import Array, Floats, own_card_current
+from hornbeam._answers import (
+    AS_RAW,
+    AS_RESPONSES,
+    Answers,
+    Tables,
+    one_table,
+    read_margins,
+    score_shape,
+    table_scores,
+)
+from hornbeam._arrays import Array, Floats, library_of, own_card_current
 from hornbeam._features import Features, is_plain_matrix, read_features
 from hornbeam._fitted import FittedModel
 from hornbeam._on_card import CardInput
@@ -18,6 +27,9 @@ from hornbeam._parameters import PREDICTION_NAMES
 
 # Turns some rows' scores into what a method returns for them.
 Finish = Callable[[FittedModel, Floats], Array]
+
+_RAW = _core.Scale.RAW
+_AS_CHANCES = _core.AnswerForm(_core.Scale.RESPONSE, in_pairs=True)
 
 
 def prediction_params(values: tuple[Any, ...]) -> _core.Params:
@@ -31,6 +43,17 @@ def prediction_params(values: tuple[Any, ...]) -> _core.Params:
 @functools.lru_cache(typed=True)
 def _remembered_params(*values: Any) -> _core.Params:
     return engine_params(dict(zip(PREDICTION_NAMES, values, strict=True)))
+
+
+def for_each_class(fitted: FittedModel, predicted: Floats) -> Floats:
+    """The Finish that gives a column for each class, even where the model has one output."""
+    if predicted.ndim == 2:
+        return predicted
+    if type(predicted) is not np.ndarray:
+        return cast(Floats, library_of(predicted).stack([1 - predicted, predicted], axis=1))
+    both = np.empty((len(predicted), 2))
+    _core.pair_chances(predicted, both)
+    return both
 
 
 def predict(
@@ -47,21 +70,19 @@ def predict(
     For X on a GPU, `finish` gets an array of X's library on that card, unless `to_host`.
     """
     ensemble, schema = fitted.ensemble, fitted.schema
-    outputs = ensemble.outputs
-    # A plain matrix is never copied, so only the scores that `finish` replaces could take room.
-    if (
-        base_margin is None
-        and is_plain_matrix(X, schema)
-        and (len(X) <= _chunks.FEWEST_ROWS or finish is None)
-    ):
-        scores = np.empty(len(X) if outputs == 1 else (len(X), outputs))
-        ensemble.predict_matrix(X, scale, params, scores)
-        return scores if finish is None else finish(fitted, scores)
+    if base_margin is None and type(X) is np.ndarray and not schema.converted:
+        form = AS_RAW if scale is _RAW else AS_RESPONSES
+        form, rest = (_AS_CHANCES, None) if finish is for_each_class else (form, finish)
+        # A plain matrix is never copied, so only the scores that `rest` replaces could take room.
+        if rest is None or (X.ndim == 2 and len(X) <= _chunks.FEWEST_ROWS):
+            answers = _core.predict_plain(ensemble, X, form, params)
+            if answers is not None:
+                return answers if rest is None else rest(fitted, answers)
     if hasattr(type(X), "__dlpack__") and (given := CardInput.of(X, params)):
         with own_card_current(X):
             scores = _scores_on_card(fitted, params, given, base_margin, scale, to_host)
             return scores if finish is None else finish(fitted, scores)
-    if chunks := _chunks.long_rows(X, schema.columns, outputs):
+    if chunks := _chunks.long_rows(X, schema.columns, ensemble.outputs):
         return _predict_in_chunks(fitted, params, chunks, base_margin, scale, finish)
     table, rows, _ = read_features(X, "X", schema, only_predicts=True)
     scores = table_scores(ensemble, params, rows, table, base_margin, scale)

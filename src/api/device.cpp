@@ -18,7 +18,7 @@ void check_jobs(const Params& params) {
 
 Device named_device(const Params& params) {
   constexpr std::string_view kNumbered = "cuda:";
-  const std::string& name = params.device;
+  const std::string_view name = params.device;
   check_jobs(params);
   Device device{Device::Kind::kCard, 0, 1};
   if (name == "cpu" || name == "auto") {

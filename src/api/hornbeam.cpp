@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/arithmetic.h"
 #include "cpu/binning.h"
 #include "cpu/cpu_backend.h"
+#include "cpu/predict.h"
 #include "cuda/cuda_backend.h"
 #include "devices/auto_backend.h"
 #include "train/layouts.h"
@@ -22,6 +24,22 @@ int32_t walk_to_leaf(const Model& model, int64_t tree, const Table& inputs, int6
     index = node.left + (model.goes_left(node, value) ? 0 : 1);
   }
   return index;
+}
+
+void check_room(const Model& model, int64_t rows, std::span<double> predictions) {
+  if (std::ssize(predictions) != rows * model.outputs()) {
+    refuse("there must be room for ", rows * model.outputs(), " predictions");
+  }
+}
+
+double least_row_seconds(const Model& model) {
+  constexpr double kLeastSecondsPerTree = 2e-10;
+  return kLeastSecondsPerTree * static_cast<double>(model.trees());
+}
+
+// Threads share rows, so one row is a small job for any model.
+Device predicting_device(const Model& model, int64_t rows, const Params& params) {
+  return device_for(rows > 1 ? rows : 0, least_row_seconds(model), params);
 }
 
 TrainerTools tools_on(const Device& device, const Params& params) {
@@ -78,7 +96,8 @@ Fit train(const Goal& goal, std::vector<LabelledTable> sets, const Params& param
   return std::move(training).finish().value();  // NOLINT(bugprone-unchecked-optional-access)
 }
 
-Ensemble::Ensemble(Model model) : model_(std::move(model)), on_cpu_(cpu::make_predictor(model_)) {}
+Ensemble::Ensemble(Model model)
+    : model_(std::move(model)), on_cpu_(std::make_unique<cpu::CpuPredictor>(model_)) {}
 
 Ensemble::~Ensemble() = default;
 
@@ -86,13 +105,8 @@ std::string Ensemble::predict(const Table& table, Scale scale, const Params& par
                               std::span<double> predictions, std::span<const double> margins,
                               const InterruptCheck& interrupt) const {
   const Inputs inputs(model_, table, margins);
-  if (std::ssize(predictions) != table.rows * model_.outputs()) {
-    refuse("there must be room for ", table.rows * model_.outputs(), " predictions");
-  }
-  constexpr double kLeastSecondsPerTree = 2e-10;
-  const double row_seconds = kLeastSecondsPerTree * static_cast<double>(model_.trees());
-  // Threads share rows, so one row is a small job for any model.
-  const Device device = device_for(table.rows > 1 ? table.rows : 0, row_seconds, params);
+  check_room(model_, table.rows, predictions);
+  const Device device = predicting_device(model_, table.rows, params);
   Workers workers(device.threads, interrupt);
   const auto run = [&](const Predictor& predictor, const RowWork::Rows& rows) {
     predictor.predict({rows.inputs, scale, rows.results, rows.margins}, workers);
@@ -103,8 +117,31 @@ std::string Ensemble::predict(const Table& table, Scale scale, const Params& par
   return run_rows({{inputs.table(), predictions, margins},
                    [&](const auto& rows) { run(*on_cpu_, rows); },
                    on_card,
-                   row_seconds},
+                   least_row_seconds(model_)},
                   device, paces_);
+}
+
+std::string Ensemble::predict(const DenseMatrix& matrix, Scale scale, const Params& params,
+                              std::span<double> predictions, std::span<const double> margins,
+                              const InterruptCheck& interrupt) const {
+  check_inputs(model_, matrix, margins);
+  check_room(model_, matrix.rows, predictions);
+  const cpu::CpuPredictor::Job job{{model_, matrix}, scale, predictions, margins};
+  if (is_brief(matrix.rows, params) && has_default_arithmetic()) {
+    on_cpu_->predict_briefly(job);
+    return {};
+  }
+  const Device device = predicting_device(model_, matrix.rows, params);
+  if (device.kind != Device::Kind::kCpu) {
+    return predict(matrix.table(), scale, params, predictions, margins, interrupt);
+  }
+  Workers workers(device.threads, interrupt);
+  on_cpu_->predict(job, workers);
+  return {};
+}
+
+bool Ensemble::is_brief(int64_t rows, const Params& params) const {
+  return on_cpu_->is_brief(rows) && allows_cpu(params);
 }
 
 void to_responses(Link link, int32_t outputs, std::span<double> scores) {

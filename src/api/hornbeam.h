@@ -14,12 +14,17 @@
 #include "base/error.h"
 #include "base/lazy.h"
 #include "cuda/cuda_backend.h"
+#include "data/dense_matrix.h"
 #include "devices/batch.h"
 #include "model/model_file.h"
 #include "params/params.h"
 #include "train/training.h"
 
 namespace hornbeam {
+
+namespace cpu {
+class CpuPredictor;
+}
 
 // For the device that params.device names, which must be usable.
 TrainerTools tools_for(const Params& params);
@@ -54,6 +59,12 @@ class Ensemble {
   std::string predict(const Table& table, Scale scale, const Params& params,
                       std::span<double> predictions, std::span<const double> margins = {},
                       const InterruptCheck& interrupt = {}) const;
+  // The same, at no cost for the columns that the trees do not use.
+  std::string predict(const DenseMatrix& matrix, Scale scale, const Params& params,
+                      std::span<double> predictions, std::span<const double> margins = {},
+                      const InterruptCheck& interrupt = {}) const;
+  // Whether a matrix of that many rows would take only microseconds.
+  bool is_brief(int64_t rows, const Params& params) const;
 
   // Fills `leaves` by row, then by tree, with each leaf's index among its tree's nodes.
   void find_leaves(const Table& table, const Params& params, std::span<int32_t> leaves,
@@ -62,7 +73,7 @@ class Ensemble {
  private:
   Model model_;
   Explanations explanations_{model_};
-  std::unique_ptr<Predictor> on_cpu_;
+  std::unique_ptr<cpu::CpuPredictor> on_cpu_;
   Lazy<std::shared_ptr<const cuda::FlatModel>> for_cards_;
   mutable RowPaces paces_;
 };

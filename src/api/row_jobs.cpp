@@ -10,23 +10,43 @@
 #include "cuda/cuda_backend.h"
 
 namespace hornbeam {
+namespace {
+
+void check_shapes(const Model& model, int64_t rows, int64_t columns,
+                  std::span<const double> margins, const char* name) {
+  if (columns != model.features) {
+    // scikit-learn's estimator checks look for this wording.
+    refuse(name, " has ", columns, " features, but hornbeam is expecting ", model.features,
+           " features as input");
+  }
+  if (!margins.empty() && std::ssize(margins) != rows * model.outputs()) {
+    refuse("base_margin must have ", model.outputs(), " for each of ", rows, " rows; got ",
+           margins.size(), " in all");
+  }
+}
+
+void check_finite(std::span<const double> margins) {
+  const auto is_finite = [](double margin) { return std::isfinite(margin); };
+  if (!std::ranges::all_of(margins, is_finite)) refuse("base_margin must be finite");
+}
+
+}  // namespace
 
 Inputs::Inputs(const Model& model, const Table& table, std::span<const double> margins,
                const char* name)
     : table_(table) {
-  if (table.features() != model.features) {
-    // scikit-learn's estimator checks look for this wording.
-    refuse(name, " has ", table.features(), " features, but hornbeam is expecting ", model.features,
-           " features as input");
-  }
-  if (!margins.empty() && std::ssize(margins) != table.rows * model.outputs()) {
-    refuse("base_margin must have ", model.outputs(), " for each of ", table.rows, " rows; got ",
-           margins.size(), " in all");
-  }
-  const auto is_finite = [](double margin) { return std::isfinite(margin); };
-  if (table.card < 0 && !std::ranges::all_of(margins, is_finite))
-    refuse("base_margin must be finite");
+  check_shapes(model, table.rows, table.features(), margins, name);
+  if (table.card < 0) check_finite(margins);
   if (!model.encodings.empty()) encoded_ = encoded_inputs(model, table);
+}
+
+void check_inputs(const Model& model, const DenseMatrix& matrix, std::span<const double> margins) {
+  check_shapes(model, matrix.rows, matrix.columns, margins, "X");
+  check_finite(margins);
+}
+
+bool allows_cpu(const Params& params) {
+  return !params.device.starts_with("cuda") && named_device(params).kind != Device::Kind::kCard;
 }
 
 Device device_for(int64_t rows, double least_row_seconds, const Params& params) {

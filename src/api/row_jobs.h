@@ -1,6 +1,7 @@
 // What prediction and explanation share: the checks of their rows, and the choice of a device.
 #pragma once
 
+#include "data/dense_matrix.h"
 #include "devices/row_work.h"
 #include "model/model.h"
 #include "params/params.h"
@@ -19,6 +20,12 @@ class Inputs {
   const Table& table_;
   Table encoded_;
 };
+
+// The same checks of a matrix.
+void check_inputs(const Model& model, const DenseMatrix& matrix, std::span<const double> margins);
+
+// Whether params.device is "cpu" or "auto". It never wakes a card's driver.
+bool allows_cpu(const Params& params);
 
 // As usable_device, but a short job gets no threads, nor a choice of device, that it cannot repay.
 Device device_for(int64_t rows, double least_row_seconds, const Params& params);

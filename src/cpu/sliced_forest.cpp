@@ -150,15 +150,16 @@ void SlicedForest::add_tree(std::span<const Node> tree) {
   for (const int32_t root : block_roots) add_block(tree, root, depth);
 }
 
-void SlicedForest::add_trees(const Kernels& kernels, const Table& table, int64_t first_row,
+void SlicedForest::add_trees(const Kernels& kernels, const InputView& inputs, int64_t first_row,
                              int rows, uint64_t* scratch, double* scores) const {
   std::fill_n(scratch, kSliceWords, 0);
   bool any_missing = false;
   alignas(64) std::array<uint8_t, kSliceRows> codes{};
   for (const Probe& probe : probes_) {
+    const Column column = inputs.column(probe.input);
     bool missing = false;
     for (int first = 0; first < rows; first += kTileRows) {
-      missing |= probe.finder.find(kernels, table.columns[probe.input], first_row + first,
+      missing |= probe.finder.find(kernels, column, first_row + first,
                                    std::min(kTileRows, rows - first), kMissingCode, &codes[first]);
     }
     uint64_t* conditions = scratch + probe.first_word;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cpu/binning.h"
+#include "cpu/input_view.h"
 #include "model/model.h"
 
 namespace hornbeam::cpu {
@@ -20,7 +21,7 @@ class SlicedForest {
   int64_t scratch_words() const { return condition_words_ + tail_words_; }
 
   // Adds every tree to `scores`, which has kSliceRows entries for each output.
-  void add_trees(const Kernels& kernels, const Table& table, int64_t first_row, int rows,
+  void add_trees(const Kernels& kernels, const InputView& inputs, int64_t first_row, int rows,
                  uint64_t* scratch, double* scores) const;
 
  private:

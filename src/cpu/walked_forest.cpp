@@ -5,31 +5,28 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 namespace hornbeam::cpu {
 namespace {
 
-constexpr int64_t kWordsOfSet = SmallSet::kCapacity / 64;
+constexpr uint64_t kWordsOfSet = SmallSet::kCapacity / 64;
 constexpr int kStepsInLine = 4;  // A Buffer has more slack than that.
-constexpr int64_t kLowestKey = std::numeric_limits<int64_t>::min();
-constexpr int64_t kHighestKey = std::numeric_limits<int64_t>::max();
+constexpr int64_t kStepsThatStayInCache = 1 << 15;
+constexpr uint64_t kOnes = ~uint64_t{0};
+constexpr uint64_t kTopBit = uint64_t{1} << 63;
 
-// Both zeros have the same key.
-int64_t key_of(double value) {
+uint64_t key_of(double value) {
   const auto bits = std::bit_cast<int64_t>(value);
-  const int64_t sign = bits >> 63;
-  return ((bits & kHighestKey) ^ sign) - sign;
+  return bits ^ ((bits >> 63) | kTopBit);
 }
 
-// One float64 is the common case, and is worth sparing a call and its choice among types.
-void read(const Column& column, int64_t first_row, std::span<double> values) {
-  const bool is_plain = !column.sparse && column.selection == nullptr && column.dictionary.empty();
-  if (values.size() == 1 && is_plain && column.type == ElementType::kFloat64) {
-    std::memcpy(values.data(), column.data + first_row * column.stride, sizeof(double));
-  } else {
-    column.read(first_row, values);
-  }
+// Of the two zeros, the positive has the greater key.
+uint64_t limit_of(double threshold) { return key_of(threshold == 0 ? 0.0 : threshold); }
+
+void set_order_keys(double value, int64_t key_words, uint64_t* keys) {
+  const uint64_t missing = std::isnan(value) ? kOnes : 0;
+  keys[0] = key_of(value) | missing;
+  keys[key_words] = key_of(value) & ~missing;
 }
 
 // Lists the inputs that splits of one sort test, and returns each one's place in the list.
@@ -44,17 +41,6 @@ std::vector<uint32_t> list_inputs(const Model& model, bool by_sets, std::vector<
     listed.push_back(input);
   }
   return places;
-}
-
-// The last node of a breadth-first order is the deepest.
-int32_t depth_of(std::span<const Node> tree) {
-  int32_t depth = 0;
-  for (int64_t index = std::ssize(tree) - 1, deepest = index; index >= 0; --index) {
-    if (tree[index].is_leaf() || tree[index].left > deepest) continue;
-    deepest = index;
-    ++depth;
-  }
-  return depth;
 }
 
 // Depth-first by pairs of children, so that the last levels of a path lie in neighbouring lines of
@@ -74,16 +60,29 @@ std::vector<uint32_t> places_in(std::span<const Node> tree, uint32_t root) {
 
 }  // namespace
 
+// The last node of a breadth-first order is the deepest.
+int32_t depth_of(std::span<const Node> tree) {
+  int32_t depth = 0;
+  for (int64_t index = std::ssize(tree) - 1, deepest = index; index >= 0; --index) {
+    if (tree[index].is_leaf() || tree[index].left > deepest) continue;
+    deepest = index;
+    ++depth;
+  }
+  return depth;
+}
+
 WalkedForest::WalkedForest(const Model& model)
-    : outputs_(model.outputs()), steps_(std::ssize(model.nodes)), sets_(kWordsOfSet) {
+    : model_(model), steps_(std::ssize(model.nodes)), sets_(kWordsOfSet, kOnes) {
   const std::vector<uint32_t> ordered_place = list_inputs(model, false, ordered_inputs_);
   const std::vector<uint32_t> coded_place = list_inputs(model, true, coded_inputs_);
+  ordered_columns_ =
+      std::ranges::lower_bound(ordered_inputs_, model.features) - ordered_inputs_.begin();
   const uint32_t first_code_key = 1 + 2 * ordered_inputs_.size();
   if (!coded_inputs_.empty()) key_words_ = kSetKeyWords;
   row_words_ = (first_code_key + std::ssize(coded_inputs_)) * key_words_;
   for (const SmallSet& set : model.category_sets) {
     for (int word = 0; word < SmallSet::kWords; word += 2) {
-      sets_.push_back(set.words[word] | uint64_t{set.words[word + 1]} << 32);
+      sets_.push_back(~(set.words[word] | uint64_t{set.words[word + 1]} << 32));
     }
   }
   for (int64_t index = 0; index < model.trees(); ++index) {
@@ -97,10 +96,10 @@ WalkedForest::WalkedForest(const Model& model)
       const uint32_t own = *place++;
       Step& step = steps_[group.first_step + own];
       if (node.is_leaf()) {
-        step = {std::bit_cast<int64_t>(node.value), 0, own};
+        step = {std::bit_cast<uint64_t>(node.value), 0, own};
       } else if (node.category_set < 0) {
         const uint32_t key = 2 * ordered_place[model.input_of(node)] + (node.missing_left ? 2 : 1);
-        step = {key_of(node.threshold), key * key_words_, places[node.left]};
+        step = {limit_of(node.threshold), key * key_words_, places[node.left]};
       } else {
         const uint32_t key = first_code_key + coded_place[model.input_of(node)];
         step = {(node.category_set + 1) * kWordsOfSet, key * key_words_, places[node.left]};
@@ -109,67 +108,95 @@ WalkedForest::WalkedForest(const Model& model)
   }
 }
 
-void WalkedForest::read_keys(const Table& table, int64_t first_row, int rows, int64_t* keys) const {
+void WalkedForest::set_code_key(double value, uint64_t* key) {
+  const uint32_t code = category_code(value);
+  key[kOrder] = kTopBit;
+  key[kSetMask] = kOnes;
+  key[kSetWord] = code / 64;
+  key[kSetShift] = 63 - code % 64;
+}
+
+void WalkedForest::read_columns(const InputView& inputs, int64_t first_row, int rows,
+                                uint64_t* keys) const {
   std::array<double, kMostRows> buffer;
   const std::span values(buffer.data(), rows);
   const int64_t row_words = row_words_;
   const int64_t key_words = key_words_;
-  if (key_words > 1) std::fill_n(keys, rows * row_words, 0);
-  for (int64_t row = 0; row < rows; ++row) keys[row * row_words] = kLowestKey;
-  keys += key_words;
   for (const int32_t input : ordered_inputs_) {
-    read(table.columns[input], first_row, values);
+    inputs.column(input).read(first_row, values);
     for (int64_t row = 0; row < rows; ++row) {
-      const int64_t key = key_of(values[row]);
-      const int64_t missing = std::isnan(values[row]) ? -1 : 0;
-      keys[row * row_words] = (key & ~missing) | (kHighestKey & missing);
-      keys[row * row_words + key_words] = (key & ~missing) | (kLowestKey & missing);
+      set_order_keys(values[row], key_words, keys + row * row_words);
     }
     keys += 2 * key_words;
   }
   for (const int32_t input : coded_inputs_) {
-    table.columns[input].read(first_row, values);
-    for (int64_t row = 0; row < rows; ++row) {
-      const uint32_t code = category_code(values[row]);
-      int64_t* key = keys + row * row_words;
-      key[kOrder] = kHighestKey;
-      key[kSetMask] = -1;
-      key[kSetWord] = code / 64;
-      key[kSetShift] = 63 - code % 64;
-    }
+    inputs.column(input).read(first_row, values);
+    for (int64_t row = 0; row < rows; ++row) set_code_key(values[row], keys + row * row_words);
     keys += key_words;
   }
 }
 
-template <bool kSets>
-void WalkedForest::walk(int rows, const int64_t* keys, int64_t stride, double* scores) const {
+template <class Stored>
+void WalkedForest::read_row(const std::byte* row, int64_t stride, uint64_t* keys) const {
+  const auto cell = [=](int64_t column) {
+    Stored stored;
+    std::memcpy(&stored, row + column * stride, sizeof stored);
+    return static_cast<double>(stored);
+  };
+  const auto encoded = [&](int32_t input) {
+    const Encoding& encoding = model_.encodings[input - model_.features];
+    return encoding.value_of(cell(encoding.feature));
+  };
+  const int64_t key_words = key_words_;
+  for (const int32_t column : std::span(ordered_inputs_).first(ordered_columns_)) {
+    set_order_keys(cell(column), key_words, keys);
+    keys += 2 * key_words;
+  }
+  for (const int32_t input : std::span(ordered_inputs_).subspan(ordered_columns_)) {
+    set_order_keys(encoded(input), key_words, keys);
+    keys += 2 * key_words;
+  }
+  for (const int32_t input : coded_inputs_) {
+    set_code_key(input < model_.features ? cell(input) : encoded(input), keys);
+    keys += key_words;
+  }
+}
+
+// Inlined, its sixteen places would be shuffled between registers and the stack for each group.
+template <bool kSets, bool kFetchesAhead>
+[[gnu::noinline]] void WalkedForest::descend(const Group& group, const uint64_t* keys,
+                                             uint32_t* leaves) const {
+  const Step* steps = &steps_[group.first_step];
   const uint64_t* sets = sets_.data();
-  const int64_t end_score = outputs_ * stride;
+  const uint32_t* from = group.roots;
+  for (int32_t levels = group.depth;; from = leaves) {
+    uint32_t any_split = 0;
+#pragma GCC unroll 16
+    for (int tree = 0; tree < kTreesAtOnce; ++tree) {
+      const Step& step = steps[from[tree]];
+      const uint64_t* key = keys + step.key;
+      uint64_t order = key[kOrder];
+      if constexpr (kSets) {
+        order &= sets[(step.limit & key[kSetMask]) + key[kSetWord]] << key[kSetShift];
+      }
+      if constexpr (kFetchesAhead) __builtin_prefetch(steps + step.left + kStepsInLine);
+      any_split |= step.key;
+      leaves[tree] = step.left + (order > step.limit ? 1 : 0);
+    }
+    if (--levels <= 0 || any_split == 0) return;
+  }
+}
+
+template <bool kSets, bool kFetchesAhead>
+void WalkedForest::walk(int rows, const uint64_t* keys, int64_t stride, double* scores) const {
+  const int64_t end_score = model_.outputs() * stride;
   int64_t first_score = 0;
   for (const Group& group : groups_) {
     const Step* steps = &steps_[group.first_step];
     int64_t score = 0;
     for (int64_t row = 0; row < rows; ++row) {
-      const int64_t* own = keys + row * row_words_;
       std::array<uint32_t, kTreesAtOnce> at;
-      std::ranges::copy(group.roots, at.begin());
-      for (int32_t level = 0; level < group.depth; ++level) {
-        uint32_t any_split = 0;
-#pragma GCC unroll 16
-        for (uint32_t& index : at) {
-          const Step& step = steps[index];
-          const int64_t* key = own + step.key;
-          int64_t order = key[kOrder];
-          if constexpr (kSets) {
-            const uint64_t word = sets[(step.limit & key[kSetMask]) + key[kSetWord]];
-            order |= static_cast<int64_t>(word << key[kSetShift]);
-          }
-          any_split |= step.key;
-          index = step.left + (order > step.limit ? 1 : 0);
-          __builtin_prefetch(steps + step.left + kStepsInLine);
-        }
-        if (any_split == 0) break;
-      }
+      descend<kSets, kFetchesAhead>(group, keys + row * row_words_, at.data());
       score = first_score;
       if (end_score == stride && group.trees == kTreesAtOnce) {  // The sum stays in a register.
         double sum = scores[row];
@@ -186,11 +213,27 @@ void WalkedForest::walk(int rows, const int64_t* keys, int64_t stride, double* s
   }
 }
 
-void WalkedForest::add_trees(const Table& table, int64_t first_row, int rows, int64_t* scratch,
-                             int64_t stride, double* scores) const {
-  read_keys(table, first_row, rows, scratch);
-  if (coded_inputs_.empty()) return walk<false>(rows, scratch, stride, scores);
-  walk<true>(rows, scratch, stride, scores);
+void WalkedForest::add_trees(const InputView& inputs, int64_t first_row, int rows,
+                             uint64_t* scratch, int64_t stride, double* scores) const {
+  if (key_words_ > 1) std::fill_n(scratch, rows * row_words_, 0);
+  for (int64_t row = 0; row < rows; ++row) scratch[row * row_words_] = 0;
+  uint64_t* keys = scratch + key_words_;
+  if (const DenseMatrix* matrix = inputs.matrix()) {
+    with_stored_type(matrix->type, [&](auto stored) {
+      for (int64_t row = 0; row < rows; ++row) {
+        read_row<decltype(stored)>(matrix->data + (first_row + row) * matrix->row_stride,
+                                   matrix->column_stride, keys + row * row_words_);
+      }
+    });
+  } else {
+    read_columns(inputs, first_row, rows, keys);
+  }
+  const bool is_large = steps_.size() > kStepsThatStayInCache;
+  if (coded_inputs_.empty()) {
+    return is_large ? walk<false, true>(rows, scratch, stride, scores)
+                    : walk<false, false>(rows, scratch, stride, scores);
+  }
+  walk<true, true>(rows, scratch, stride, scores);
 }
 
 }  // namespace hornbeam::cpu

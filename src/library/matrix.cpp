@@ -13,19 +13,17 @@ void check_shape(const Matrix& matrix) {
   if (is_null && matrix.rows != 0) refuse("a matrix has rows, but its data is null");
 }
 
-Table table_of(const Matrix& matrix) {
-  Table table{matrix.rows, std::vector<hornbeam::Column>(matrix.columns)};
-  if (matrix.rows == 0) return table;
+DenseMatrix view_of(const Matrix& matrix) {
   const auto view = [&]<class T>(const T* data) {
-    for (int64_t index = 0; index < matrix.columns; ++index) {
-      hornbeam::Column& column = table.columns[index];
-      column.data = reinterpret_cast<const std::byte*>(data + index * matrix.column_stride);
-      column.stride = matrix.row_stride * int64_t{sizeof(T)};
-      column.type = std::is_same_v<T, float> ? ElementType::kFloat32 : ElementType::kFloat64;
-    }
+    const int64_t size = matrix.rows == 0 ? 0 : sizeof(T);  // Then the data may be null.
+    return DenseMatrix{reinterpret_cast<const std::byte*>(data),
+                       matrix.rows,
+                       matrix.columns,
+                       matrix.row_stride * size,
+                       matrix.column_stride * size,
+                       std::is_same_v<T, float> ? ElementType::kFloat32 : ElementType::kFloat64};
   };
-  std::visit(view, matrix.data);
-  return table;
+  return std::visit(view, matrix.data);
 }
 
 Matrix rows_of(Matrix matrix, int64_t first, int64_t count) {

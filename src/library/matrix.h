@@ -8,7 +8,7 @@ namespace hornbeam::v0 {
 void check_shape(const Matrix& matrix);
 
 // A view of a matrix that has passed that check.
-Table table_of(const Matrix& matrix);
+DenseMatrix view_of(const Matrix& matrix);
 
 Matrix rows_of(Matrix matrix, int64_t first, int64_t count);
 

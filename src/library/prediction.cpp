@@ -10,6 +10,7 @@ namespace {
 // Categories are looked up a block at a time, so that memory does not grow with the rows.
 constexpr int64_t kCellsPerBlock = int64_t{1} << 22;
 constexpr int64_t kFewestBlockRows = 4096;
+constexpr int64_t kMostCopiedRows = 8;  // Copying more takes longer than making a Table.
 constexpr int64_t kRowsPerTask = 1024;
 constexpr int64_t kCellsWorthSharing = 20000;
 
@@ -35,6 +36,25 @@ void look_up(const Vocabularies& vocabularies, const Matrix& matrix, const Param
   Workers(thread_count(params)).run_ranges(matrix.rows, kRowsPerTask, look_up_rows);
 }
 
+// By row, with each category's position in its place.
+std::vector<double> copy_with_positions(const Vocabularies& vocabularies, const Matrix& matrix) {
+  std::vector<double> copy(matrix.rows * matrix.columns);
+  const auto read = [&](const auto* data) {
+    for (int64_t row = 0; row < matrix.rows; ++row) {
+      const auto* cells = data + row * matrix.row_stride;
+      double* own = &copy[row * matrix.columns];
+      for (int64_t column = 0; column < matrix.columns; ++column) {
+        own[column] = cells[column * matrix.column_stride];
+      }
+      for (const auto& [column, vocabulary] : vocabularies) {
+        own[column] = vocabulary.read(cells[column * matrix.column_stride]);
+      }
+    }
+  };
+  std::visit(read, matrix.data);
+  return copy;
+}
+
 }  // namespace
 
 void predict_matrix(const Ensemble& ensemble, const Description& description, const Matrix& matrix,
@@ -52,7 +72,13 @@ void predict_matrix(const Ensemble& ensemble, const Description& description, co
   const auto own_scale = scale == Scale::kRaw ? hornbeam::Scale::kRaw : hornbeam::Scale::kResponse;
   const Vocabularies& vocabularies = description.vocabularies();
   if (vocabularies.empty()) {
-    ensemble.predict(table_of(matrix), own_scale, params, predictions, margins);
+    ensemble.predict(view_of(matrix), own_scale, params, predictions, margins);
+    return;
+  }
+  if (matrix.rows <= kMostCopiedRows) {
+    const std::vector<double> copy = copy_with_positions(vocabularies, matrix);
+    ensemble.predict(view_of({copy.data(), matrix.rows, matrix.columns}), own_scale, params,
+                     predictions, margins);
     return;
   }
 
@@ -62,7 +88,7 @@ void predict_matrix(const Ensemble& ensemble, const Description& description, co
     const Matrix block = rows_of(matrix, first, std::min(block_rows, matrix.rows - first));
     positions.resize(block.rows * vocabularies.size());
     look_up(vocabularies, block, params, positions);
-    Table table = table_of(block);
+    Table table = view_of(block).table();
     const int32_t* found = positions.data();
     for (const auto& entry : vocabularies) {
       table.columns[entry.first] = {reinterpret_cast<const std::byte*>(found), sizeof *found,

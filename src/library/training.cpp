@@ -13,7 +13,7 @@ class Sets {
   void add(const Dataset& set) {
     check_shape(set.features);
     const int64_t rows = set.features.rows;
-    views.push_back({table_of(set.features), by_column(set.targets, rows), set.weights,
+    views.push_back({view_of(set.features).table(), by_column(set.targets, rows), set.weights,
                      by_column(set.base_margin, rows), set.queries, set.target_columns});
   }
 

@@ -22,6 +22,11 @@ def answers_for(
     return Answers(ensemble, params, matrix.rows, one_table(matrix.rows, matrix.table()), margins)
 
 
+def has_link(ensemble: _core.Ensemble, link: str | None) -> bool:
+    """Whether the engine's responses are those of through_link."""
+    return ensemble.link.name.lower() == link
+
+
 def through_link(link: str, raw_scores: Floats) -> Floats:
     scores = np.array(raw_scores, np.float64, order="C")
     if link != "identity":

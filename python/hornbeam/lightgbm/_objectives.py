@@ -117,11 +117,15 @@ def settings(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def respond(objective: str | None, settings: Mapping[str, Any], raw_scores: Floats) -> Floats:
+    slope, link = slope_and_link(objective, settings)
+    return through_link(link, raw_scores if slope == 1 else raw_scores * slope)
+
+
+def slope_and_link(objective: str | None, settings: Mapping[str, Any]) -> tuple[float, str]:
     name = canonical_name(objective)
-    if name in _WITH_SIGMOID and (slope := settings.get("sigmoid", 1)) != 1:
-        raw_scores = raw_scores * slope
+    slope = settings.get("sigmoid", 1) if name in _WITH_SIGMOID else 1
     takes_roots = settings.get("reg_sqrt") and name in WITH_SQRT
-    return through_link("signed_square" if takes_roots else _OBJECTIVES[name][1], raw_scores)
+    return slope, "signed_square" if takes_roots else _OBJECTIVES[name][1]
 
 
 def _check_parameters(name: str, own: Mapping[str, Any]) -> None:

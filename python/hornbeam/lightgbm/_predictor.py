@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._answers import Answers, score_shape, sparse_shap_columns
+from hornbeam._answers import AS_RAW, AS_RESPONSES, Answers, sparse_shap_columns
 from hornbeam._arrays import Array, Floats, float_type
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm.header import feature_names
 from hornbeam._peer_matrix import Matrix
-from hornbeam.compat._matrix_answers import answers_for
+from hornbeam.compat._matrix_answers import answers_for, has_link
 from hornbeam.lightgbm import _data_files, _features, _objectives, _parameters, _spellings
 from hornbeam.lightgbm._dataset import Dataset
 from hornbeam.lightgbm._features import Categories
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
 from hornbeam.lightgbm._names import spelled
 
-_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_FLOATS = frozenset(map(np.dtype, "fd"))
 _MOST_DENSE_CELLS = 1 << 22
 
 
@@ -46,19 +46,17 @@ class Predictor:
         nodes = self.ensemble.node_arrays()
         self._categorical = np.unique(nodes["feature"][nodes["categorical"]]).tolist()
         self._reads_in_place = not self._categorical and not model.zero_as_missing
+        slope, link = _objectives.slope_and_link(model.objective, model.settings)
+        self._engine_responds = slope == 1 and has_link(self.ensemble, link)
 
-    def plain_scores(self, data: Any, params: _core.Params) -> Floats | None:
+    def plain_answers(self, data: Any, raw: bool, params: _core.Params) -> Floats | None:
         """None unless the data is an array that needs no preparation."""
-        if not (
-            self._reads_in_place
-            and type(data) is np.ndarray
-            and data.shape[1:] == (self._columns,)
-            and data.dtype in _FLOATS
-        ):
+        if not (self._reads_in_place and type(data) is np.ndarray and data.dtype in _FLOATS):
             return None
-        scores = np.empty(score_shape(len(data), self._outputs))
-        self.ensemble.predict_matrix(data, _core.Scale.RAW, params, scores)
-        return scores
+        if self._engine_responds and not raw:
+            return _core.predict_plain(self.ensemble, data, AS_RESPONSES, params)
+        scores = _core.predict_plain(self.ensemble, data, AS_RAW, params)
+        return None if scores is None else self.finished(scores, raw)
 
     def read(
         self,

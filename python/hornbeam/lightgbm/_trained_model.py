@@ -57,9 +57,9 @@ class TrainedModel(abc.ABC):
         predictor = self._predictor(start_iteration, num_iteration)
         params = _predictor.engine_params(kwargs, self.params)
         if not (pred_leaf or pred_contrib):
-            scores = predictor.plain_scores(data, params)
-            if scores is not None:
-                return predictor.finished(scores, raw_score)
+            answers = predictor.plain_answers(data, raw_score, params)
+            if answers is not None:
+                return answers
         any_width = bool(kwargs) and _spellings.typed_value("predict_disable_shape_check", kwargs)
         checks = (data_has_header, validate_features, any_width)
         matrix = predictor.read(data, self.pandas_categorical, *checks)
@@ -189,7 +189,7 @@ class TrainedModel(abc.ABC):
         return replace(part, pandas_categorical=self.pandas_categorical)
 
     def _predictor(self, start: int, count: int) -> Predictor:
-        key, kept = (self._model(), start, count), self._kept_predictor
-        if kept is None or kept[:3] != key:
-            kept = self._kept_predictor = (*key, Predictor(self._part(start, count)))
+        model, kept = self._model(), self._kept_predictor
+        if kept is None or kept[0] is not model or kept[1] != start or kept[2] != count:
+            kept = self._kept_predictor = model, start, count, Predictor(self._part(start, count))
         return kept[3]

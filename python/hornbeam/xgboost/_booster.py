@@ -83,7 +83,7 @@ class Booster(TrainedModel):
         self.set_param(params or {})
 
     def __getstate__(self) -> dict[str, Any]:
-        own = ("_learner", "_cache")
+        own = ("_learner", "_cache", "_server")
         with as_xgboost_errors:
             state = _pickles.state_of(self._learner)
         return {name: value for name, value in vars(self).items() if name not in own} | state

@@ -135,9 +135,14 @@ def settings(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def respond(objective: str, raw_scores: Floats) -> Floats:
-    if objective == "multi:softmax":
+    if (link := link_of(objective)) is None:
         return np.array(raw_scores.argmax(axis=1), np.float64)
-    return through_link(_named(objective).link, raw_scores)
+    return through_link(link, raw_scores)
+
+
+def link_of(objective: str) -> str | None:
+    """None where the answer is a class."""
+    return None if objective == "multi:softmax" else _named(objective).link
 
 
 def _named(name: str) -> _Objective:

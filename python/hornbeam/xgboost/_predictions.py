@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _arrays, _core
-from hornbeam._answers import Answers, score_shape
+from hornbeam._answers import Answers
 from hornbeam._arrays import Array, Floats
 from hornbeam._formats import xgboost as formats
 from hornbeam._frames import is_pandas
@@ -17,7 +17,11 @@ from hornbeam.xgboost._path_credits import path_credits
 
 def finished(learner: Learner, scores: Floats, as_margins: bool, is_strict: bool) -> Array:
     answers = scores.astype(np.float32, order="C") if as_margins else learner.responses(scores)
-    return answers[:, np.newaxis] if is_strict and answers.ndim == 1 else answers
+    return in_strict_shape(answers) if is_strict else answers
+
+
+def in_strict_shape(answers: Array) -> Array:
+    return answers[:, np.newaxis] if answers.ndim == 1 else answers
 
 
 def scores_in_place(
@@ -29,14 +33,8 @@ def scores_in_place(
     base_margin: Any,
 ) -> Floats:
     params, columns = learner.prediction_params(), learner.columns
-    if type(data) is np.ndarray:
-        is_plain = data.shape[1:] == (columns.count,) and data.dtype.kind in "fiub"
-        if is_plain and base_margin is None and (missing is None or missing != missing):
-            scores = np.empty(score_shape(len(data), ensemble.outputs))
-            values = data.astype(np.float32, copy=False)
-            ensemble.predict_matrix(values, _core.Scale.RAW, params, scores)
-            return scores
-        data = data[:, np.newaxis] if data.ndim == 1 and columns.count == 1 else data
+    if type(data) is np.ndarray and data.ndim == 1 and columns.count == 1:
+        data = data[:, np.newaxis]
     matrix = _inputs.read_matrix(data, missing, False)
     if checks_names and is_pandas(data):
         columns.check_names(matrix.names)

@@ -21,6 +21,7 @@ from hornbeam.xgboost._dmatrix import DMatrix, check_matrix
 from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
 from hornbeam.xgboost._inspection import PathLike
 from hornbeam.xgboost._learner import Learner
+from hornbeam.xgboost._server import Server
 from hornbeam.xgboost.config import settings
 
 _CATEGORIES_LEFT_OUT = (
@@ -31,6 +32,7 @@ _CATEGORIES_LEFT_OUT = (
 
 class TrainedModel:
     _learner: Learner
+    _server: Server | None = None
 
     def num_boosted_rounds(self) -> int:
         return self._learner.rounds
@@ -97,13 +99,21 @@ class TrainedModel:
         """Predict without a DMatrix. `predict_type` is "value" or "margin"."""
         if predict_type not in ("value", "margin"):
             raise ValueError(f'predict_type must be "value" or "margin"; got {predict_type!r}')
-        learner = self._learner
+        learner, as_margins = self._learner, predict_type == "margin"
+        only_nan_is_missing = missing is None or missing != missing
+        if type(data) is np.ndarray and base_margin is None and only_nan_is_missing:
+            server = self._server
+            if server is None or not server.serves(learner, iteration_range):
+                with as_xgboost_errors:
+                    server = self._server = Server(learner, self._range(iteration_range, None))
+            if (answers := server.answers(data, as_margins)) is not None:
+                return _predictions.in_strict_shape(answers) if strict_shape else answers
         with as_xgboost_errors:
             ensemble = learner.part(*self._range(iteration_range, None))
             scores = _predictions.scores_in_place(
                 learner, ensemble, data, missing, validate_features, base_margin
             )
-            answers = _predictions.finished(learner, scores, predict_type == "margin", strict_shape)
+            answers = _predictions.finished(learner, scores, as_margins, strict_shape)
         return _predictions.beside(data, answers)
 
     def _range(self, given: Sequence[int] | None, ntree_limit: int | None) -> tuple[int, int]:

@@ -86,9 +86,7 @@ def edge_rows(ensemble, dtype=np.float64, odd_codes=ODD_CODES):
 
 
 def raw_scores(ensemble, X):
-    scores = np.empty((len(X), ensemble.outputs))
-    ensemble.predict_matrix(X, _core.Scale.RAW, _core.Params(), scores)
-    return scores[:, 0] if ensemble.outputs == 1 else scores
+    return _core.predict_plain(ensemble, X, _core.AnswerForm(_core.Scale.RAW), _core.Params())
 
 
 def leaves(ensemble, X):
