@@ -43,9 +43,10 @@ def main() -> None:
     deadline = time.monotonic() + 60 * options.minutes - (building - started)
     path = options.json or BUILD_FOLDER / f"matrix-{cells[0].seed}{'-tiny' * options.tiny}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
-    progress(f"Seed {cells[0].seed}; results are added to {path}")
+    log = path.with_suffix(".log")
+    progress(f"Seed {cells[0].seed}; results are added to {path}, and libraries' output to {log}")
     known_peers = {each.cell: each.peers for each in earlier if each.peers}
-    race = Race(program, options.repeat_seconds).run(cells, known_peers, deadline)
+    race = Race(program, options.repeat_seconds, log).run(cells, known_peers, deadline)
     _show(records.collect(_reported(race, earlier), path), options)
 
 

@@ -1,6 +1,7 @@
 """A cell's rows, drawn from its seed, and the containers in which a user would hold them."""
 
 import zlib
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,14 +27,22 @@ KINDS = {
 }
 
 
-def make_task(cell: Cell) -> Task:
+@dataclass
+class CellTask(Task):
+    """`test` is watched, or served. Too small a set would make a noisy loss."""
+
+    judged: Part  # For the loss, outside the time. It starts with `test`.
+
+
+def make_task(cell: Cell) -> CellTask:
     """With float32 features, in NumPy or CSR. A serving cell's own rows are the held-out ones."""
     rng = np.random.default_rng([cell.seed, zlib.crc32(cell.id.encode())])
-    training, held_out = cell.rows, min(max(cell.rows // 4, 100), 50_000)
+    training, watched = cell.rows, min(max(cell.rows // 4, 100), 50_000)
+    held_out = max(watched, _judged_rows(cell))
     if cell.serves:
-        training, held_out = SERVED_MODEL_ROWS, cell.rows
-    elif not cell.is_watched:  # Then they are not timed, and only make the loss steadier.
-        held_out = min(max(held_out, 2_000), 20_000)
+        training, watched, held_out = SERVED_MODEL_ROWS, cell.rows, cell.rows
+    elif not cell.is_watched:
+        watched = held_out = min(held_out, 20_000)
     X, causes = _features(cell, training + held_out, rng)
     y = _targets(cell, causes, rng)
 
@@ -47,8 +56,18 @@ def make_task(cell: Cell) -> Task:
         return Part(X[rows], y[rows], weight, qid)
 
     train = part(slice(training), cell.extra == "weights")
-    test = part(slice(training, None), is_weighted=False)
-    return Task(cell.id, KINDS.get(cell.objective, "regression"), train, test)
+    test = judged = part(slice(training, None), is_weighted=False)
+    if watched < held_out:
+        qid = None if judged.qid is None else judged.qid[:watched]
+        test = Part(judged.X[:watched], judged.y[:watched], None, qid)
+    return CellTask(cell.id, KINDS.get(cell.objective, "regression"), train, test, judged)
+
+
+def _judged_rows(cell: Cell) -> int:
+    """As many as are quick to draw, and for every peer to predict."""
+    values = VALUES_A_SPARSE_ROW if cell.data == "sparse" else cell.features
+    quick = min(4_000_000 // values, 2_000_000 // (cell.rounds * cell.outputs))
+    return min(max(quick, 2_000), 10_000)
 
 
 def category_counts(cell: Cell) -> dict[int, int]:

@@ -39,10 +39,10 @@ class _Child(Worker):
     start_method = "fork"
     inherited: ClassVar[Contender | None] = None
 
-    def __init__(self, stage: Stage, name: str) -> None:
+    def __init__(self, stage: Stage, name: str, log: Path) -> None:
         super().__init__(stage.cell.threads, MEMORY_GIB)
         _Child.inherited = Contender(stage, name)
-        self.run(os.setpgrp)
+        self.run(partial(_Child._detach, log, f"{stage.cell.id}, {name}"))
 
     def call(self, method: str, *arguments: Any, limit: float = PREPARATION_SECONDS) -> Any:
         return self.run(partial(_Child._call, method, *arguments), limit)
@@ -55,12 +55,22 @@ class _Child(Worker):
         super().close(grace_seconds)
 
     @staticmethod
+    def _detach(log: Path, heading: str) -> None:
+        os.setpgrp()
+        with log.open("a") as file:
+            print(f"== {heading}", file=file)
+            for stream in (1, 2):
+                os.dup2(file.fileno(), stream)
+
+    @staticmethod
     def _call(method: str, *arguments: Any) -> Any:
         return getattr(_Child.inherited, method)(*arguments)
 
 
 class Race:
-    def __init__(self, program: Path | str, repeat_seconds: float) -> None:
+    def __init__(self, program: Path | str, repeat_seconds: float, log: Path) -> None:
+        """Whatever the entrants print, with any tracebacks, is added to `log`."""
+        self._log = log
         self._program = program
         self._repeat_seconds = repeat_seconds
         self._machine = f"{describe_machine(2, 'cpu')}, {hornbeam.instruction_set()}"
@@ -84,7 +94,7 @@ class Race:
 
     def _run_cell(self, cell: Cell, peers: list[Entry] | None) -> Result:
         with staged(cell, self._program) as stage:
-            with closing(_Child(stage, OURS)) as child:
+            with closing(_Child(stage, OURS, self._log)) as child:
                 failure = child.call("set_stage")
             with neighbour(cell):
                 ours = Entry(OURS, failure=failure)
@@ -108,7 +118,7 @@ class Race:
 
     def _time(self, stage: Stage, name: str, limit: float) -> Entry:
         """The best of the runs that fit in the time for repeats, and at least one."""
-        with closing(_Child(stage, name)) as child:
+        with closing(_Child(stage, name, self._log)) as child:
             failure = child.call("prepare")
             start = time.monotonic()
             timing = failure or child.call("run", 0, limit=limit)

@@ -18,8 +18,8 @@ import numpy as np
 from bench.features.fits import Options
 from bench.features.losses import held_out_loss
 from bench.matrix.cell import Cell
-from bench.matrix.data import contained
-from bench.tasks import Task
+from bench.matrix.data import CellTask, contained
+from bench.tasks import Part
 
 OURS = "hornbeam"
 DROP_INS = {"xgboost": "XGBoost", "lightgbm": "LightGBM"}
@@ -42,7 +42,7 @@ class Stage:
     """What all of a cell's entrants share."""
 
     cell: Cell
-    task: Task
+    task: CellTask
     folder: Path
     program: Path | str  # The C++ one, or why there is none.
 
@@ -54,17 +54,26 @@ class Stage:
         """The one whose trees every entrant serves."""
         return pickle.loads(self.model_path.read_bytes())
 
-    def held_by(self, name: str) -> Task:
+    def held_by(self, name: str) -> CellTask:
         """In the cell's container. LightGBM aborts on polars' categories, so it gets pandas."""
         cell, task = self.cell, self.task
         if library_of(name) == "lightgbm" and cell.data == "categorical":
             cell = replace(cell, container="pandas")
-        train, test = (replace(part, X=contained(cell, part.X)) for part in (task.train, task.test))
-        return replace(task, train=train, test=test)
+
+        def held(part: Part) -> Part:
+            return replace(part, X=contained(cell, part.X))
+
+        test = held(task.test)
+        judged = test if task.judged is task.test else held(task.judged)
+        return replace(task, train=held(task.train), test=test, judged=judged)
 
     def loss_of(self, predicted: Any) -> float:
+        """From predictions for the judged rows, or for the watched ones with which they start."""
+        task, predicted = self.task, np.asarray(predicted, np.float64)
+        if len(predicted) == len(task.judged.y):
+            task = replace(task, test=task.judged)
         with warnings.catch_warnings(action="ignore"):  # Of float32 shares that do not add up to 1.
-            return held_out_loss(self.task, self.cell.options, np.asarray(predicted, np.float64))
+            return held_out_loss(task, self.cell.options, predicted)
 
     def options(self, name: str) -> Options:
         return self.cell.options | ({"quantised": True} if name.endswith("quantised") else {})

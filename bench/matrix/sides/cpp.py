@@ -16,7 +16,7 @@ def routes(stage: Stage, name: str) -> Routes:
     if isinstance(stage.program, str):
         raise Unavailable(stage.program)
     cell, task, folder = stage.cell, stage.task, stage.folder
-    for prefix, part in {"train": task.train, "test": task.test}.items():
+    for prefix, part in {"train": task.train, "test": task.test, "judged": task.judged}.items():
         part.X.ravel(cell.container).tofile(folder / f"{prefix}.X")
         for field, dtype in {"y": np.float64, "weight": np.float64, "qid": np.int64}.items():
             values = getattr(part, field)
@@ -31,7 +31,7 @@ def routes(stage: Stage, name: str) -> Routes:
     command += [word for key, value in parameters.items() for word in (key, *_typed(value))]
 
     def loss() -> float | None:
-        predicted = np.fromfile(folder / "predicted").reshape(len(task.test.y), -1)
+        predicted = np.fromfile(folder / "predicted").reshape(len(task.judged.y), -1)
         return (
             serving.check(stage, predicted) if cell.serves else stage.loss_of(predicted.squeeze())
         )

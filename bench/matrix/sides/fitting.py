@@ -21,7 +21,7 @@ def routes(stage: Stage, name: str) -> Routes:
 
     def run(fit: Callable[[], Predictor]) -> Done:
         predictor = fit()
-        return Done(lambda: stage.loss_of(predictor(task.test.X)), phases_of(predictor))
+        return Done(lambda: stage.loss_of(predictor(task.judged.X)), phases_of(predictor))
 
     fits = make(task, stage.options(name), stage.cell.settings)
     return {route: partial(run, fit) for route, fit in fits.items()}

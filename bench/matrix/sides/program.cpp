@@ -67,8 +67,8 @@ void print_seconds_since(Clock::time_point start) {
   std::cout << std::chrono::duration<double>(Clock::now() - start).count() << '\n';
 }
 
-std::vector<double> fit(const std::string& kind, const Part& train, const Part& test,
-                        const hornbeam::Parameters& parameters) {
+hornbeam::Model fit(const std::string& kind, const Part& train, const Part& test,
+                    const hornbeam::Parameters& parameters) {
   using enum hornbeam::Task;
   const auto task = kind == "classes"   ? kClassification
                     : kind == "ranking" ? kRanking
@@ -78,7 +78,7 @@ std::vector<double> fit(const std::string& kind, const Part& train, const Part& 
   const auto start = Clock::now();
   const hornbeam::Fit fitted = hornbeam::train(task, train.dataset(), parameters, watched);
   print_seconds_since(start);
-  return fitted.model.predict(test.matrix);
+  return fitted.model;
 }
 
 std::vector<double> predict_batch(const hornbeam::Model& model, const Part& test) {
@@ -111,7 +111,10 @@ std::vector<double> run(const std::vector<std::string>& arguments) {
   }
   const Part train(folder / "train", columns, order);
   const Part test(folder / "test", columns, order);
-  if (job != "batch" && job != "row") return fit(job, train, test, parameters);
+  if (job != "batch" && job != "row") {
+    return fit(job, train, test, parameters)
+        .predict(Part(folder / "judged", columns, order).matrix);
+  }
   const auto model = hornbeam::Model::load(folder / "model").with(parameters);
   model.predict({train.cells.data(), 1, columns});  // Like the peers, it has had a first call.
   return job == "row" ? predict_rows(model, test) : predict_batch(model, test);
