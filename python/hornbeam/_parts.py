@@ -12,7 +12,7 @@ from hornbeam._arrays import Array, Floats
 from hornbeam._columns import Part
 from hornbeam._features import read_engine_columns, read_training_features
 from hornbeam._fitted import FittedModel
-from hornbeam._kinds import BLANK, CATEGORY, NUMBER, STRING, TEMPORAL, described
+from hornbeam._kinds import BLANK, CATEGORY, NUMBER, described, kind_of_levels, mixes_times
 from hornbeam._reading import read_weights_and_margins
 from hornbeam._schema import Schema
 from hornbeam._sets import GivenSet, is_matrix, read_columns
@@ -169,8 +169,8 @@ class _Whole:
 
     def _vocabulary(self, column: int) -> Vocabulary:
         contents = self._contents[column]
-        if len(contents) > 1 and not contents.isdisjoint(TEMPORAL):
+        if mixes_times(contents):
             raise ValueError(f"{self._first.label(column)} of X mixes {described(contents)}")
         known = self._earlier.vocabularies if self._earlier else {}
-        kind = min(contents - {STRING}, default=NUMBER)
+        kind = kind_of_levels(contents)
         return known.get(column, Vocabulary()).extended(list(self._levels[column]), kind)

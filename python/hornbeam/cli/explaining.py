@@ -167,9 +167,8 @@ def _signed(value: float) -> str:
 def _show_dependence(model: Any, X: Any, feature: int, rows: str, report: Report) -> None:
     result = model.partial_dependence(X, feature, grid_resolution=_GRID_POINTS)
     name, grid = models.feature_names(model)[feature], result.grid[0].tolist()
-    known = model.categories_[feature]
-    if known is not None and result.grid[0].dtype != object:  # Another library's codes.
-        grid = known[result.grid[0].astype(np.intp)].tolist()
+    if model.categories_[feature] is not None and result.grid[0].dtype != object:
+        grid = list(map(int, grid))  # Codes, which another library's file does not name.
     outputs = models.output_names(model) or ["prediction"]
     if hasattr(model, "classes_"):
         outputs = [f"P({label})" for label in model.classes_[-len(outputs) :]]
