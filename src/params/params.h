@@ -118,7 +118,7 @@ enum class Affects { kModel, kRound, kRun, kSpeed };
       "column in no group interacts with no other.")                                               \
   ROW(Numbers, categorical_features, {}, (0, kMaxFeatures), kModel,                                \
       "Columns whose values are categories, and have no order.")                                   \
-  ROW(double, category_penalty, 0.6, (0), kRound,                                                  \
+  ROW(double, category_penalty, 0.9, (0), kRound,                                                  \
       "How much of the gain that chance alone would give is taken off a split on a set of "        \
       "categories. 0: none.")                                                                      \
   ROW(Numbers, quantile, {}, (kAboveZero, kBelowOne), kModel,                                      \

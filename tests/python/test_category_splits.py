@@ -47,3 +47,16 @@ def test_the_penalty_is_the_gain_that_chance_would_give(regressor):
         for penalty in (0, 2)
     )
     assert free - penalised == pytest.approx(2 * 2 / np.pi * 28 * y.var(), rel=1e-3)
+
+
+def test_irrelevant_columns_of_many_categories_cost_little(regressor):
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(15_000, 8)), rng.integers(200, size=(15_000, 15))
+    y = np.sin(x[:, :4] + x[:, 4:]).sum(axis=1) + 0.8 * rng.normal(size=15_000)
+
+    def error(X, marked):
+        model = regressor(n_estimators=50, max_leaves=57, categorical_features=marked)
+        model.fit(X[:10_000], y[:10_000])
+        return root_mean_squared_error(y[10_000:], model.predict(X[10_000:]))
+
+    assert error(np.c_[x, noise], range(8, 23)) < 1.1 * error(np.c_[x, noise], None)
