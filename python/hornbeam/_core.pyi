@@ -261,12 +261,13 @@ class Progress:
     def set(self, name: str, value: _Value) -> None: ...
 
 class Membership:
-    # send does not wait. Messages keep their order between any two members.
+    # send does not wait, and its memory is used again once the view is dropped. Messages
+    # keep their order between any two members.
     def __init__(
         self,
         rank: int,
         size: int,
-        send: Callable[[int, bytes], None],
+        send: Callable[[int, memoryview], None],
         receive: Callable[[int], bytes | bytearray | memoryview],
     ) -> None: ...
 

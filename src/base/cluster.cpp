@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <memory>
 #include <stdexcept>
 
 #include "base/error.h"
@@ -63,10 +62,9 @@ void Cluster::sum_in_pairs(std::span<int64_t> words, int bit) const {
 }
 
 void Cluster::send_words(int to, std::span<const int64_t> words) const {
-  // Unlike a Buffer, this comes back from the allocator with its pages in place.
-  const auto packed =
-      std::make_unique_for_overwrite<int64_t[]>(words.size() + words.size() / kBlockWords + 2);
-  int64_t* end = packed.get();
+  const size_t most = words.size() + words.size() / kBlockWords + 2;
+  auto* const packed = reinterpret_cast<int64_t*>(courier_->room(most * sizeof(int64_t)).data());
+  int64_t* end = packed;
   *end++ = std::ssize(words);
   std::array<int64_t, kLag> earlier{};
   for (size_t first = 0; first < words.size(); first += kBlockWords) {
@@ -82,7 +80,7 @@ void Cluster::send_words(int to, std::span<const int64_t> words) const {
     }
     *mask = static_cast<int64_t>(bits);
   }
-  courier_->send(to, std::as_bytes(std::span(packed.get(), end)));
+  courier_->send(to, (end - packed) * sizeof *end);
 }
 
 void Cluster::receive_words(int from, bool adds, std::span<int64_t> words) const {

@@ -17,8 +17,10 @@ namespace hornbeam {
 class Courier {
  public:
   virtual ~Courier() = default;
-  // Does not wait for the receiver.
-  virtual void send(int to, std::span<const std::byte> message) = 0;
+  // Room for the next message, aligned for words. The courier owns it, and so need not copy it.
+  virtual std::span<std::byte> room(size_t most_bytes) = 0;
+  // The start of that room. It does not wait for the receiver.
+  virtual void send(int to, size_t bytes) = 0;
   // The result need not be aligned, and lasts until the next call.
   virtual std::span<const std::byte> receive(int from) = 0;
 };
@@ -110,7 +112,9 @@ class Cluster {
   template <class T>
   void send(int to, const std::vector<T>& list) const {
     static_assert(std::is_trivially_copyable_v<T>);
-    courier_->send(to, std::as_bytes(std::span(list)));
+    const auto bytes = std::as_bytes(std::span(list));
+    std::ranges::copy(bytes, courier_->room(bytes.size()).begin());
+    courier_->send(to, bytes.size());
   }
 
   template <class T>

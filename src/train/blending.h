@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "base/row_vector.h"
 #include "model/model.h"
 #include "params/params.h"
 
@@ -21,7 +22,7 @@ void rebase_forest(Model& model, std::span<const double> intercepts);
 class Blending {
  public:
   using Scores = std::vector<double>;
-  using Predict = std::function<Scores(const Model&, size_t set)>;
+  using Predict = std::function<RowVector<double>(const Model&, size_t set)>;
 
   // The first set is the training set.
   Blending(std::vector<Scores> scores, int64_t rounds);

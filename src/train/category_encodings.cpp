@@ -220,7 +220,7 @@ std::vector<EncodedColumn> encode_columns(std::span<const int32_t> columns,
   }
   if (ranked.empty()) return encoded;
 
-  const auto scores = warms_up ? data.warm_up(ranked) : std::vector<double>();
+  const auto scores = warms_up ? data.warm_up(ranked) : RowVector<double>();
   const std::vector<FirstPulls> pulls =
       first_pulls(set, data.weights, data.baseline, scores.empty() ? set.margins : scores, workers);
   const uint64_t key = random_key(params.random_state.value_or(0), Purpose::kEncodingFolds, 0);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "base/row_vector.h"
 #include "train/targets.h"
 
 namespace hornbeam {
@@ -27,7 +28,7 @@ struct EncodingData {
   const Weights& weights;
   const Baseline& baseline;
   // Gives warm_up_scores.
-  std::function<std::vector<double>(std::span<const int32_t> left_out)> warm_up;
+  std::function<RowVector<double>(std::span<const int32_t> left_out)> warm_up;
 };
 
 std::vector<EncodedColumn> encode_columns(std::span<const int32_t> columns,

@@ -31,8 +31,8 @@ void HeldOut::add(const Model& model, const LabelledTable& set, const TrainerToo
   for (uint32_t row = 0; row < set.table.rows; ++row) {
     if (set.weight(row) > 0 && sample.keeps(set.row_numbers[row])) rows.push_back(row);
   }
-  const std::vector<double> predicted = predict_set(model, encoded_inputs(model, set.table),
-                                                    set.margins, Scale::kResponse, tools, workers);
+  const RowVector<double> predicted = predict_set(model, encoded_inputs(model, set.table),
+                                                  set.margins, Scale::kResponse, tools, workers);
   targets.resize(set.target_columns);
   predictions.resize(model.outputs());
   append(set.targets, set.table.rows, rows, cluster, targets);

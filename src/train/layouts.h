@@ -4,13 +4,14 @@
 #include <span>
 #include <vector>
 
+#include "base/row_vector.h"
 #include "math/links.h"
 
 namespace hornbeam {
 
 // `values` is that many lines, one after another.
-inline std::vector<double> transposed(std::span<const double> values, int64_t lines) {
-  std::vector<double> result(values.size());
+inline RowVector<double> transposed(std::span<const double> values, int64_t lines) {
+  RowVector<double> result(values.size());
   const int64_t length = values.empty() ? 0 : std::ssize(values) / lines;
   for (int64_t line = 0; line < lines; ++line) {
     for (int64_t i = 0; i < length; ++i) result[i * lines + line] = values[line * length + i];

@@ -23,13 +23,13 @@ struct TrainerTools {
 };
 
 // The margins and the result are by output, then by row.
-inline std::vector<double> predict_set(const Model& model, const Table& inputs,
-                                       std::span<const double> margins, Scale scale,
-                                       const TrainerTools& tools, Workers& workers) {
-  std::vector<double> by_row(inputs.rows * model.outputs());
+inline RowVector<double> predict_set(const Model& model, const Table& inputs,
+                                     std::span<const double> margins, Scale scale,
+                                     const TrainerTools& tools, Workers& workers) {
+  RowVector<double> by_row(inputs.rows * model.outputs());
   tools.make_predictor(model)->predict(
       {inputs, scale, by_row, transposed(margins, model.outputs())}, workers);
-  return transposed(by_row, inputs.rows);
+  return model.outputs() == 1 ? std::move(by_row) : transposed(by_row, inputs.rows);
 }
 
 }  // namespace hornbeam

@@ -300,8 +300,8 @@ Trainer::Readings Trainer::readings(const RoundResult& result, const Cluster& cl
   return all;
 }
 
-std::vector<double> Trainer::predict(const Model& model, size_t set,
-                                     std::span<const double> margins, Workers& workers) const {
+RowVector<double> Trainer::predict(const Model& model, size_t set, std::span<const double> margins,
+                                   Workers& workers) const {
   const Table inputs = features_.model_inputs(model, sets()[set].table, set == 0);
   return predict_set(model, inputs, margins, Scale::kRaw, tools_, workers);
 }

@@ -119,8 +119,8 @@ class Trainer {
   Readings readings(const RoundResult& result, const Cluster& cluster);
   std::vector<double> read_scores(size_t set);
   std::vector<std::vector<double>> read_all_scores();
-  std::vector<double> predict(const Model& model, size_t set, std::span<const double> margins,
-                              Workers& workers) const;
+  RowVector<double> predict(const Model& model, size_t set, std::span<const double> margins,
+                            Workers& workers) const;
   void refresh_scores(Workers& workers);
   void plan_blend(Workers& workers);
   const std::vector<LabelledTable>& sets() const { return data_->sets(); }

@@ -16,8 +16,8 @@ constexpr double kEnoughRows = 16384;
 
 }  // namespace
 
-std::vector<double> warm_up_scores(Goal goal, LabelledTable set, std::span<const int32_t> left_out,
-                                   const Params& params, TrainerTools tools, Workers& workers) {
+RowVector<double> warm_up_scores(Goal goal, LabelledTable set, std::span<const int32_t> left_out,
+                                 const Params& params, TrainerTools tools, Workers& workers) {
   Params quick;
   quick.learning_rate = kRate;
   quick.max_depth = kDepth;

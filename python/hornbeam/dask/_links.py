@@ -12,6 +12,8 @@ from distributed.comm.tcp import TCP
 
 from hornbeam.dask._cluster import Interruption
 
+Message = bytes | memoryview
+
 _LENGTH = struct.Struct("<Q")
 # A longer message is written apart from its length, which saves a copy and costs a system call.
 _MOST_JOINED_BYTES = 1 << 15
@@ -33,14 +35,14 @@ class Links:
         self._connection_args = worker.connection_args
         self._loop = asyncio.get_running_loop()
         self._inboxes: list[queue.SimpleQueue[Any]] = [queue.SimpleQueue() for _ in addresses]
-        self._outboxes: dict[int, asyncio.Queue[bytes]] = {}
+        self._outboxes: dict[int, asyncio.Queue[Message]] = {}
         self._writers: list[asyncio.Task[None]] = []
         self._comms: list[Any] = []
         self._failure: str | None = None
         self._spare_buffers: list[Any] = []
         self._lent: Any = None
 
-    def send(self, to: int, message: bytes) -> None:
+    def send(self, to: int, message: Message) -> None:
         self.bytes_sent += len(message)
         self.messages_sent += 1
         self._loop.call_soon_threadsafe(self._post, to, message)
@@ -90,7 +92,7 @@ class Links:
             await stream.read_into(message)
         return message
 
-    def _post(self, to: int, message: bytes) -> None:
+    def _post(self, to: int, message: Message) -> None:
         if self._failure is not None:
             return
         if to not in self._outboxes:
@@ -107,7 +109,7 @@ class Links:
             while True:
                 message = await self._outboxes[to].get()
                 if stream is None:
-                    await comm.write(message)
+                    await comm.write(bytes(message))
                 elif len(message) <= _MOST_JOINED_BYTES:
                     stream.write(_LENGTH.pack(len(message)) + message)
                 else:

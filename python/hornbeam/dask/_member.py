@@ -44,8 +44,12 @@ def train(token: str, pieces: list[list[Piece]]) -> Outcome | None:
         member = _Member(session, _own_estimator(session.job, worker), pieces)
         member.train()
         return member.outcome()
-    except BaseException:
+    except BaseException as error:
         session.fail()
+        is_auto = device_of(session.job.devices, worker) == "auto"
+        if is_auto and isinstance(error, _core.DeviceError):
+            # This process remembers the card's failure, and so will stay on its CPU.
+            raise Interruption(f"a card failed at {worker.address}: {error}") from error
         raise
     finally:
         session.tell(Ended())

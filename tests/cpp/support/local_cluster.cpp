@@ -22,7 +22,13 @@ class LocalCourier final : public Courier {
  public:
   LocalCourier(Post& post, int rank, Traffic& sent) : post_(post), rank_(rank), sent_(sent) {}
 
-  void send(int to, std::span<const std::byte> message) override {
+  std::span<std::byte> room(size_t most_bytes) override {
+    room_ = std::vector(most_bytes, std::byte{0xab});
+    return room_;
+  }
+
+  void send(int to, size_t bytes) override {
+    const auto message = std::span(room_).first(bytes);
     sent_ = {sent_.messages + 1, sent_.bytes + std::ssize(message)};
     std::vector<std::byte> shifted(message.size() + 1);  // So that it is not aligned.
     std::ranges::copy(message, shifted.begin() + 1);
@@ -47,6 +53,7 @@ class LocalCourier final : public Courier {
   Post& post_;
   int rank_;
   Traffic& sent_;
+  std::vector<std::byte> room_;
   std::vector<std::byte> latest_;
 };
 

@@ -43,7 +43,8 @@ void expect_near(const std::vector<double>& found, const std::vector<double>& ex
 }
 
 std::vector<double> raw(const Model& model, const Rows& rows) {
-  return transposed(predictions(model, rows.table(), Scale::kRaw), rows.size());
+  const auto scores = transposed(predictions(model, rows.table(), Scale::kRaw), rows.size());
+  return {scores.begin(), scores.end()};
 }
 
 // By round: what its leaves were multiplied by.
