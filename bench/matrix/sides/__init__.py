@@ -5,6 +5,7 @@ what is not timed.
 """
 
 import importlib
+import math
 import pickle
 import warnings
 from collections.abc import Callable
@@ -19,10 +20,12 @@ from bench.features.fits import Options
 from bench.features.losses import held_out_loss
 from bench.matrix.cell import Cell
 from bench.matrix.data import CellTask, contained
+from bench.settings import Settings
 from bench.tasks import Part
 
 OURS = "hornbeam"
 DROP_INS = {"xgboost": "XGBoost", "lightgbm": "LightGBM"}
+PEERS_POISSON_STEP = 0.7  # They add it to the score from which they take the hessian.
 # The two named in the geometric mean come first, as the faster of them must finish.
 TRAINERS = ["LightGBM", "XGBoost", "LightGBM quantised", "hessboost quantised", "hessboost"]
 
@@ -77,6 +80,17 @@ class Stage:
 
     def options(self, name: str) -> Options:
         return self.cell.options | ({"quantised": True} if name.endswith("quantised") else {})
+
+    def settings(self, name: str) -> Settings:
+        """For steps of the same length, where a library's hessian is less than XGBoost's."""
+        cell, dialect, ratio = self.cell, self.dialect(name), 1.0
+        if (cell.objective, dialect) == ("softmax", "lightgbm"):
+            ratio = cell.classes / (cell.classes - 1) / 2
+        elif (cell.objective, dialect) == ("poisson", OURS):
+            ratio = math.exp(-PEERS_POISSON_STEP)
+        scaled = ("learning_rate", "reg_lambda", "min_child_weight")
+        given = cell.settings
+        return replace(given, **{key: ratio * getattr(given, key) for key in scaled})
 
     def dialect(self, name: str) -> str:
         """The library whose calls the entrant makes."""

@@ -25,7 +25,7 @@ def routes(stage: Stage, name: str) -> Routes:
         stage.model().save_model(folder / "model")
         parameters = {"n_jobs": cell.threads, "device": "cpu"}
     else:
-        parameters = estimator_parameters(task, cell.options, cell.settings)
+        parameters = estimator_parameters(task, cell.options, stage.settings(name))
     job = cell.job if cell.serves else task.kind
     command = [stage.program, job, folder, str(cell.features), cell.container]
     command += [word for key, value in parameters.items() for word in (key, *_typed(value))]

@@ -38,7 +38,7 @@ def peers(cell: Cell) -> list[str]:
 
 def routes(stage: Stage, name: str) -> Routes:
     _client()
-    task, settings = stage.held_by(name), replace(stage.cell.settings, n_jobs=1)
+    task, settings = stage.held_by(name), replace(stage.settings(name), n_jobs=1)
     if stage.cell.job in ("cv", "search"):
         return {stage.cell.job: functools.partial(_tune, stage, name, task)}
     task = replace(task, train=_spread(task.train), test=_spread(task.test))

@@ -23,5 +23,5 @@ def routes(stage: Stage, name: str) -> Routes:
         predictor = fit()
         return Done(lambda: stage.loss_of(predictor(task.judged.X)), phases_of(predictor))
 
-    fits = make(task, stage.options(name), stage.cell.settings)
+    fits = make(task, stage.options(name), stage.settings(name))
     return {route: partial(run, fit) for route, fit in fits.items()}
