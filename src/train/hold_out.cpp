@@ -19,7 +19,7 @@ RowVector<T> pick(std::span<const T> values, int64_t all_rows, std::span<const u
                   Workers& workers) {
   if (values.empty()) return {};
   const size_t columns = values.size() / all_rows;
-  RowVector<T> picked(columns * rows.size());
+  RowVector<T> picked = make_zeros<T>(columns * rows.size(), workers);
   for (size_t column = 0; column < columns; ++column) {
     visit_rows(rows.size(), workers, [&](int64_t place) {
       picked[column * rows.size() + place] = values[column * all_rows + rows[place]];
@@ -136,7 +136,8 @@ Division list_sides(int64_t rows, Workers& workers, SideOf side_of) {
   for (Places& run : starts) {
     for (const Side side : {kKept, kHeldOut}) ends[side] += std::exchange(run[side], ends[side]);
   }
-  Division division{RowVector<uint32_t>(ends[kKept]), RowVector<uint32_t>(ends[kHeldOut])};
+  Division division{make_zeros<uint32_t>(ends[kKept], workers),
+                    make_zeros<uint32_t>(ends[kHeldOut], workers)};
   const std::array lists{division.kept.data(), division.held_out.data()};
   const int64_t step = rows_per_task(rows);
   workers.run_ranges(rows, step, [&](int64_t begin, int64_t end, int) {

@@ -27,7 +27,7 @@ uint64_t cell_hash(int64_t column, double value) {
 
 RowVector<uint64_t> hash_rows(const Table& table, Workers& workers) {
   constexpr int64_t kTile = 1024;
-  RowVector<uint64_t> hashes(table.rows);
+  RowVector<uint64_t> hashes = make_zeros<uint64_t>(table.rows, workers);
   std::vector<int32_t> dense;
   std::vector<double> stored;
   for (int32_t index = 0; index < table.features(); ++index) {
@@ -85,7 +85,7 @@ std::optional<RowVector<uint32_t>> match_rows(size_t rows, Hash hash, Target tar
                         std::clamp<size_t>(rows / kRowsWorthAThread, 1, workers.size());
   const auto share_of = [&](int64_t row) -> int64_t { return (hash(row) >> 48) * shares >> 16; };
   std::vector<int64_t> sizes(shares);
-  RowVector<uint32_t> firsts(rows);
+  RowVector<uint32_t> firsts = make_zeros<uint32_t>(rows, workers);
   count_rows(rows, sizes, workers, [&](int64_t* own, int64_t row) {
     firsts[row] = static_cast<uint32_t>(row);
     ++own[share_of(row)];

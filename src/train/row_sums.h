@@ -6,6 +6,7 @@
 #include <functional>
 #include <vector>
 
+#include "base/row_vector.h"
 #include "base/workers.h"
 
 namespace hornbeam {
@@ -37,6 +38,20 @@ inline int64_t rows_per_task(size_t rows) {
   constexpr int64_t kFewestRows = 8192;
   constexpr int64_t kMostTasks = 1024;
   return std::max(kFewestRows, divide_up(static_cast<int64_t>(rows), kMostTasks));
+}
+
+// The first touch of a page costs far more than filling it, so the threads share that.
+template <class T>
+RowVector<T> make_zeros(size_t size, Workers& workers) {
+  constexpr int64_t kBytesPerTask = 1 << 20;
+  RowVector<T> zeros;
+  zeros.reserve(size);
+  auto* bytes = reinterpret_cast<std::byte*>(zeros.data());
+  workers.run_ranges(size * sizeof(T), kBytesPerTask, [&](int64_t begin, int64_t end, int) {
+    std::fill(bytes + begin, bytes + end, std::byte{});
+  });
+  zeros.resize(size);
+  return zeros;
 }
 
 // Calls visit(row) for each, on any thread.

@@ -92,7 +92,7 @@ void Arrangement::apply_class_weights(const Loss& loss, Workers& workers) {
   class_weighted_ = weigh_classes(sets_[0], goal_, params_.class_weight, workers);
   // With full class weights, the loss on a rare class ends a pilot before it has learned much.
   // With none, the pilot goes on until the weights are undone.
-  half_weighted_.resize(judged_.table.rows);
+  half_weighted_ = make_zeros<double>(judged_.table.rows, workers);
   visit_rows(half_weighted_.size(), workers, [&](int64_t row) {
     half_weighted_[row] = std::sqrt(class_weighted_[row]) * std::sqrt(judged_.weight(row));
   });

@@ -89,7 +89,7 @@ RowVector<double> weigh_classes(const LabelledTable& set, const Goal& goal,
     refuse("class_weight has ", factors.size(), " weights, but there are ", goal.classes,
            " classes");
   }
-  RowVector<double> weights(set.table.rows);
+  RowVector<double> weights = make_zeros<double>(set.table.rows, workers);
   visit_rows(weights.size(), workers, [&](int64_t row) {
     weights[row] = set.weight(row) * factors[static_cast<size_t>(set.targets[row])];
   });
