@@ -17,6 +17,7 @@ from hornbeam._parameter_values import set_values
 from hornbeam._progress_bar import ProgressBar
 from hornbeam._report import WorkerReport
 from hornbeam._training import Run
+from hornbeam.dask._cluster import Interruption
 from hornbeam.dask._devices import device_of
 from hornbeam.dask._messages import (
     Answer,
