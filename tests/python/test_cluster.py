@@ -404,6 +404,21 @@ class TestFailures:
         with pytest.raises(ConnectionError, match="the objective's own"):
             hd.Regressor(**SMALL, objective=objective).fit(spread(client, X, [100, 230]), y)
 
+    def test_a_cards_failure_is_a_restart_under_auto_alone(self, client, tmp_path):
+        def objective(y, raw):
+            if len(y) == 100 and raw.any() and not (tmp_path / "failed").exists():
+                (tmp_path / "failed").touch()
+                raise hornbeam.DeviceError("as a card would")
+            return raw - y, np.ones_like(y)
+
+        X, y = noisy()
+        ours, local = both("Regressor", **SMALL, objective=objective, device="auto")
+        assert ours.fit(spread(client, X, [100, 230]), y).fit_report_.restarts == 1
+        assert_same_fit(ours, local.fit(X, y))
+        (tmp_path / "failed").unlink()
+        with pytest.raises(hornbeam.DeviceError, match="as a card would"):
+            ours.set_params(device="cpu").fit(spread(client, X, [100, 230]), y)
+
     def test_a_callbacks_error_ends_the_fit(self, client):
         X, y = noisy()
         with pytest.raises(ZeroDivisionError):
