@@ -26,6 +26,11 @@ bool equals_in_any_case(std::string_view text, std::string_view small) {
   return std::ranges::equal(text, small, {}, lower);
 }
 
+// The same in any letter case. Few numbers share it with a common spelling of a missing value.
+uint8_t sketch_of(std::string_view cell) {
+  return (cell[0] | 32) + 3 * (cell[cell.size() > 1] | 32);
+}
+
 struct Cursor {
   std::string_view rest;
 
@@ -36,7 +41,12 @@ struct Cursor {
   }
 
   // Returns -1 after a minus, and otherwise 1.
-  int take_sign() { return take('-') ? -1 : (take('+'), 1); }
+  int take_sign() {
+    const char first = rest.empty() ? '\0' : rest.front();
+    const int is_minus = first == '-';
+    rest.remove_prefix(is_minus + (first == '+'));  // Without a branch, which would often miss.
+    return 1 - 2 * is_minus;
+  }
 
   // Appends them to `number`, which may wrap, and returns their count.
   int64_t take_digits(uint64_t& number) {
@@ -64,8 +74,11 @@ struct Cursor {
   }
 };
 
-// For what a product of two exact doubles cannot give.
-double round_slowly(std::string_view digits, int64_t power) {
+// For what a product of two exact doubles cannot give. `usual` is empty, or spells it as C does.
+double round_slowly(std::string_view usual, std::string_view digits, int64_t power) {
+  if (double value = 0; std::from_chars(usual.begin(), usual.end(), value).ec == std::errc()) {
+    return value;
+  }
   std::string plain;
   std::ranges::copy_if(digits, std::back_inserter(plain), is_digit);
   const int64_t size = std::ssize(plain) - std::min(plain.find_first_not_of('0'), plain.size());
@@ -76,6 +89,7 @@ double round_slowly(std::string_view digits, int64_t power) {
 }
 
 struct Number {
+  bool is_read = false;  // A std::optional of this is copied through memory, which stalls.
   double value = 0;
   bool has_decimal_mark = false;
   bool has_groups = false;
@@ -83,7 +97,7 @@ struct Number {
 };
 
 // Such as -1,234.5e6, if that is the whole cell.
-[[gnu::always_inline]] inline std::optional<Number> read_number(std::string_view cell, char mark) {
+[[gnu::always_inline]] inline Number read_number(std::string_view cell, char mark) {
   Cursor cursor{cell};
   const int sign = cursor.take_sign();
   const std::string_view start = cursor.rest;
@@ -102,7 +116,7 @@ struct Number {
   if (number.has_decimal_mark) digits += number.decimals = cursor.take_digits(whole);
   if (digits == 0) {
     if (!equals_in_any_case(start, "inf") && !equals_in_any_case(start, "infinity")) return {};
-    return Number{sign * kInfinity};
+    return {true, sign * kInfinity};
   }
   const std::string_view before_power = start.substr(0, start.size() - cursor.rest.size());
   int64_t power = -number.decimals;
@@ -114,12 +128,13 @@ struct Number {
     std::from_chars(cursor.rest.begin(), cursor.rest.end(), size);
     power += direction * size;
   }
+  number.is_read = true;
   if (digits <= 19 && whole <= uint64_t{1} << 53 && std::abs(power) < std::ssize(kExactPowers)) {
     const auto exact = static_cast<double>(static_cast<int64_t>(whole));
     number.value = power < 0 ? exact / kExactPowers[-power] : exact * kExactPowers[power];
-  } else if (mark != '.' || number.has_groups ||
-             std::from_chars(start.begin(), start.end(), number.value).ec != std::errc()) {
-    number.value = round_slowly(before_power, power);
+  } else {
+    const bool is_plain = mark == '.' && !number.has_groups;
+    number.value = round_slowly(is_plain ? start : "", before_power, power);
   }
   number.value *= sign;
   return number;
@@ -185,12 +200,12 @@ std::optional<double> read_date(std::string_view cell) {
 
 Speller::Speller(std::vector<std::string> missing) : missing_(std::move(missing)) {
   for (const std::string& each : missing_) {
-    sizes_[static_cast<uint8_t>(each[0])] |= uint64_t{1} << each.size() % 64;
+    if (!each.empty()) sizes_[sketch_of(each)] |= uint64_t{1} << each.size() % 64;
   }
 }
 
-bool Speller::is_missing(std::string_view cell) const {
-  if ((sizes_[static_cast<uint8_t>(lower(cell[0]))] >> cell.size() % 64 & 1) == 0) return false;
+inline bool Speller::is_missing(std::string_view cell) const {
+  if ((sizes_[sketch_of(cell)] >> cell.size() % 64 & 1) == 0) return false;
   return std::ranges::any_of(missing_, [&](auto& each) { return equals_in_any_case(cell, each); });
 }
 
@@ -199,19 +214,20 @@ Spelled Speller::read(std::string_view cell, char mark) const {
   cell = trimmed(cell);
   if (cell.empty()) return {kBlank, kNan};
   if (is_missing(cell)) return {kMissing, kNan};
-  const std::optional point = read_number(cell, '.');
-  if (point && point->has_decimal_mark && point->decimals != 3) return {kPoint, point->value};
-  if (point && !point->has_decimal_mark && !(point->has_groups && cell.find(',') != cell.npos)) {
+  const Number point = read_number(cell, '.');
+  if (point.is_read && point.has_decimal_mark && point.decimals != 3) return {kPoint, point.value};
+  if (point.is_read && !point.has_decimal_mark &&
+      !(point.has_groups && cell.find(',') != cell.npos)) {
     const bool is_padded = cell.size() > 1 && cell[0] == '0' && std::ranges::all_of(cell, is_digit);
-    return {is_padded ? kPadded : kWhole, point->value};
+    return {is_padded ? kPadded : kWhole, point.value};
   }
-  const std::optional comma = read_number(cell, ',');
-  if (point && comma) {
-    return {point->has_decimal_mark ? kUnsurePoint : kUnsureComma,
-            mark == '.' ? point->value : comma->value};
+  const Number comma = read_number(cell, ',');
+  if (point.is_read && comma.is_read) {
+    return {point.has_decimal_mark ? kUnsurePoint : kUnsureComma,
+            mark == '.' ? point.value : comma.value};
   }
-  if (point) return {kPoint, point->value};
-  if (comma) return {kComma, comma->value};
+  if (point.is_read) return {kPoint, point.value};
+  if (comma.is_read) return {kComma, comma.value};
   if (const std::optional seconds = read_date(cell)) return {kDate, *seconds};
   return {kWord, kNan};
 }

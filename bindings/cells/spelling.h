@@ -50,7 +50,8 @@ class Speller {
   bool is_missing(std::string_view cell) const;
 
   std::vector<std::string> missing_;
-  std::array<uint64_t, 256> sizes_{};  // By first byte, a bit for each size of those, modulo 64.
+  std::array<uint64_t, 256>
+      sizes_{};  // By the first two bytes, a bit for each size of those, modulo 64.
 };
 
 }  // namespace hornbeam::bindings

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from hornbeam._data_files import sources, survey
+from hornbeam._data_files import files, sources, survey
 from hornbeam._data_files.files import read_batches, read_file
 from hornbeam._data_files.spellings import Speller
 from hornbeam._data_files.table import Hints, Request
@@ -102,14 +102,24 @@ def test_cells_are_those_written_wherever_a_piece_ends(tmp_path, monkeypatch, en
         read_file(path, Hints(header=True))
 
 
-def test_a_late_block_can_change_a_columns_kind_or_order(tmp_path, monkeypatch):
+@pytest.mark.parametrize("held", [0, 10_000])
+def test_a_late_block_can_change_a_columns_kind_or_order(tmp_path, monkeypatch, held):
+    monkeypatch.setattr(files, "_MOST_HELD_CELLS", held)
     monkeypatch.setattr(survey, "_MOST_HASHES", 16)
-    rows = [f"u{row},v{row % 300},{row % 2},01/02/2024" for row in range(599)]
-    (path := tmp_path / "data").write_text("\n".join(["a,b,c,d", *rows, "u,v,$5,01/31/2024"]))
+    rows = [f"u{row},v{row % 300},{row % 2},01/02/2024,{row}" for row in range(599)]
+    (path := tmp_path / "data").write_text("\n".join(["a,b,c,d,e", *rows, "u,v,$5,01/31/2024,599"]))
     for cells in (None, 400):
-        first, *_ = read_batches(path, Hints(), lambda _: list(map(Request, range(4))), cells)
-        assert [column.kind for column in first.columns] == ["id", "category", "number", "datetime"]
+        first, *_ = tables = list(
+            read_batches(path, Hints(), lambda _: list(map(Request, range(5))), cells)
+        )
+        assert [column.kind for column in first.columns[:4]] == [
+            "id",
+            "category",
+            "number",
+            "datetime",
+        ]
         assert (first.columns[2].unit, first.conventions.dates) == ("$", "month-first")
+        assert np.hstack([each.columns[4].values for each in tables]).tolist() == [*range(600)]
 
 
 @pytest.mark.timed

@@ -1,5 +1,6 @@
-"""The requested columns of a source, in blocks of rows. A file of many blocks is read anew."""
+"""The requested columns of a source, in blocks of rows. What is not held is read anew."""
 
+import math
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -36,31 +37,43 @@ class Reading(NamedTuple):
 
 class Cells:
     def __init__(
-        self, source: Source, requests: Sequence[Request], hints: Hints, rows_per_block: int
+        self,
+        source: Source,
+        requests: Sequence[Request],
+        hints: Hints,
+        rows_per_block: int,
+        holds_values: bool,
     ) -> None:
+        """A lone block is held whole. Of several, at most the values are, as words may be long."""
         self.source, self.requests, self._step = source, requests, rows_per_block
         self._threads = thread_count(hints.threads)
-        self._held: dict[tuple[int, str], Part] = {}
+        self._held: dict[tuple[int, str], list[Part]] = {}
+        self._holds_values = holds_values
         self.rows = source.counts.rows
-        self.is_one_block = self.rows <= rows_per_block
         self.speller = Speller(hints.missing)
         self.names = [source.heading.names[request.position] for request in requests]
         self.types = [source.types[request.position] for request in requests]
         self.units: dict[int, str] = {}  # Of the columns that are undressed.
 
-    def scan(self, plan: Plan) -> Generator[dict[int, Part], None, None]:
-        """In the file's order. With no columns, it still checks the rows."""
-        if not self.is_one_block:
-            yield from self._read(plan)
-            return
-        lacking = {
-            column: mode for column, mode in plan.items() if (column, mode) not in self._held
+    def is_held(self, mode: str) -> bool:
+        return self.rows <= self._step or (self._holds_values and mode != WORDS)
+
+    def scan(self, plan: Plan, is_last: bool = False) -> Generator[dict[int, Part], None, None]:
+        """In the file's order. The first scan checks the rows, even if it has no columns."""
+        lacking = {i: mode for i, mode in plan.items() if (i, mode) not in self._held}
+        held = {i: self._held[i, mode] for i, mode in plan.items() if i not in lacking}
+        self._held = {key: parts for key, parts in self._held.items() if key[0] not in lacking}
+        kept = {
+            key: list[Part]() for key in lacking.items() if self.is_held(key[1]) and not is_last
         }
-        if lacking or not self._held:
-            self._held = {key: part for key, part in self._held.items() if key[0] not in lacking}
-            (block,) = self._read(lacking)
-            self._held |= {key: block.pop(key[0]) for key in lacking.items()}
-        yield {column: self._held[column, mode] for column, mode in plan.items()}
+        with closing(self._read(lacking)) as fresh:
+            for index in range(math.ceil(self.rows / self._step)):
+                block = next(fresh) if lacking or not held else {}
+                for (column, _), parts in kept.items():
+                    parts.append(block[column])
+                block |= {i: parts.pop(0) if is_last else parts[index] for i, parts in held.items()}
+                yield block
+        self._held |= kept
 
     def clean(self, column: int, cells: list[str]) -> list[str]:
         """Without spaces around them, and less any dress."""
@@ -83,9 +96,8 @@ class Cells:
 
     def fetch(self, readings: Sequence[Reading]) -> Generator[list[Column], None, None]:
         plan = {column: each.mode for column, each in enumerate(readings) if each.mode}
-        with closing(self.scan(plan)) as blocks:
+        with closing(self.scan(plan, is_last=True)) as blocks:
             for first, block in zip(range(0, self.rows, self._step), blocks, strict=True):
-                self._held = {}
                 rows = min(self._step, self.rows - first)
                 yield [
                     self._finish(column, reading, block.pop(column))

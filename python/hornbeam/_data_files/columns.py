@@ -80,7 +80,9 @@ class Readings:
             if cells.types[column] == "varchar" and asked not in ("category", "text")
         ]
         # The others are read now if they will be kept, or if only that would find damage.
-        self._survey(spelled, self._modes if cells.is_one_block or cells.source.is_typed else ())
+        is_typed = cells.source.is_typed
+        others = [i for i, mode in self._modes.items() if is_typed or cells.is_held(mode)]
+        self._survey(spelled, others)
         mixed = [i for i in spelled if self._modes[i] != WORDS and _is_mixed(self._surveys[i])]
         if mixed:
             self._modes |= dict.fromkeys(mixed, WORDS)

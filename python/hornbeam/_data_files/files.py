@@ -30,6 +30,7 @@ from hornbeam._file_lists import ListedFile, list_files
 
 _MOST_BATCH_ROWS = 1 << 17
 _MOST_BATCH_ROWS_WITH_TEXT = _MOST_BATCH_ROWS // 4  # Its cells may be long.
+_MOST_HELD_CELLS = 1 << 24  # So that a file of a few batches is parsed only once.
 _CELLS_PER_STORED_BATCH = 1 << 21
 
 # Says which columns to read, and as what. A LibSVM file does not ask.
@@ -137,7 +138,8 @@ def _read_table(
         overflow = None
     most_cells = _CELLS_PER_STORED_BATCH if overflow else cells_per_batch
     step = _rows_per_batch(requests, most_cells) if most_cells else rows
-    cells = Cells(source, requests, hints, step)
+    holds_values = not overflow and rows * len(requests) <= _MOST_HELD_CELLS
+    cells = Cells(source, requests, hints, step, holds_values)
     readings = Readings(cells, hints)
     notes = list(readings.notes)
     if joined:

@@ -183,8 +183,8 @@ def _choose_features(columns: Sequence[Column], named: set[str]) -> tuple[list[C
 def _advise_on_categories(column: Column) -> str | None:
     """12kg may be an amount, and 12A a seat, so the reader cannot refuse either."""
     some = column.categories[:: 1 + len(column.categories) // 100]
-    for pattern, advice in _LOOKALIKES.items():
-        if 2 * sum(bool(re.fullmatch(pattern, str(text))) for text in some) > len(some):
+    for pattern, advice in _LOOKALIKES.items() if some else ():
+        if 2 * sum(map(bool, map(re.compile(pattern).fullmatch, map(str, some)))) > len(some):
             return advice
     return None
 
