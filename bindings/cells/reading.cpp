@@ -38,7 +38,7 @@ nb::object describe(const Destination& column, const Findings& found) {
       words.append(to_python(found.words[code]));
     return words;
   }
-  const nb::dict examples;
+  nb::dict examples;
   for (size_t spelling = 0; spelling < kSpellingNames.size(); ++spelling) {
     const auto& [row, cell] = found.examples[spelling];
     if (row != Findings::kNever) examples[kSpellingNames[spelling]] = to_python(cell);

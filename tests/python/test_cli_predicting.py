@@ -150,6 +150,18 @@ def test_ids_and_labels_stay_text(run):
     assert [json.loads(row)["=id"] for row in run(f"{line} --json").splitlines()] == ids
 
 
+@pytest.mark.parametrize("case", ["classes", "tied chances", "several labels"])
+def test_probabilities_leave_the_prediction_as_it_is(run, case):
+    X, is_dear = HOUSES[["area"]], (HOUSES.price > HOUSES.price.median()).to_numpy()
+    y = {"classes": HOUSES.town, "tied chances": is_dear}.get(case, np.c_[is_dear, ~is_dear])
+    rate = 1e-20 if case == "tied chances" else 0.3
+    model = hornbeam.Classifier(n_estimators=3, learning_rate=rate).fit(X, y)
+    model.save_model("model")
+    found = run.rows("predict model data.csv --probabilities", keep_default_na=False)
+    predicted = found.filter(like="prediction").to_numpy().squeeze()
+    assert predicted.tolist() == model.predict(X).tolist()
+
+
 def test_empty_rows_are_counted_or_kept(run, model):
     write("new.csv", "area,town,sold,garden\n1,,,\n,,,\n2,,,\n")
     found = run.json("predict model new.csv -o out.tsv")

@@ -7,7 +7,7 @@ from typing import Any
 import hornbeam
 from hornbeam.cli import arguments, data_options, models
 from hornbeam.cli.errors import CommandError, tell
-from hornbeam.cli.features import as_input
+from hornbeam.cli.features import as_input, take_rows
 from hornbeam.cli.outputs import check_outputs
 from hornbeam.cli.parameter_flags import add_parameter_arguments
 from hornbeam.cli.row_output import NamedColumns, add_row_arguments, open_rows
@@ -68,12 +68,13 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _predict(model: Any, X: Any, options: argparse.Namespace) -> NamedColumns:
-    predicted = model.predict(X)
+    chances = model.predict_proba(X) if options.probabilities else None
+    predicted = model.predict(X) if chances is None else _likeliest(model, X, chances)
     suffixes = [f"_{name}" for name in models.output_names(model)] if predicted.ndim > 1 else [""]
     columns = _named("prediction", suffixes, predicted)
     if options.probabilities:
         labels = [f"_{label}" for label in model.classes_]
-        columns += _named("probability", labels, model.predict_proba(X))
+        columns += _named("probability", labels, chances)
     if options.interval is not None:
         try:
             ends = model.predict_interval(X, options.interval)
@@ -87,6 +88,15 @@ def _predict(model: Any, X: Any, options: argparse.Namespace) -> NamedColumns:
         suffixes = suffixes if ends.ndim > 2 else [""]
         columns += _named("low", suffixes, ends[..., 0]) + _named("high", suffixes, ends[..., 1])
     return columns
+
+
+def _likeliest(model: Any, X: Any, chances: Any) -> Any:
+    """What predict gives, without walking the trees again unless chances tie."""
+    first, last = chances.argmax(axis=1), chances.shape[1] - 1 - chances[:, ::-1].argmax(axis=1)
+    has_several_labels = model.predict(take_rows(X, slice(1))).ndim > 1
+    return (
+        model.predict(X) if has_several_labels or (first != last).any() else model.classes_[first]
+    )
 
 
 def _named(stem: str, suffixes: list[str], values: Any) -> list[tuple[str, Any]]:
