@@ -134,8 +134,8 @@ const SeparatedText::Row* SeparatedText::put_rows(std::span<const Row> rows, int
   const std::span columns = block.columns();
   for (const Row& row : rows) {
     split_row(row.text, row.text.size(), layout_.separator, fields);
-    const bool is_padded = fields.size() == layout_.width + 1 && fields.back().empty();
-    if (fields.size() != layout_.width && !is_padded) return &row;
+    while (fields.size() > layout_.width && fields.back().empty()) fields.pop_back();
+    if (fields.size() != layout_.width) return &row;
     for (size_t column = 0; column < columns.size(); ++column) {
       block.put(worker, column, first, cell_of(fields[columns[column].position], spare));
     }

@@ -102,6 +102,11 @@ def test_cells_are_those_written_wherever_a_piece_ends(tmp_path, monkeypatch, en
         read_file(path, Hints(header=True))
 
 
+def test_empty_fields_beyond_the_last_column_are_padding(tmp_path):
+    (path := tmp_path / "data").write_text("a,b\n1,2\n3,4,,\n5,6\n")
+    assert read_file(path, Hints()).columns[1].values.tolist() == [2, 4, 6]
+
+
 @pytest.mark.parametrize("held", [0, 10_000])
 def test_a_late_block_can_change_a_columns_kind_or_order(tmp_path, monkeypatch, held):
     monkeypatch.setattr(files, "_MOST_HELD_CELLS", held)
