@@ -27,6 +27,8 @@ def reader_of(kind: type, what: str) -> Callable[[Any], NamedSource]:
     if hasattr(kind, "collect") and "pandas" not in libraries:
         raise TypeError(f"{what} is a lazy frame; collect it first")
     library = min(libraries & {"pandas", "polars"}, default="arrow")
+    if hasattr(kind, "__dask_graph__"):
+        raise TypeError(f"{what} is a Dask frame; compute it, or use hornbeam.dask's estimators")
     if library == "arrow" and not hasattr(kind, "__arrow_c_stream__"):
         raise TypeError(f"{what} is a {kind.__name__}, which does not export an Arrow stream")
     # Each reader imports its library, which the user need not have.

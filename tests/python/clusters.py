@@ -46,6 +46,14 @@ def addresses(client):
     return sorted(workers, key=lambda address: workers[address]["name"])
 
 
+def await_running(client, workers):
+    """Until just that many are not paused."""
+    deadline = time.monotonic() + 20
+    while client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.running)) != workers:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def spread(client, data, cuts, homes=(0, 1, 2), strictly=False):
     """A collection that is cut before the rows in `cuts`, and dealt to the workers in `homes`."""
     workers, edges = addresses(client), [0, *cuts, data.shape[0]]

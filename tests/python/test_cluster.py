@@ -13,7 +13,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Future, get_worker, wait
+from distributed import Future, futures_of, get_worker, wait
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -25,6 +25,7 @@ from clusters import (
     addresses,
     assert_nothing_is_left,
     assert_same_fit,
+    await_running,
     local_cluster,
     placed,
     shops,
@@ -145,6 +146,39 @@ def test_a_lazy_frame_from_files(client, tmp_path):
     whole = frame.compute()
     ours.fit(frame.drop(columns="y"), frame["y"])
     assert_same_fit(ours, local.fit(whole.drop(columns="y"), whole["y"]))
+    narrow = frame[["size"]].fillna(0)  # Dask would read several files of this at once.
+    scored = frame.assign(predicted=ours.fit(narrow, frame["y"]).predict(narrow)).compute()
+    np.testing.assert_array_equal(scored["predicted"], ours.predict(whole[["size"]]))
+
+
+@pytest.mark.parametrize("step", ["merge", "random order", "random order of an array"])
+def test_a_step_that_X_and_y_share_leaves_their_rows_matched(client, tmp_path, step):
+    table = pd.DataFrame(noisy()[0]).add_prefix("x").assign(key=np.arange(400) % 50)
+    table["y"] = np.sign(table["x0"].round())
+    if step == "random order of an array":
+        lazy = da.from_array(table.to_numpy(), (200, -1))
+        lazy = lazy.map_blocks(lambda block: np.random.default_rng().permutation(block))
+        X, y = lazy[:, :-1], lazy[:, -1]
+    else:
+        dd.from_pandas(table, 6).to_parquet(tmp_path)
+        lazy, keys = dd.read_parquet(tmp_path), dd.from_pandas(table[["key"]][:50], 2)
+        if step == "merge":
+            lazy = lazy.merge(keys, broadcast=False)
+        else:
+            lazy = lazy.map_partitions(lambda part: part.sample(frac=1))
+        X, y = lazy.drop(columns="y"), lazy["y"]
+    model = hd.Regressor(n_estimators=3, learning_rate=1).fit(X, y)
+    assert model.score(X, y) > 0.9
+    assert np.ptp(model.calibrate(X, y).predict_interval(X, 0.8).compute()[0]) < 0.5
+    assert hd.cross_validate(model.to_local(), X, y, cv=2)["test_score"].min() > 0.8
+
+
+def test_persisted_partitions_are_not_stored_again(client):
+    X, y = shops(60)
+    held = {"X": spread(client, X, [30]), "y": spread(client, y.to_numpy(), [30])}
+    found = hd._partitions.as_futures(client, hd._partitions.partitions_of(held))
+    for futures, collection in zip(found, held.values(), strict=True):
+        assert {each.key for each in futures} == {each.key for each in futures_of(collection)}
 
 
 def test_sparse_blocks_soft_labels_and_several_targets(client):
@@ -293,6 +327,9 @@ class TestPrediction:
         np.testing.assert_array_equal(intervals.compute(), want)
         assert model.score(table, y, y**2, lazy) == pytest.approx(local.score(X, y, y**2, margins))
         assert model.score(table, 0 * y) == local.score(X, 0 * y)
+        params = SMALL | {"objective": "quantile", "quantile": [0.1, 0.5, 0.9]}
+        model = fit_both(client, "Regressor", params, X, y)
+        assert model.score(table, y) == pytest.approx(model.to_local().score(X, y))
 
     def test_ndcg(self, client):
         X, y, qid = searched()
@@ -374,6 +411,7 @@ class TestFailures:
         broken = table.map_blocks(lambda block: {}["no such file"], meta=X[:0])
         for call, message in (
             (lambda: model.fit(X, y), "For data in memory, use hornbeam.Regressor"),
+            (lambda: model.to_local().fit(dd.from_array(X), y), "use hornbeam.dask"),
             (lambda: model.fit(table), "y must not be None"),
             (lambda: model.fit(table, y[1:]), "X has 400 rows, but y has 399"),
             (lambda: model.fit(table[:0], y[:0]), "X has no rows"),
@@ -418,6 +456,23 @@ class TestFailures:
         (tmp_path / "failed").unlink()
         with pytest.raises(hornbeam.DeviceError, match="as a card would"):
             ours.set_params(device="cpu").fit(spread(client, X, [100, 230]), y)
+
+    def test_a_paused_worker_is_not_awaited_for_ever(self, client, monkeypatch):
+        def pause_above(share, dask_worker):
+            dask_worker.memory_manager.memory_pause_fraction = share
+
+        monkeypatch.setattr(hd._cluster, "PATIENCE_SECONDS", 0.3)
+        X, y = noisy()
+        table, worker = spread(client, X, [200]), addresses(client)[1]
+        wait(table)
+        client.run(pause_above, 1e-9, workers=[worker])
+        try:
+            await_running(client, 2)
+            with pytest.raises(hd.WorkerLost, match="short of memory"):
+                hd.Regressor(**SMALL).fit(table, y)
+        finally:
+            client.run(pause_above, 0.8, workers=[worker])
+            await_running(client, 3)
 
     def test_a_callbacks_error_ends_the_fit(self, client):
         X, y = noisy()

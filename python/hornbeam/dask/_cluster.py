@@ -73,8 +73,23 @@ class Cluster:
         return self.client.submit(function, *args, workers=[worker], pure=False, **options)
 
     def gather(self, futures: Sequence[Future], seconds: float = math.inf) -> list[Any]:
+        last_hope = time.monotonic()
+        deadline = last_hope + seconds
+
+        def watch() -> None:
+            nonlocal last_hope
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            if not self.client.run_on_scheduler(_prospects, [each.key for each in futures])[1]:
+                last_hope = time.monotonic()
+            elif time.monotonic() - last_hope > PATIENCE_SECONDS:
+                raise WorkerLost(
+                    f"for {PATIENCE_SECONDS:g} s a worker that holds rows took no task. "
+                    "Dask pauses a worker that is short of memory"
+                )
+
         try:
-            return list(self._finish(lambda: self.client.gather(futures), seconds))
+            return list(self._finish(lambda: self.client.gather(futures), watch))
         except concurrent.futures.CancelledError as error:
             raise Interruption("a task was cancelled, or its partition was lost") from error
 
@@ -97,18 +112,18 @@ class Cluster:
                 return self.call(living, function, *args) if living else {}
         return {}
 
-    def _finish(self, begin: Callable[[], Awaitable[Any]], seconds: float = math.inf) -> Any:
+    def _finish(
+        self, begin: Callable[[], Awaitable[Any]], watch: Callable[[], None] = lambda: None
+    ) -> Any:
         async def run() -> Any:
             return await begin()  # On its own loop, a client's methods are asynchronous.
 
-        deadline = time.monotonic() + seconds
         running = asyncio.run_coroutine_threadsafe(run(), self.client.loop.asyncio_loop)
         try:
             while not concurrent.futures.wait([running], _WATCH_SECONDS).done:
                 if gone := self._relied_on - self.workers().keys():
                     raise Interruption(f"the worker at {min(gone)} was lost")
-                if time.monotonic() > deadline:
-                    raise TimeoutError
+                watch()
             return running.result()
         finally:
             running.cancel()

@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self, cast
 
-import dask
-import dask.array
-
 import hornbeam
 from hornbeam import _core, _prediction
 from hornbeam._arrays import Array
@@ -44,7 +41,7 @@ class OnCluster(Estimator):
         """Return a lazy Dask array of SHAP values. Every worker gets the whole background."""
         if sparse and is_collection(X):
             raise ValueError("the SHAP values of a Dask collection are dense; leave sparse False")
-        options = {"background": in_memory(background), "cover": cover, "sparse": sparse}
+        options = in_memory({"background": background, "cover": cover, "sparse": sparse})
         return self._ask("shap_values", X, base_margin, **options)
 
     def shap_interaction_values(
@@ -72,12 +69,15 @@ class OnCluster(Estimator):
         return self
 
     def _ask(self, method: str, X: Any, base_margin: Any, **options: Any) -> Any:
-        self._require_fitted()
         if is_collection(X):
-            return Question(self._as_local(), self.device, method, options).lazily(X, base_margin)
+            return self._question(method, **options).lazily(X, base_margin)
         if base_margin is not None:
-            options["base_margin"] = in_memory(base_margin)
+            options |= in_memory({"base_margin": base_margin})
         return getattr(self._as_local(), method)(X, **options)
+
+    def _question(self, method: str = "predict", **options: Any) -> Question:
+        self._require_fitted()
+        return Question(self._as_local(), self.device, method, options)
 
     def _prediction_params(self) -> _core.Params:
         return self._as_local()._prediction_params()
@@ -115,7 +115,7 @@ class Classifier(OnCluster, hornbeam.Classifier):
         """Return the accuracy. No rows come to the client."""
         if not is_collection(X):
             return super().score(X, y, sample_weight, base_margin)
-        return _scores.accuracy(GivenSet(self.predict(X, base_margin), y, sample_weight))
+        return _scores.accuracy(self._question(), GivenSet(X, y, sample_weight, base_margin))
 
 
 @for_task(_core.Task.REGRESSION)
@@ -134,16 +134,17 @@ class Regressor(OnCluster, hornbeam.Regressor):
 
     def calibrate(self, X: Any, y: Any, base_margin: Any = None) -> Self:
         """Base predict_interval on these rows. Their targets and predictions come to the client."""
-        return self._calibrate(in_memory(self.predict(X, base_margin)), in_memory(y))
+        if not is_collection(X):
+            return super().calibrate(X, **in_memory({"y": y, "base_margin": base_margin}))
+        given = GivenSet(X, y, base_margin=base_margin)
+        return self._calibrate(*_scores.predictions_and_targets(self._question(), given))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, base_margin: Any = None) -> float:
         """Return R^2, averaged over targets. No rows come to the client."""
         if not is_collection(X):
             return super().score(X, y, sample_weight, base_margin)
-        predictions = self.predict(X, base_margin)
-        if has_several_levels(self._require_fitted().ensemble):
-            predictions = dask.array.median(predictions, axis=1)
-        return _scores.r2(GivenSet(predictions, y, sample_weight))
+        has_levels = has_several_levels(self._require_fitted().ensemble)
+        return _scores.r2(self._question(), GivenSet(X, y, sample_weight, base_margin), has_levels)
 
 
 @for_task(_core.Task.RANKING)
@@ -162,9 +163,9 @@ class Ranker(OnCluster, hornbeam.Ranker):
         """Return the mean NDCG of the queries. No rows come to the client."""
         if not is_collection(X):
             return super().score(X, y, sample_weight, base_margin, qid=qid)
-        predicted = GivenSet(self.predict(X, base_margin), y, sample_weight, qid=qid)
-        _require_queries([predicted])
-        return _scores.ndcg(predicted)
+        given = GivenSet(X, y, sample_weight, base_margin, qid)
+        _require_queries([given])
+        return _scores.ndcg(self._question(), given)
 
 
 def _require_queries(sets: list[GivenSet]) -> None:

@@ -37,11 +37,9 @@ class SpreadSet:
         self._cluster, self.given = cluster, given
         if given.X is None or given.y is None:
             raise ValueError(f"{given.name_of('X' if given.X is None else 'y')} must not be None")
-        self._futures = {
-            field: as_futures(cluster.client, partitions_of(data, given.name_of(field)))
-            for field in FIELDS
-            if (data := getattr(given, field)) is not None
-        }
+        fields = [field for field in FIELDS if getattr(given, field) is not None]
+        partitions = partitions_of({given.name_of(each): getattr(given, each) for each in fields})
+        self._futures = dict(zip(fields, as_futures(cluster.client, partitions), strict=True))
 
     def lay_out(self) -> Layout:
         """Each partition of X stays where it is, and the same rows of the rest come to it."""

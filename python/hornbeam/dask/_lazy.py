@@ -25,12 +25,13 @@ class Question:
         self._local, self._devices, self._method, self._options = local, devices, method, options
 
     def lazily(self, X: Any, base_margin: Any) -> dask.array.Array:
-        partitions = partitions_of(X, "X")
+        beside = {} if base_margin is None else {"base_margin": base_margin}
+        partitions, *others = partitions_of({"X": X} | beside)
         empty = self._answer(_blank_row(X), None, "cpu")[:0]  # Bad arguments are refused now.
         lengths = _known_lengths(X, partitions)
         margins: list[Any] = [None] * len(partitions)
         if base_margin is not None:
-            own = partitions_of(base_margin, "base_margin")
+            [own] = others
             lengths, own_lengths = _lengths(X, partitions), _lengths(base_margin, own)
             cuts = matching_cuts(lengths, own, own_lengths, ("X", "base_margin"))
             margins = [dask.delayed(join_cuts)(each) if each else None for each in cuts]
@@ -44,8 +45,10 @@ class Question:
         return dask.array.concatenate(blocks)
 
     def _for_partition(self, X: Any, base_margin: Any, empty: Array) -> Array:
-        if not X.shape[0]:
-            return empty
+        return self.answer(X, base_margin) if X.shape[0] else empty
+
+    def answer(self, X: Any, base_margin: Any) -> Array:
+        """For rows in memory, on the device of the worker that has them."""
         worker = None
         with contextlib.suppress(ValueError):  # Dask's local schedulers have no workers.
             worker = distributed.get_worker()

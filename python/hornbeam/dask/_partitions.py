@@ -7,6 +7,9 @@ from typing import Any
 
 import dask
 import dask.array
+import dask.dataframe
+from dask.base import collections_to_expr
+from dask.dataframe.dask_expr import new_collection
 from dask.delayed import Delayed
 from dask.task_spec import Alias
 from distributed import Future
@@ -19,33 +22,67 @@ def is_collection(data: Any) -> bool:
     return bool(dask.is_dask_collection(data))
 
 
-def in_memory(data: Any) -> Any:
-    """Collections are computed, also among the values of a dict."""
-    if isinstance(data, dict):
-        return {name: in_memory(value) for name, value in data.items()}
-    return data.compute() if is_collection(data) else data
+def in_memory(named: dict[str, Any]) -> dict[str, Any]:
+    """Collections are computed in one call, also those among the values of an inner dict."""
+
+    def lazy_part(values: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if is_collection(value)}
+
+    inner = {name: lazy_part(value) for name, value in named.items() if isinstance(value, dict)}
+    outer, inner = dask.compute(lazy_part(named), inner)
+    return {**named, **outer} | {name: named[name] | own for name, own in inner.items()}
 
 
-def partitions_of(data: Any, what: str) -> list[Delayed]:
-    """In the order of their rows, each with all columns. Data in memory is one partition."""
+def partitions_of(named: dict[str, Any]) -> list[list[Delayed]]:
+    """Each value's, in the order of their rows, with all columns. Data in memory is one.
+
+    Dask's full optimisation would give X and y each a copy of a merge or a random step, with its
+    own order of rows. It would also join partitions of Parquet files.
+    """
+    found = {what: _by_rows(data, what) for what, data in named.items()}
+    if frames := {what: data for what, data in found.items() if _is_frame(data)}:
+        simplified = collections_to_expr(list(frames.values())).simplify()
+        found |= zip(frames, map(new_collection, simplified), strict=True)
+    return list(map(_as_delayed, found.values()))
+
+
+def _is_array(data: Any) -> bool:
+    return isinstance(data, dask.array.Array)
+
+
+def _is_frame(data: Any) -> bool:
+    return isinstance(data, dask.dataframe.DataFrame | dask.dataframe.Series)
+
+
+def _by_rows(data: Any, what: str) -> Any:
+    if _is_array(data) and data.ndim:
+        return data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
+    if is_collection(data) and not _is_frame(data):
+        raise TypeError(f"{what} must be a Dask array or data frame with rows; got {data!r}")
+    return data
+
+
+def _as_delayed(data: Any) -> list[Delayed]:
     if not is_collection(data):
         return [dask.delayed(data if hasattr(data, "shape") else as_array(data), traverse=False)]
-    if isinstance(data, dask.array.Array) and data.ndim:
-        return list(data.rechunk(dict.fromkeys(range(1, data.ndim), -1)).to_delayed().ravel())
-    if not hasattr(data, "map_partitions") or not hasattr(data, "index"):
-        raise TypeError(f"{what} must be a Dask array or data frame with rows; got {data!r}")
-    return list(data.to_delayed())
+    partitions = data.to_delayed(optimize_graph=False)
+    return list(partitions.ravel() if _is_array(data) else partitions)
 
 
-def as_futures(client: Any, partitions: list[Delayed]) -> list[Future]:
+def as_futures(client: Any, collections: list[list[Delayed]]) -> list[list[Future]]:
+    """In one submission, so that the steps they share run once."""
+    held = [list(map(_persisted, partitions)) for partitions in collections]
+    wanted = [each for own in held for each in own if isinstance(each, Delayed)]
+    started = iter(client.compute(wanted))
+    return [[next(started) if isinstance(each, Delayed) else each for each in own] for own in held]
+
+
+def _persisted(partition: Delayed) -> Delayed | Future:
     # A persisted frame offers its partitions under new names, which would count against the
     # workers' memory a second time.
-    graph = partitions[0].dask
-    nodes = [graph.get(partition.key) for partition in partitions]
-    persisted = [graph.get(node.target) if isinstance(node, Alias) else node for node in nodes]
-    if all(isinstance(node, Future) for node in persisted):
-        return persisted
-    return list(client.compute(partitions))
+    node = partition.dask.get(partition.key)
+    node = partition.dask.get(node.target) if isinstance(node, Alias) else node
+    return node if isinstance(node, Future) else partition
 
 
 def matching_cuts(

@@ -54,7 +54,8 @@ def join_values(parts: list[Any]) -> Array:
     """Labels, weights, margins or ids, end to end."""
     arrays = list(map(_arrays.as_array, parts))
     if any(map(_arrays.is_masked, arrays)):
-        return np.ma.concatenate(arrays)
+        # Only later versions of NumPy give it a type.
+        return np.ma.concatenate(arrays)  # type: ignore[no-untyped-call, no-any-return, unused-ignore]
     return arrays[0] if len(arrays) == 1 else _labels.joined(arrays)
 
 

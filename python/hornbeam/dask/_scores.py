@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._arrays import Floats
+from hornbeam._arrays import Array, Floats
 from hornbeam._queries import mean_ndcg, read_judgements
 from hornbeam._sets import GivenSet, read_columns, read_weights
 from hornbeam.dask._cluster import current_cluster
 from hornbeam.dask._layout import SpreadSet
+from hornbeam.dask._lazy import Question
 from hornbeam.dask._pieces import Piece, join_values
 from hornbeam.dask._shuffle import unite_queries
 
@@ -17,24 +18,31 @@ from hornbeam.dask._shuffle import unite_queries
 _Tally = Callable[[GivenSet, Floats], tuple[Any, ...]]
 
 
-def accuracy(predicted: GivenSet) -> float:
-    weights, means = _tally(_accuracy, predicted)
+def accuracy(predict: Question, given: GivenSet) -> float:
+    weights, means = _tally(_accuracy, predict, given)
     return float(np.average(means, weights=weights))
 
 
-def ndcg(predicted: GivenSet) -> float:
-    weights, means = _tally(_ndcg, predicted)
+def ndcg(predict: Question, given: GivenSet) -> float:
+    weights, means = _tally(_ndcg, predict, given)
     return float(np.average(means, weights=weights))
 
 
-def r2(predicted: GivenSet) -> float:
-    weights, errors, means, variances = _tally(_moments, predicted)
+def r2(predict: Question, given: GivenSet, has_levels: bool) -> float:
+    tally = _moments_of_median if has_levels else _moments
+    weights, errors, means, variances = _tally(tally, predict, given)
     offsets = means - means[0]  # So that a constant target has no variance at all.
     between = (offsets - np.average(offsets, 0, weights)) ** 2
     error, variance = np.average(errors, 0, weights), np.average(variances + between, 0, weights)
     # As in scikit-learn, a constant target scores 1 if it is met, and otherwise 0.
     unexplained = np.divide(error, variance, out=np.sign(error), where=variance > 0)
     return float(np.mean(1 - unexplained))
+
+
+def predictions_and_targets(predict: Question, given: GivenSet) -> tuple[Array, Array]:
+    """On the client, worker by worker."""
+    parts = _on_each_worker(lambda own: own, predict, given)
+    return join_values([each.X for each in parts]), join_values([each.y for each in parts])
 
 
 def _accuracy(given: GivenSet, weights: Floats) -> tuple[Any, ...]:
@@ -58,30 +66,49 @@ def _moments(given: GivenSet, weights: Floats) -> tuple[Any, ...]:
     return weights.sum(), np.average((targets - predictions) ** 2, 1, weights), mean, variance
 
 
-def _tally(tally: _Tally, predicted: GivenSet) -> list[Floats]:
+def _moments_of_median(given: GivenSet, weights: Floats) -> tuple[Any, ...]:
+    return _moments(given._replace(X=np.median(given.X, axis=1)), weights)
+
+
+def _tally(tally: _Tally, predict: Question, given: GivenSet) -> list[Floats]:
     """Each of the tally's results, by worker."""
-    with current_cluster() as cluster:
-        spread = SpreadSet(cluster, predicted)
 
-        def attempt() -> list[Any]:
-            layout = spread.lay_out()
-            if predicted.qid is not None:
-                layout = unite_queries(cluster, layout, "qid", trains=False)
-            workers = dict.fromkeys(each.worker for each in layout.placed)
-            return cluster.gather([cluster.submit(at, _on, layout.on(at), tally) for at in workers])
+    def weigh(own: GivenSet) -> tuple[Any, ...] | None:
+        weights = read_weights(own.sample_weight, "sample_weight")
+        if weights is None:
+            weights = np.ones(len(own.X))
+        return tally(own, weights) if weights.any() else None
 
-        tallies = list(filter(None, cluster.persevere(attempt)))
+    tallies = list(filter(None, _on_each_worker(weigh, predict, given)))
     if not tallies:
         raise ValueError("score needs a row with a weight above zero")
     return [np.array(values) for values in zip(*tallies, strict=True)]
 
 
-def _on(pieces: list[Piece], tally: _Tally) -> tuple[Any, ...] | None:
-    by_field = zip(*(piece.narrowed().given for piece in pieces), strict=True)
-    given = GivenSet._make(
-        None if each[0] is None else join_values(list(each)) for each in by_field
+def _on_each_worker(
+    use: Callable[[GivenSet], Any], predict: Question, given: GivenSet
+) -> list[Any]:
+    """X is computed with the rest, and not predicted lazily, so that their rows surely match."""
+    with current_cluster() as cluster:
+        spread = SpreadSet(cluster, given)
+
+        def attempt() -> list[Any]:
+            layout = spread.lay_out()
+            if not layout.placed:
+                raise ValueError("X has no rows")
+            if given.qid is not None:
+                layout = unite_queries(cluster, layout, "qid", trains=False)
+            workers = dict.fromkeys(each.worker for each in layout.placed)
+            tasks = [cluster.submit(at, _on, layout.on(at), predict, use) for at in workers]
+            return cluster.gather(tasks)
+
+        return cluster.persevere(attempt)
+
+
+def _on(pieces: list[Piece], predict: Question, use: Callable[[GivenSet], Any]) -> Any:
+    parts = (piece.narrowed().given for piece in pieces)
+    predicted = [part._replace(X=predict.answer(part.X, part.base_margin)) for part in parts]
+    by_field = zip(*predicted, strict=True)
+    return use(
+        GivenSet._make(None if each[0] is None else join_values([*each]) for each in by_field)
     )
-    weights = read_weights(given.sample_weight, "sample_weight")
-    if weights is None:
-        weights = np.ones(len(given.X))
-    return tally(given, weights) if weights.any() else None

@@ -118,7 +118,8 @@ class _OnCluster:
     _run_trials = staticmethod(_run_on_cluster)
 
     def _read_problem(self, X: Any, y: Any, params: dict[str, Any]) -> Any:
-        return super()._read_problem(*map(in_memory, (X, y, params)))  # type: ignore[misc]
+        found = in_memory({"X": X, "y": y, "params": params})
+        return super()._read_problem(*found.values())  # type: ignore[misc]
 
 
 class GridSearchCV(_OnCluster, _search.GridSearchCV):
