@@ -218,6 +218,18 @@ def test_callables(client):
     fit_both(client, "Regressor", params, X, y)
 
 
+def test_workers_stop_together_though_a_metric_differs_between_them(client):
+    first, rounds = addresses(client)[0], iter(range(99))
+
+    def own_loss(y, predicted):
+        return next(rounds) * (1 if get_worker().address == first else -1)
+
+    X, y = noisy()
+    params = {"eval_metric": own_loss, "early_stopping_rounds": 2, "validation_fraction": 0.2}
+    model = hd.Regressor(**SMALL, **params).fit(spread(client, X, [200]), y)
+    assert model.n_estimators_ == 1
+
+
 def watcher(seen, then=lambda progress: None):
     def watch(progress):
         seen.append((progress.rounds, progress.metrics, saved_bytes(progress.get_model())))

@@ -123,7 +123,18 @@ class _Member(Run):
     def _hooks(self) -> _core.Hooks:
         hooks, links = super()._hooks(), self._links
         hooks.membership = _core.Membership(links.rank, links.size, links.send, links.receive)
+        if (metric := hooks.metric) is not None:
+            hooks.metric = lambda labels, predicted: self._as_first_has(metric(labels, predicted))
         return hooks
+
+    def _as_first_has(self, value: float) -> float:
+        """A worker that read another value could stop early alone, and leave the rest waiting."""
+        links = self._links
+        if not self._is_first:
+            return float(bytes(links.receive(0)))
+        for rank in range(1, links.size):
+            links.send(rank, repr(float(value)).encode())
+        return value
 
     def _observer(self, bar: ProgressBar | None) -> Callable[[_core.Progress], bool]:
         return self._observe
