@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <optional>
 
 #include "math/random.h"
 #include "train/row_sums.h"
@@ -76,10 +75,9 @@ class FirstRows {
   std::vector<Slot> slots_;
 };
 
-// For each of these rows that counts, the first with its hash. Nothing if they are not copies.
-template <class Hash, class Target, class Counts>
-std::optional<RowVector<uint32_t>> match_rows(size_t rows, Hash hash, Target target, Counts counts,
-                                              Workers& workers) {
+// For each of these rows that counts, the first with its hash.
+template <class Hash, class Counts>
+RowVector<uint32_t> first_rows(size_t rows, Hash hash, Counts counts, Workers& workers) {
   // Only the tables are read at random. Each share of the hashes has its own, so they stay small.
   const size_t shares = std::clamp<size_t>(rows / kRowsPerShare, 1, kMostShares) *
                         std::clamp<size_t>(rows / kRowsWorthAThread, 1, workers.size());
@@ -98,16 +96,6 @@ std::optional<RowVector<uint32_t>> match_rows(size_t rows, Hash hash, Target tar
       if (first != row) firsts[row] = first;
     }
   });
-  enum Total : uint8_t { kDistinct, kCopies, kConflicts };
-  std::array<int64_t, 3> totals{};
-  count_rows(rows, totals, workers, [&](int64_t* own, int64_t row) {
-    if (!counts(row)) return;
-    ++own[firsts[row] == row ? kDistinct : kCopies];
-    if (firsts[row] != row && target(row) != target(firsts[row])) ++own[kConflicts];
-  });
-  workers.cluster().sum(totals);
-  const auto [distinct, copies, conflicts] = totals;
-  if (distinct < kFewestOriginals || conflicts * kCopiesPerConflict >= copies) return {};
   return firsts;
 }
 
@@ -118,14 +106,16 @@ struct Likeness {
   int32_t member;
 };
 
-// Rows with the same hash meet on one member, which answers with their original's likeness.
-Originals find_in_cluster(const LabelledTable& set, std::span<const uint64_t> hashes,
-                          Workers& workers) {
+// Each member's first rows meet the others of their hash on one member, which answers with the
+// first of all. Only the entries of this member's first rows are filled in.
+Originals ask_cluster(const LabelledTable& set, std::span<const uint64_t> hashes,
+                      std::span<const uint32_t> firsts, Workers& workers) {
   const Cluster& cluster = workers.cluster();
   const auto host = [&](int64_t row) { return (hashes[row] >> 32) % cluster.size(); };
+  const auto asks = [&](int64_t row) { return firsts[row] == row && set.weight(row) > 0; };
   std::vector<std::vector<Likeness>> lists(cluster.size());
   for (int64_t row = 0; row < set.table.rows; ++row) {
-    if (set.weight(row) == 0) continue;
+    if (!asks(row)) continue;
     lists[host(row)].push_back(
         {hashes[row], set.targets[row], set.row_numbers[row], cluster.rank()});
   }
@@ -134,40 +124,55 @@ Originals find_in_cluster(const LabelledTable& set, std::span<const uint64_t> ha
     met.insert(met.end(), list.begin(), list.end());
   }
   std::ranges::stable_sort(met, {}, &Likeness::number);
-  const auto firsts = match_rows(
-      met.size(), [&](uint32_t i) { return met[i].hash; },
-      [&](uint32_t i) { return met[i].target; }, [](uint32_t) { return true; }, workers);
-  if (!firsts) return {};
+  const RowVector<uint32_t> first_met = first_rows(
+      met.size(), [&](uint32_t i) { return met[i].hash; }, [](uint32_t) { return true; }, workers);
 
   std::vector<std::vector<Likeness>> answers(cluster.size());
-  for (size_t i = 0; i < met.size(); ++i) answers[met[i].member].push_back(met[(*firsts)[i]]);
+  for (size_t i = 0; i < met.size(); ++i) answers[met[i].member].push_back(met[first_met[i]]);
   answers = cluster.deal(std::move(answers));
   std::vector<size_t> next(cluster.size());
-  Originals originals;
+  Originals found{RowVector<uint32_t>(hashes.size()), RowVector<double>(hashes.size())};
   for (int64_t row = 0; row < set.table.rows; ++row) {
-    const Likeness first = set.weight(row) == 0
-                               ? Likeness{0, set.targets[row], set.row_numbers[row], 0}
-                               : answers[host(row)][next[host(row)]++];
-    originals.numbers.push_back(first.number);
-    originals.targets.push_back(first.target);
+    if (!asks(row)) continue;
+    const Likeness& first = answers[host(row)][next[host(row)]++];
+    found.numbers[row] = first.number;
+    found.targets[row] = first.target;
   }
-  return originals;
+  return found;
 }
 
 }  // namespace
 
 Originals find_originals(const LabelledTable& set, Workers& workers) {
   const RowVector<uint64_t> hashes = hash_rows(set.table, workers);
-  if (!workers.cluster().is_alone()) return find_in_cluster(set, hashes, workers);
-  const auto firsts = match_rows(
-      hashes.size(), [&](uint32_t row) { return hashes[row]; },
-      [&](uint32_t row) { return set.targets[row]; },
-      [&](uint32_t row) { return set.weight(row) > 0; }, workers);
-  if (!firsts) return {};
-  Originals originals{RowVector<uint32_t>(hashes.size()), RowVector<double>(hashes.size())};
-  visit_rows(hashes.size(), workers, [&](int64_t row) {
-    originals.numbers[row] = set.row_numbers[(*firsts)[row]];
-    originals.targets[row] = set.targets[(*firsts)[row]];
+  const size_t rows = hashes.size();
+  const auto counts = [&](int64_t row) { return set.weight(row) > 0; };
+  const RowVector<uint32_t> firsts = first_rows(
+      rows, [&](uint32_t row) { return hashes[row]; }, counts, workers);
+  const bool is_alone = workers.cluster().is_alone();
+  const Originals asked = is_alone ? Originals() : ask_cluster(set, hashes, firsts, workers);
+  const auto number = [&](int64_t row) {
+    return is_alone ? set.row_numbers[firsts[row]] : asked.numbers[firsts[row]];
+  };
+  const auto target = [&](int64_t row) {
+    return is_alone ? set.targets[firsts[row]] : asked.targets[firsts[row]];
+  };
+
+  enum Total : uint8_t { kDistinct, kCopies, kConflicts };
+  std::array<int64_t, 3> totals{};
+  count_rows(rows, totals, workers, [&](int64_t* own, int64_t row) {
+    if (!counts(row)) return;
+    ++own[number(row) == set.row_numbers[row] ? kDistinct : kCopies];
+    if (target(row) != set.targets[row]) ++own[kConflicts];
+  });
+  workers.cluster().sum(totals);
+  const auto [distinct, copies, conflicts] = totals;
+  if (distinct < kFewestOriginals || conflicts * kCopiesPerConflict >= copies) return {};
+
+  Originals originals{RowVector<uint32_t>(rows), RowVector<double>(rows)};
+  visit_rows(rows, workers, [&](int64_t row) {
+    originals.numbers[row] = number(row);
+    originals.targets[row] = target(row);
   });
   return originals;
 }

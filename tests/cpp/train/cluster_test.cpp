@@ -55,6 +55,7 @@ TEST(ClusterFit, HoldsOutCopiesOfARowTogether) {
   for (uint32_t row = 0; row < 1200; ++row) thrice.push_back(row % 400);
   problem.sets[0] = problem.sets[0].picked(thrice);
   problem.sets[0].numbers.clear();
+  for (uint32_t row = 0; row < 1200; ++row) problem.sets[0].weights.push_back(row % 7 == 0 ? 0 : 1);
   for (uint64_t seed = 0; seed < 3; ++seed) expect_one_machines_fit(problem, 3, seed);
 }
 
