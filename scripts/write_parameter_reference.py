@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import hornbeam
-from hornbeam._parameters import ROWS, Row
+from hornbeam._params._parameters import ROWS, Row
 
 ESTIMATORS = [hornbeam.Classifier, hornbeam.Regressor, hornbeam.Ranker]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from hornbeam import Classifier, Ranker, Regressor
-from hornbeam._parameters import ROWS, Row
+from hornbeam._params._parameters import ROWS, Row
 
 HEAD = """\
 # Generated from src/params/params.h: python scripts/write_signatures.py

@@ -11,7 +11,7 @@ import numpy as np
 
 from bench.cases import Case
 from bench.settings import Settings
-from hornbeam._trees import Tree
+from hornbeam._model._trees import Tree
 
 BINS = 255
 SAMPLED_ROWS = 32_768

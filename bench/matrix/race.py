@@ -27,7 +27,12 @@ PATIENCE = 2.5  # Times the expected seconds, where no peer has finished yet.
 MARGIN = 1.15  # Times the fastest peer's seconds.
 # Imported once, here, and never used here: a child cannot inherit a pool of threads.
 PRELOADED = [
-    *("hornbeam.xgboost", "hornbeam.lightgbm", "hornbeam._search", "hornbeam._cross_validation"),
+    *(
+        "hornbeam.xgboost",
+        "hornbeam.lightgbm",
+        "hornbeam._tuning._search",
+        "hornbeam._tuning._cross_validation",
+    ),
     *("xgboost", "lightgbm", "hessboost", "hessboost.sklearn"),
 ]
 PRELOADED_FOR_DASK = ["bench.matrix.sides.dask", "hornbeam.dask", "xgboost.dask"]

@@ -3,7 +3,8 @@
 import itertools
 from typing import NamedTuple
 
-from hornbeam import _core, _parameters
+from hornbeam import _core
+from hornbeam._params import _parameters
 
 
 class Machine(NamedTuple):

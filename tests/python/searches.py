@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import model_selection
 
 import hornbeam
-from hornbeam._pipelines import last_step
+from hornbeam._tuning._pipelines import last_step
 from problems import classed, saved_bytes
 
 

@@ -14,7 +14,7 @@ import pytest
 
 import hornbeam
 from containers import CONTAINERS
-from hornbeam._schema import Schema
+from hornbeam._inputs._schema import Schema
 from problems import rmse, saved_bytes, wavy
 
 LOOK_ALIKES = ["", " ", "nan", "None", "1", "1.0", "é", "e\u0301", "東京", 'a"b', "a\0b", "a\0c"]

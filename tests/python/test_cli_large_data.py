@@ -18,7 +18,7 @@ from commands import HOUSES, houses
 def lack_memory(monkeypatch):
     def lack():
         monkeypatch.setattr("hornbeam._data_files.overflow.free_memory", lambda: 0)
-        monkeypatch.setattr("hornbeam._scratch.free_memory", lambda: 0)
+        monkeypatch.setattr("hornbeam._large_data._scratch.free_memory", lambda: 0)
         monkeypatch.setattr("hornbeam._data_files.files._CELLS_PER_STORED_BATCH", 40_000)
 
     return lack

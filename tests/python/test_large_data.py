@@ -18,7 +18,7 @@ from scipy import sparse
 
 import hornbeam
 from hornbeam import Dataset
-from hornbeam._free_memory import free_memory
+from hornbeam._large_data._free_memory import free_memory
 from problems import run_python, saved_bytes, searched, wavy
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from hornbeam import Classifier, Regressor
-from hornbeam._parts import agree, read_part
-from hornbeam._sets import GivenSet
+from hornbeam._fitting._parts import agree, read_part
+from hornbeam._inputs._sets import GivenSet
 
 FRAME = pd.DataFrame(
     {

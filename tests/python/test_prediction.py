@@ -18,7 +18,7 @@ from sklearn.metrics import accuracy_score
 
 import hornbeam
 from containers import CONTAINERS
-from hornbeam import _chunks, _few_rows
+from hornbeam._inputs import _chunks, _few_rows
 
 ROWS = 400
 DAY = dt.datetime(2024, 1, 1)

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import hornbeam
-from hornbeam import _trials
+from hornbeam._tuning import _trials
 from problems import noisy, saved_bytes
 from searches import assert_same_search, blurred
 

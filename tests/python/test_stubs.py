@@ -13,8 +13,8 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_stub_of_the_constructors_is_current():
     stub = runpy.run_path(str(ROOT / "scripts/write_signatures.py"))["STUB"]
-    assert (ROOT / "python/hornbeam/_signatures.pyi").read_text() == stub, (
-        "run: python scripts/write_signatures.py > python/hornbeam/_signatures.pyi"
+    assert (ROOT / "python/hornbeam/_estimators/_signatures.pyi").read_text() == stub, (
+        "run: python scripts/write_signatures.py > python/hornbeam/_estimators/_signatures.pyi"
     )
 
 

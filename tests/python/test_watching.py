@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hornbeam
-from hornbeam import _progress_bar
+from hornbeam._fitting import _progress_bar
 from problems import classed, noisy, saved_bytes
 
 X, Y = noisy()

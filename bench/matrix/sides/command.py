@@ -63,7 +63,7 @@ def _own_arguments(stage: Stage) -> list[str]:
     if cell.serves:
         stage.model().save_model(folder / "model")
         return _serving_arguments(stage)
-    parameters = estimator_parameters(stage.task, cell.options, cell.settings)
+    parameters = estimator_parameters(stage.task, cell.options, stage.settings(OURS))
     arguments = ["train" if cell.job == "fit" else "tune", f"{folder}/train.csv"]
     arguments += [f"--output={folder}/model", f"--task={TASKS.get(stage.task.kind, 'regression')}"]
     arguments += [f"--{role}={role}" for role in _roles(stage)]
@@ -120,7 +120,7 @@ def _request(stage: Stage, name: str) -> dict[str, Any]:
     else:
         stage.library(name)  # Says so if it is not installed.
         parameters = xgboost_style.booster_parameters(
-            stage.task, stage.options(name), cell.settings
+            stage.task, stage.options(name), stage.settings(name)
         )
     categories = category_counts(cell)
     return {
@@ -143,7 +143,9 @@ def _lightgbm_parameters(stage: Stage, name: str) -> dict[str, Any]:
     cell, task = stage.cell, stage.task
     if cell.serves:
         return {"num_threads": cell.threads, "verbose": -1}
-    parameters = lightgbm_fits.single_model_parameters(task, stage.options(name), cell.settings)
+    parameters = lightgbm_fits.single_model_parameters(
+        task, stage.options(name), stage.settings(name)
+    )
     columns = {"target": "label_column", "weight": "weight_column", "query": "group_column"}
     parameters |= {columns[role]: f"name:{role}" for role in _roles(stage)} | {"header": True}
     parameters["categorical_feature"] = list(category_counts(cell))

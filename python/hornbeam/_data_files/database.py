@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hornbeam import _core
 from hornbeam._data_files.sources import Opened, Source
-from hornbeam._free_memory import free_memory
+from hornbeam._large_data._free_memory import free_memory
 
 _MOST_THREADS = 8
 # What a thread holds while it decodes.

@@ -26,7 +26,7 @@ from hornbeam._data_files.table import (
 )
 from hornbeam._data_files.unpacking import declared_encoding, is_parquet, unpack
 from hornbeam._data_files.workspace import Workspace
-from hornbeam._file_lists import ListedFile, list_files
+from hornbeam._large_data._file_lists import ListedFile, list_files
 
 _MOST_BATCH_ROWS = 1 << 17
 _MOST_BATCH_ROWS_WITH_TEXT = _MOST_BATCH_ROWS // 4  # Its cells may be long.

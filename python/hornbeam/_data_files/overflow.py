@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam._data_files.table import Column
-from hornbeam._free_memory import free_memory
-from hornbeam._scratch import Scratch
-from hornbeam._stored import GrowingArray, GrowingCodes
-from hornbeam._vocabulary import MISSING
+from hornbeam._inputs._vocabulary import MISSING
+from hornbeam._large_data._free_memory import free_memory
+from hornbeam._large_data._scratch import Scratch
+from hornbeam._large_data._stored import GrowingArray, GrowingCodes
 
 # What a command needs to train on a table in memory, at most.
 _BYTES_PER_CELL, _BYTES_PER_ROW = 20, 100

@@ -10,7 +10,7 @@ import duckdb
 from hornbeam._data_files.database import Queried, literal, literals
 from hornbeam._data_files.sources import RowCounts
 from hornbeam._data_files.table import NUMBER_TYPES, TIME_TYPE_PREFIXES, Heading, list_names
-from hornbeam._file_lists import ListedFile
+from hornbeam._large_data._file_lists import ListedFile
 
 _NULL = "null"
 # Where files give a column several types of one family, it is read as the family's widest.

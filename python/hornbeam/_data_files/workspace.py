@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from hornbeam._scratch import default_folder
+from hornbeam._large_data._scratch import default_folder
 
 
 class Workspace(ExitStack):

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
-from hornbeam._fitted import FittedModel, saved_values
 from hornbeam._formats import lightgbm, thresholds, xgboost
 from hornbeam._formats.trees import LISTED_GO_LEFT, ZERO_IS_MISSING, Trees
-from hornbeam._kinds import CATEGORY, TEMPORAL
-from hornbeam._origin import LIGHTGBM, XGBOOST
-from hornbeam._schema import Schema
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._kinds import CATEGORY, TEMPORAL
+from hornbeam._inputs._origin import LIGHTGBM, XGBOOST
+from hornbeam._inputs._schema import Schema
+from hornbeam._model._fitted import FittedModel, saved_values
 
 # Both peers keep a bit in each split for every code up to the largest.
 _MOST_SPARSE_CODES = 2**17

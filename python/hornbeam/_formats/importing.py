@@ -13,9 +13,9 @@ from hornbeam._formats.lightgbm.reader import START as START_OF_LIGHTGBM
 from hornbeam._formats.reading import count
 from hornbeam._formats.trees import Trees
 from hornbeam._formats.xgboost.documents import START as START_OF_XGBOOST
-from hornbeam._kinds import CATEGORY
-from hornbeam._origin import LIGHTGBM, XGBOOST, Origin
-from hornbeam._schema import Schema
+from hornbeam._inputs._kinds import CATEGORY
+from hornbeam._inputs._origin import LIGHTGBM, XGBOOST, Origin
+from hornbeam._inputs._schema import Schema
 
 _BYTES_OF_A_GLANCE = 256
 _OLD_XGBOOST = b"binf"

@@ -7,13 +7,13 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from hornbeam import _core
-from hornbeam._arrays import Array
-from hornbeam._fitted import FittedModel
 from hornbeam._formats.exporting import refuse, refuse_foreign_link, refuse_zero_as_missing
 from hornbeam._formats.trees import LISTED_GO_LEFT, Trees
-from hornbeam._kinds import STRING
-from hornbeam._origin import XGBOOST
-from hornbeam._schema import Schema
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._kinds import STRING
+from hornbeam._inputs._origin import XGBOOST
+from hornbeam._inputs._schema import Schema
+from hornbeam._model._fitted import FittedModel
 
 _ONNX = "ONNX"
 _ML = "ai.onnx.ml"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 
 MOST_OUTPUTS = _core.MAX_CLASSES
 MOST_FEATURES = _core.MAX_FEATURES

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam._arrays import Array, Floats
+from hornbeam._inputs._arrays import Array, Floats
 
 # LightGBM reads anything up to this magnitude as zero.
 _NEAR_ZERO = float(np.float32(1e-35))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _core
-from hornbeam._arrays import Array, Floats
+from hornbeam._inputs._arrays import Array, Floats
 
 # A split's test, as in src/model/plain_trees.h.
 THRESHOLD, ZERO_IS_MISSING, LISTED_GO_LEFT, LISTED_GO_RIGHT = range(4)

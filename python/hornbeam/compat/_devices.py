@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from hornbeam._report import FitReport
+from hornbeam._model._report import FitReport
 
 NAMES = ("device", "n_jobs")
 _MOST_THREADS = 1024

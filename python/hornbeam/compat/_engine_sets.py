@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Floats
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Floats
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat._plan import Learning
 from hornbeam.compat._rows import Rows
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam._arrays import Array, Floats
 from hornbeam._data_files.table import Hints, SparseTable
+from hornbeam._inputs._arrays import Array, Floats
 
 
 class DataFile(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 from hornbeam.compat._plan import Reading
 
 Split = tuple[Array, Array]  # The rows to learn from, and those to measure.

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Floats
-from hornbeam._peer_matrix import Matrix
-from hornbeam._report import FitReport
-from hornbeam._sets import by_row
+from hornbeam._inputs._arrays import Floats
+from hornbeam._inputs._peer_matrix import Matrix
+from hornbeam._inputs._sets import by_row
+from hornbeam._model._report import FitReport
 from hornbeam.compat import _devices
 from hornbeam.compat._engine_sets import by_output, training_data
 from hornbeam.compat._matrix_answers import raw_scores

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._answers import Answers, one_table, table_scores
-from hornbeam._arrays import Floats
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Floats
+from hornbeam._inputs._peer_matrix import Matrix
+from hornbeam._predicting._answers import Answers, one_table, table_scores
 
 
 def raw_scores(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hornbeam._arrays import Floats
+from hornbeam._inputs._arrays import Floats
 from hornbeam.compat._plan import Conversion, Metric
 from hornbeam.compat._rows import Rows
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from hornbeam import _core
-from hornbeam._parameter_values import engine_value
+from hornbeam._params._parameter_values import engine_value
 from hornbeam.compat._rows import Rows
 
 Conversion = Callable[..., float]

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam._arrays import Array, Floats
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._peer_matrix import Matrix
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._peer_matrix import Matrix
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _KINDS = {"bool", "int", "float", "category", "ordered"}

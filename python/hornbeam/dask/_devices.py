@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hornbeam._parameter_values import engine_params
+from hornbeam._params._parameter_values import engine_params
 
 
 def device_of(devices: Any, worker: Any) -> Any:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any, ClassVar, Self, cast
 
 import hornbeam
-from hornbeam import _core, _prediction
-from hornbeam._arrays import Array
-from hornbeam._estimator import Estimator, for_task
-from hornbeam._queries import require_qid
-from hornbeam._regressor import has_several_levels
-from hornbeam._sets import GivenSet, given_sets
-from hornbeam._subjects import Subjects
+from hornbeam import _core
+from hornbeam._estimators._estimator import Estimator, for_task
+from hornbeam._estimators._regressor import has_several_levels
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._queries import require_qid
+from hornbeam._inputs._sets import GivenSet, given_sets
+from hornbeam._predicting import _prediction
+from hornbeam._predicting._subjects import Subjects
 from hornbeam.dask import _scores
 from hornbeam.dask._devices import device_of
 from hornbeam.dask._fit import ClusterFit

@@ -15,13 +15,13 @@ import distributed
 from distributed import Future
 
 from hornbeam import _core
-from hornbeam._callbacks import read_callbacks
-from hornbeam._estimator import Estimator
-from hornbeam._evaluation import Evaluation
-from hornbeam._fit_parameters import FitParameters
-from hornbeam._fitted import FittedModel, data_attributes
-from hornbeam._parts import Agreement, Summary, Survey, agree
-from hornbeam._sets import GivenSet
+from hornbeam._estimators._estimator import Estimator
+from hornbeam._fitting._callbacks import read_callbacks
+from hornbeam._fitting._fit_parameters import FitParameters
+from hornbeam._fitting._parts import Agreement, Summary, Survey, agree
+from hornbeam._inputs._sets import GivenSet
+from hornbeam._model._evaluation import Evaluation
+from hornbeam._model._fitted import FittedModel, data_attributes
 from hornbeam.dask import _member, _session
 from hornbeam.dask._cluster import Cluster, Interruption, current_cluster
 from hornbeam.dask._devices import check_devices

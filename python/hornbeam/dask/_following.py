@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from hornbeam import _core
-from hornbeam._callbacks import AsEstimator, Callback, observer_hook
-from hornbeam._progress_bar import progress_bar
+from hornbeam._fitting._callbacks import AsEstimator, Callback, observer_hook
+from hornbeam._fitting._progress_bar import progress_bar
 from hornbeam.dask._messages import Checkpoint, GetModel, Order, Proceed, Round, SetParameter
 
 Ask = Callable[[Order], Any]

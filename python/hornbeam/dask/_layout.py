@@ -7,7 +7,7 @@ import numpy as np
 from distributed import Future
 
 from hornbeam import _core
-from hornbeam._sets import GivenSet
+from hornbeam._inputs._sets import GivenSet
 from hornbeam.dask._cluster import Cluster
 from hornbeam.dask._partitions import as_futures, matching_cuts, partitions_of
 from hornbeam.dask._pieces import FIELDS, Piece, join_cuts

@@ -9,8 +9,8 @@ import dask.array
 import distributed
 import numpy as np
 
-from hornbeam._arrays import Array
-from hornbeam._estimator import Estimator
+from hornbeam._estimators._estimator import Estimator
+from hornbeam._inputs._arrays import Array
 from hornbeam.dask._devices import device_of
 from hornbeam.dask._partitions import matching_cuts, partitions_of
 from hornbeam.dask._pieces import join_cuts

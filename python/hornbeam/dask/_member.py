@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import distributed
 
 from hornbeam import _core
-from hornbeam._estimator import Estimator
-from hornbeam._evaluation import Evaluation, name_values
-from hornbeam._fitted import FittedModel
-from hornbeam._parameter_values import set_values
-from hornbeam._progress_bar import ProgressBar
-from hornbeam._report import WorkerReport
-from hornbeam._training import Run
+from hornbeam._estimators._estimator import Estimator
+from hornbeam._fitting._progress_bar import ProgressBar
+from hornbeam._fitting._training import Run
+from hornbeam._model._evaluation import Evaluation, name_values
+from hornbeam._model._fitted import FittedModel
+from hornbeam._model._report import WorkerReport
+from hornbeam._params._parameter_values import set_values
 from hornbeam.dask._cluster import Interruption
 from hornbeam.dask._devices import device_of
 from hornbeam.dask._messages import (

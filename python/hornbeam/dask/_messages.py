@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from hornbeam import _core
-from hornbeam._estimator import Estimator
-from hornbeam._evaluation import Evaluation
-from hornbeam._fitted import FittedModel
-from hornbeam._parts import Agreement
-from hornbeam._report import FitReport, WorkerReport
+from hornbeam._estimators._estimator import Estimator
+from hornbeam._fitting._parts import Agreement
+from hornbeam._model._evaluation import Evaluation
+from hornbeam._model._fitted import FittedModel
+from hornbeam._model._report import FitReport, WorkerReport
 
 
 class Checkpoint(NamedTuple):

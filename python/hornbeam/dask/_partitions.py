@@ -14,7 +14,7 @@ from dask.delayed import Delayed
 from dask.task_spec import Alias
 from distributed import Future
 
-from hornbeam._arrays import as_array
+from hornbeam._inputs._arrays import as_array
 from hornbeam.dask._pieces import Cut
 
 

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hornbeam import _arrays, _core, _labels, _sparse
-from hornbeam._arrays import Array
-from hornbeam._columns import Part
-from hornbeam._fitted import FittedModel
-from hornbeam._parts import Agreement, ReadPart, read_part
-from hornbeam._queries import number_queries
-from hornbeam._reading import ReadSets, count_classes
-from hornbeam._sets import GivenSet
+from hornbeam import _core
+from hornbeam._fitting._parts import Agreement, ReadPart, read_part
+from hornbeam._fitting._reading import ReadSets, count_classes
+from hornbeam._inputs import _arrays, _labels, _sparse
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._columns import Part
+from hornbeam._inputs._queries import number_queries
+from hornbeam._inputs._sets import GivenSet
+from hornbeam._model._fitted import FittedModel
 
 if TYPE_CHECKING:
-    from hornbeam._estimator import Estimator
+    from hornbeam._estimators._estimator import Estimator
 
 FIELDS = ("X", "y", "sample_weight", "base_margin", "qid")
 Cut = tuple[Any, int, int]  # A partition, and the first and the end of some of its rows.

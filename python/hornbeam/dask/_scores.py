@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._arrays import Array, Floats
-from hornbeam._queries import mean_ndcg, read_judgements
-from hornbeam._sets import GivenSet, read_columns, read_weights
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._queries import mean_ndcg, read_judgements
+from hornbeam._inputs._sets import GivenSet, read_columns, read_weights
 from hornbeam.dask._cluster import current_cluster
 from hornbeam.dask._layout import SpreadSet
 from hornbeam.dask._lazy import Question

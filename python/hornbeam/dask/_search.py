@@ -11,10 +11,10 @@ import distributed
 import sklearn
 from sklearn.base import clone
 
-from hornbeam import _cross_validation, _search
-from hornbeam._candidates import Candidate
-from hornbeam._folds import Problem
-from hornbeam._trials import Collector, Trial, Trials, grouped
+from hornbeam._tuning import _cross_validation, _search
+from hornbeam._tuning._candidates import Candidate
+from hornbeam._tuning._folds import Problem
+from hornbeam._tuning._trials import Collector, Trial, Trials, grouped
 from hornbeam.dask._cluster import PATIENCE_SECONDS, Interruption, current_cluster
 from hornbeam.dask._estimators import OnCluster
 from hornbeam.dask._partitions import in_memory

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import _labels
-from hornbeam._arrays import Array
-from hornbeam._queries import number_queries
-from hornbeam._reading import require_shared_queries
+from hornbeam._fitting._reading import require_shared_queries
+from hornbeam._inputs import _labels
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._queries import number_queries
 from hornbeam.dask._cluster import Cluster
 from hornbeam.dask._layout import Layout, Placed
 from hornbeam.dask._pieces import Piece

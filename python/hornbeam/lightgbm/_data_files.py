@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam._formats.lightgbm.header import default_names
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat import _saved_data
 from hornbeam.compat._files import DataFile, group_sizes, read_data_file
 from hornbeam.lightgbm import _fields

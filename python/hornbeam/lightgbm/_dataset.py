@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from hornbeam._formats.lightgbm.header import default_names
-from hornbeam._frames import is_pandas
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._frames import is_pandas
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.lightgbm import _data_files, _features, _fields, _parameters, _raw_data, _spellings
 from hornbeam.lightgbm._data_files import Contents

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._answers import score_shape
-from hornbeam._arrays import Array, Floats
 from hornbeam._formats.lightgbm import LightGBMModel, leaf_node
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._predicting._answers import score_shape
 from hornbeam.lightgbm._inspection import leaf_factor
 from hornbeam.lightgbm._parameters import DEFAULTS
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_X_y
 
-from hornbeam._arrays import READABLE_TYPES, Array
+from hornbeam._inputs._arrays import READABLE_TYPES, Array
 from hornbeam.compat._parameter_table import drawn_seed
 from hornbeam.lightgbm import _fit_inputs, _older_arguments, _spellings
 from hornbeam.lightgbm._callbacks import Callback, History, record_evaluation

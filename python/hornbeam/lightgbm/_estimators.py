@@ -9,7 +9,7 @@ from sklearn.preprocessing import LabelEncoder
 from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 from hornbeam.lightgbm import _spellings
 from hornbeam.lightgbm._callbacks import Callback
 from hornbeam.lightgbm._estimator import LGBMModel, take_over

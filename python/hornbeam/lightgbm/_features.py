@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.lightgbm._names import is_reordering, spelled
 
 Categories = list[list[Any]]  # For each column of categories, in their order.

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbeam._arrays import Array
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.lightgbm import _fields
 from hornbeam.lightgbm._fields import Fields
 from hornbeam.lightgbm._messages import LightGBMError

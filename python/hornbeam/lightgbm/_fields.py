@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import _arrays
-from hornbeam._arrays import Array
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs import _arrays
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.lightgbm._features import parsed, read_matrix
 from hornbeam.lightgbm._messages import LightGBMError, log_warning

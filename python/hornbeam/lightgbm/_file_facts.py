@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._arrays import Array
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Array
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.lightgbm import _metrics, _parameters, _spellings
 from hornbeam.lightgbm._features import column_cells

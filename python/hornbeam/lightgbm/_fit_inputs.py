@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
-from hornbeam._arrays import Floats
+from hornbeam._inputs._arrays import Floats
 from hornbeam.lightgbm._dataset import Dataset
 from hornbeam.lightgbm._messages import LGBMDeprecationWarning, warn_the_caller
 

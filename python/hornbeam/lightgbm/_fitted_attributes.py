@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 from hornbeam.lightgbm._booster import Booster
 from hornbeam.lightgbm._callbacks import History
 

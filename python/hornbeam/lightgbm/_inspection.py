@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
 from hornbeam._formats.lightgbm import LightGBMModel
+from hornbeam._inputs._arrays import Array
 from hornbeam.lightgbm._messages import LightGBMError
 
 Node = dict[str, Any]  # As dump_model gives it.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._arrays import Floats
+from hornbeam._inputs._arrays import Floats
 from hornbeam.compat import _metric_forms as forms
 from hornbeam.compat._plan import Conversion, Metric
 from hornbeam.compat._rows import Rows

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.lightgbm._messages import LightGBMError, log_warning
 
 _JSON_SIGNS = re.compile(r'[",:\[\]{}\n\r]')

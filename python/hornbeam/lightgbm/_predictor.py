@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._answers import AS_RAW, AS_RESPONSES, Answers, sparse_shap_columns
-from hornbeam._arrays import Array, Floats, float_type
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm.header import feature_names
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Array, Floats, float_type
+from hornbeam._inputs._peer_matrix import Matrix
+from hornbeam._predicting._answers import AS_RAW, AS_RESPONSES, Answers, sparse_shap_columns
 from hornbeam.compat._matrix_answers import answers_for, has_link
 from hornbeam.lightgbm import _data_files, _features, _objectives, _parameters, _spellings
 from hornbeam.lightgbm._dataset import Dataset

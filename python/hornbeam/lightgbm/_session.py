@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._arrays import Floats
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm import LightGBMModel
+from hornbeam._inputs._arrays import Floats
 from hornbeam.compat._forest import Forest
 from hornbeam.compat._plan import Plan
 from hornbeam.compat._rows import Rows

@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm import LightGBMModel
 from hornbeam._formats.lightgbm.header import feature_names
+from hornbeam._inputs._arrays import Array
 from hornbeam.compat._matrix_answers import raw_scores
 from hornbeam.lightgbm import _edits, _inspection, _predictor, _spellings
 from hornbeam.lightgbm._features import Categories

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import _arrays, _captions, _chunks, _frames, _records
-from hornbeam._estimator import Estimator
-from hornbeam._fitted import FittedModel
-from hornbeam._subjects import WholeTable
+from hornbeam._estimators import _captions
+from hornbeam._estimators._estimator import Estimator
+from hornbeam._inputs import _arrays, _chunks, _frames, _records
+from hornbeam._model._fitted import FittedModel
+from hornbeam._predicting._subjects import WholeTable
 
 _MOST_KEYS_SHOWN = 10
 

@@ -7,8 +7,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from hornbeam._captions import counted, number, shortened
-from hornbeam._estimator import Estimator
+from hornbeam._estimators._captions import counted, number, shortened
+from hornbeam._estimators._estimator import Estimator
 from hornbeam.plot import _canvas
 from hornbeam.plot._arguments import fitted_of
 

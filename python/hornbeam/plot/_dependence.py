@@ -9,16 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from hornbeam import _captions
-from hornbeam._arrays import Array, Floats
-from hornbeam._captions import percent, shortened
 from hornbeam._core import Task
-from hornbeam._estimator import Estimator
-from hornbeam._fitted import FittedModel
-from hornbeam._kinds import CATEGORY, DATETIME, DURATION, TIME
-from hornbeam._schema import Schema
-from hornbeam._subjects import as_known
-from hornbeam._times import object_seconds
+from hornbeam._estimators import _captions
+from hornbeam._estimators._captions import percent, shortened
+from hornbeam._estimators._estimator import Estimator
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._kinds import CATEGORY, DATETIME, DURATION, TIME
+from hornbeam._inputs._schema import Schema
+from hornbeam._inputs._times import object_seconds
+from hornbeam._model._fitted import FittedModel
+from hornbeam._predicting._subjects import as_known
 from hornbeam.plot import _canvas
 from hornbeam.plot._arguments import Sample, chosen_outputs, fitted_of, require_counts
 

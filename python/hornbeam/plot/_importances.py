@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from hornbeam._captions import column_names, counted, largest, percent
-from hornbeam._estimator import Estimator
+from hornbeam._estimators._captions import column_names, counted, largest, percent
+from hornbeam._estimators._estimator import Estimator
 from hornbeam.plot import _canvas
 from hornbeam.plot._arguments import fitted_of, require_counts
 

@@ -10,14 +10,14 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 
-from hornbeam import _captions
-from hornbeam._arrays import Array, Floats
-from hornbeam._captions import column_names, largest, shortened, value_texts
 from hornbeam._core import Link, Task
-from hornbeam._estimator import Estimator
-from hornbeam._fitted import FittedModel
-from hornbeam._kinds import CATEGORY
-from hornbeam._schema import Schema
+from hornbeam._estimators import _captions
+from hornbeam._estimators._captions import column_names, largest, shortened, value_texts
+from hornbeam._estimators._estimator import Estimator
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._kinds import CATEGORY
+from hornbeam._inputs._schema import Schema
+from hornbeam._model._fitted import FittedModel
 from hornbeam.plot import _canvas
 from hornbeam.plot._arguments import Sample, chosen_outputs, fitted_of, require_counts
 

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from hornbeam import _captions
-from hornbeam._captions import counted, number, shortened, value_texts
-from hornbeam._estimator import Estimator
-from hornbeam._kinds import CATEGORY
-from hornbeam._schema import Schema
-from hornbeam._trees import Tree
+from hornbeam._estimators import _captions
+from hornbeam._estimators._captions import counted, number, shortened, value_texts
+from hornbeam._estimators._estimator import Estimator
+from hornbeam._inputs._kinds import CATEGORY
+from hornbeam._inputs._schema import Schema
+from hornbeam._model._trees import Tree
 from hornbeam.plot import _canvas
 from hornbeam.plot._arguments import fitted_of, is_whole, require_counts
 

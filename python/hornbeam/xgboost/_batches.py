@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.xgboost._categories import in_codes_of
 from hornbeam.xgboost._data_files import Contents
 from hornbeam.xgboost._errors import XGBoostError

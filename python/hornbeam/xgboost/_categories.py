@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.xgboost._errors import XGBoostError
 
 

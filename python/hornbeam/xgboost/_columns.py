@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost._categories import in_codes_of
 from hornbeam.xgboost._dmatrix import DMatrix

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 from hornbeam.compat._forest import Forest
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _parameters

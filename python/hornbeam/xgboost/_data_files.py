@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 import numpy as np
 
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat import _saved_data
 from hornbeam.compat._files import group_sizes, read_data_file
 from hornbeam.xgboost._errors import XGBoostError

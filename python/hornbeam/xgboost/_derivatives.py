@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 from hornbeam.xgboost._dmatrix import DMatrix
 from hornbeam.xgboost._errors import XGBoostError
 from hornbeam.xgboost._inputs import read_numbers

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbeam._arrays import Array, Floats
+from hornbeam._inputs._arrays import Array, Floats
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost import _categories, _cuts, _data_files, _inputs
 from hornbeam.xgboost._arguments import keywords_by_position

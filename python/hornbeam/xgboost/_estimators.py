@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hornbeam._arrays import Array, as_array
-from hornbeam._frames import is_pandas
+from hornbeam._inputs._arrays import Array, as_array
+from hornbeam._inputs._frames import is_pandas
 from hornbeam.compat._matrix_answers import through_link
 from hornbeam.xgboost import _inputs
 from hornbeam.xgboost._arguments import keywords_by_position

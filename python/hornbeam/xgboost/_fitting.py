@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 from hornbeam.xgboost._booster import Function
 from hornbeam.xgboost._dmatrix import DMatrix
 from hornbeam.xgboost.objective import Objective

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import _arrays
-from hornbeam._arrays import Array, Floats
 from hornbeam._formats.xgboost.reader import LARGEST_CATEGORY
-from hornbeam._frames import is_pandas
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs import _arrays
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._frames import is_pandas
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat._files import group_sizes
 from hornbeam.compat._rows import Rows
 from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors

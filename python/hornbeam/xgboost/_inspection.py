@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam._formats import xgboost as formats
-from hornbeam._trees import sum_over_splits
+from hornbeam._model._trees import sum_over_splits
 from hornbeam.xgboost._errors import XGBoostError
 from hornbeam.xgboost._learner import Learner
 

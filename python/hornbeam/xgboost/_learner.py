@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array, Floats
 from hornbeam._formats import xgboost as formats
 from hornbeam._formats.xgboost import XGBoostModel
 from hornbeam._formats.xgboost.categories import fit_a_file
 from hornbeam._formats.xgboost.objectives import margins_of, read_objective
-from hornbeam._peer_matrix import Matrix
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._peer_matrix import Matrix
 from hornbeam.compat._forest import Forest, measure
 from hornbeam.compat._matrix_answers import raw_scores
 from hornbeam.compat._plan import Learning, Reading

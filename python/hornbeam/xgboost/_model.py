@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from hornbeam import _arrays
-from hornbeam._arrays import Array
 from hornbeam._formats import xgboost as formats
+from hornbeam._inputs import _arrays
+from hornbeam._inputs._arrays import Array
 from hornbeam.xgboost import _fitting
 from hornbeam.xgboost._arguments import keywords_by_position
 from hornbeam.xgboost._booster import Booster

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Floats
+from hornbeam._inputs._arrays import Floats
 from hornbeam.compat._matrix_answers import through_link
 from hornbeam.compat._metric_forms import labels_of
 from hornbeam.compat._plan import Learning, Metric

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._answers import Answers, read_margins, score_shape
-from hornbeam._arrays import Array, Floats
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._predicting._answers import Answers, read_margins, score_shape
 
 
 def path_credits(answers: Answers) -> Floats:

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import _arrays, _core
-from hornbeam._answers import Answers
-from hornbeam._arrays import Array, Floats
+from hornbeam import _core
 from hornbeam._formats import xgboost as formats
-from hornbeam._frames import is_pandas
+from hornbeam._inputs import _arrays
+from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._frames import is_pandas
+from hornbeam._predicting._answers import Answers
 from hornbeam.compat._matrix_answers import raw_scores
 from hornbeam.xgboost import _inputs
 from hornbeam.xgboost._learner import Learner

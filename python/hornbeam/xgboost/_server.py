@@ -3,8 +3,8 @@
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._answers import AS_RAW
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
+from hornbeam._predicting._answers import AS_RAW
 from hornbeam.compat._matrix_answers import has_link
 from hornbeam.xgboost import _objectives
 from hornbeam.xgboost._learner import Learner

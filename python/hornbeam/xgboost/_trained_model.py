@@ -9,8 +9,8 @@ from typing import IO, Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
 from hornbeam._formats import xgboost as formats
+from hornbeam._inputs._arrays import Array
 from hornbeam.compat._matrix_answers import answers_for, raw_scores
 from hornbeam.xgboost import (
     _inspection,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 from hornbeam.xgboost._booster import booster_of
 from hornbeam.xgboost._dmatrix import DMatrix
 

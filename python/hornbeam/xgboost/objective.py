@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 from hornbeam.xgboost._dmatrix import DMatrix
 
 __all__ = ["Objective", "TreeObjective"]

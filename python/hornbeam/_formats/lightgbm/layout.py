@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _core
-from hornbeam._arrays import Array
 from hornbeam._formats import thresholds
 from hornbeam._formats.lightgbm.model import LightGBMModel
 from hornbeam._formats.trees import LISTED_GO_LEFT, ZERO_IS_MISSING, Trees, numbers_of_leaves
+from hornbeam._inputs._arrays import Array
 
 # The bits of a decision type.
 BY_CATEGORY, DEFAULT_LEFT, MISSING_SHIFT = 1, 2, 2

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
 from hornbeam._formats import reading, thresholds
 from hornbeam._formats.lightgbm import layout, objectives
 from hornbeam._formats.lightgbm.model import LightGBMModel
@@ -21,6 +20,7 @@ from hornbeam._formats.trees import (
     spans,
     starts_of,
 )
+from hornbeam._inputs._arrays import Array
 
 START = re.compile(rb"(\xef\xbb\xbf)?tree\r?\n")
 _PARAMETER = re.compile(r"^\[(\w+): (.*)\]$", re.MULTILINE)

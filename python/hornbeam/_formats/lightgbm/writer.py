@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
 from hornbeam._formats.lightgbm import header, layout
 from hornbeam._formats.lightgbm.model import LightGBMModel
 from hornbeam._formats.trees import Trees, positions_within, starts_of
+from hornbeam._inputs._arrays import Array
 
 _EXACT, _BRIEF = 17, 6  # Digits.
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
+from hornbeam._inputs._arrays import Array
 
 _CODES = {"i": "b", "U": "B", "I": "h", "l": "i", "L": "q", "d": "f", "D": "d"}
 _DTYPES = {ord(marker): np.dtype(f">{code}") for marker, code in _CODES.items()}

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam._arrays import Array
 from hornbeam._formats import thresholds
 from hornbeam._formats.trees import Trees
 from hornbeam._formats.xgboost.layout import file_order, file_trees
 from hornbeam._formats.xgboost.model import XGBoostModel
+from hornbeam._inputs._arrays import Array
 
 _INDICATOR, _INTEGER = "i", "int"
 _TYPES = (_INDICATOR, _INTEGER, "q", "float", "c")

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _core
-from hornbeam._arrays import Array
 from hornbeam._formats.trees import LISTED_GO_RIGHT, THRESHOLD, Trees, numbers_of_leaves
 from hornbeam._formats.xgboost.model import XGBoostModel
+from hornbeam._inputs._arrays import Array
 
 
 def node_ids(model: XGBoostModel, leaves: Array) -> NDArray[np.int32]:

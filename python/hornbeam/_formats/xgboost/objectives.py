@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Floats
 from hornbeam._formats.reading import Purpose
 from hornbeam._formats.xgboost.documents import member
+from hornbeam._inputs._arrays import Floats
 
 _SECTIONS: dict[str, dict[str, Any]] = {
     "reg_loss_param": {"scale_pos_weight": 1.0},

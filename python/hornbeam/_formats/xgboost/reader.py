@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from hornbeam import _core
-from hornbeam._arrays import Array
 from hornbeam._formats import reading, thresholds
 from hornbeam._formats.reading import LARGEST_INT32, count, require_sizes, whole
 from hornbeam._formats.trees import LISTED_GO_RIGHT, Trees, positions_within, spans, starts_of
@@ -14,6 +13,7 @@ from hornbeam._formats.xgboost import documents, objectives
 from hornbeam._formats.xgboost.categories import read_categories
 from hornbeam._formats.xgboost.documents import member, numbers
 from hornbeam._formats.xgboost.model import XGBoostModel
+from hornbeam._inputs._arrays import Array
 
 LARGEST_CATEGORY = 2**24 - 1
 

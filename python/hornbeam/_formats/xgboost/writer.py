@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._arrays import Array
 from hornbeam._formats import thresholds
 from hornbeam._formats.reading import LARGEST_INT32
 from hornbeam._formats.trees import Trees, spans, starts_of
@@ -12,6 +11,7 @@ from hornbeam._formats.xgboost import documents, objectives
 from hornbeam._formats.xgboost.categories import categories_document
 from hornbeam._formats.xgboost.layout import file_order, file_trees
 from hornbeam._formats.xgboost.model import XGBoostModel
+from hornbeam._inputs._arrays import Array
 
 _VERSION = [3, 4, 1]
 # What the base score misses of an intercept goes into the leaves, unless it is mere rounding.

@@ -1,0 +1,1 @@
+"""Classifier, Regressor and Ranker, and how they show themselves."""

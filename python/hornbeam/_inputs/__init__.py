@@ -1,0 +1,1 @@
+"""Reads X, y and the other arguments from any container."""

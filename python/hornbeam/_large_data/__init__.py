@@ -1,0 +1,1 @@
+"""Data that memory cannot hold, from batches or Parquet files."""

@@ -1,0 +1,1 @@
+"""The parameter table, and parameters' values on their way to the engine."""

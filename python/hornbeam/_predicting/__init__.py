@@ -1,0 +1,1 @@
+"""Predictions, leaves, SHAP values and partial dependence."""
