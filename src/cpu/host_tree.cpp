@@ -9,11 +9,10 @@ HostTree::HostTree(HostRows& shared, int threads, int64_t histogram_budget)
       set_(shared.problem().training_set()),
       cells_(shared.kernels(), Shards(set_.rows(), threads), set_.bins.padded_rows),
       rows_(shared.kernels(), set_.bins, Shards(set_.rows(), threads)),
-      search_(shared.kernels(), shared.layout().panels(), cells_, rows_, meter_, threads),
-      sparse_search_(shared.kernels(), set_.bins, shared.layout().strips(), cells_, rows_, meter_,
-                     threads),
+      search_(shared.kernels(), shared.layout().panels(), cells_, rows_, meter_),
+      sparse_search_(shared.kernels(), set_.bins, shared.layout().strips(), cells_, rows_, meter_),
       pool_(histogram_budget, shared.layout().strips().size()),
-      leaves_(shared.kernels(), shared.problem(), rows_, cells_, threads) {}
+      leaves_(shared.kernels(), shared.problem(), rows_, cells_) {}
 
 void HostTree::count_gradients(std::span<int64_t, kGradientBuckets> rows, Workers& workers) {
   count_by_gradient(shared_.kernels(), rows_.shards(), pairs(), rows, workers);

@@ -17,8 +17,8 @@ void tag_padding(LeafTag* tags, int64_t rows) {
 }  // namespace
 
 Leaves::Leaves(const Kernels& kernels, const TrainingProblem& problem, const NodeRows& rows,
-               RowCells& cells, int threads)
-    : kernels_(kernels), problem_(problem), rows_(rows), cells_(cells), scratch_(threads) {}
+               RowCells& cells)
+    : kernels_(kernels), problem_(problem), rows_(rows), cells_(cells) {}
 
 void Leaves::add(const GrownTree& tree, std::span<double* const> scores, Workers& workers) {
   values_.clear();
@@ -35,6 +35,7 @@ void Leaves::add(const GrownTree& tree, std::span<double* const> scores, Workers
 
 void Leaves::sum(GrownTree& tree, std::span<const int32_t> leaves, const GradientPair* pairs,
                  Workers& workers) {
+  if (std::ssize(scratch_) < workers.size()) scratch_.resize(workers.size());
   leaves_.assign(leaves.begin(), leaves.end());
   tags_.resize(tree.nodes.size());
   for (LeafTag tag = 0; tag < leaves.size(); ++tag) tags_[leaves[tag]] = tag;

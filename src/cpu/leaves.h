@@ -15,7 +15,7 @@ namespace hornbeam::cpu {
 class Leaves {
  public:
   Leaves(const Kernels& kernels, const TrainingProblem& problem, const NodeRows& rows,
-         RowCells& cells, int threads);
+         RowCells& cells);
 
   // Tags the rows with their places among the `leaves`, and fills in their rows and sums.
   void sum(GrownTree& tree, std::span<const int32_t> leaves, const GradientPair* pairs,

@@ -109,14 +109,8 @@ void expand(const StripFeature& own, const CellList& list, int64_t first, int64_
 
 SparseSearch::SparseSearch(const Kernels& kernels, const BinnedMatrix& bins,
                            std::span<const Strip> strips, const RowCells& cells,
-                           const NodeRows& rows, SearchMeter& meter, int threads)
-    : kernels_(kernels),
-      bins_(bins),
-      strips_(strips),
-      cells_(cells),
-      rows_(rows),
-      meter_(meter),
-      scratch_(threads) {
+                           const NodeRows& rows, SearchMeter& meter)
+    : kernels_(kernels), bins_(bins), strips_(strips), cells_(cells), rows_(rows), meter_(meter) {
   for (const Strip& strip : strips) {
     most_cells_ = std::max(most_cells_, strip.cells());
     all_cells_ += strip.cells();
@@ -343,6 +337,7 @@ void SparseSearch::run(const TreeSearch& tree, const HistogramLayout* layout,
                        std::span<SearchRequest> requests, Workers& workers) {
   if (strips_.empty()) return;
   layout_ = layout;
+  if (std::ssize(scratch_) < workers.size()) scratch_.resize(workers.size());
   findings_.clear();
   for (const SearchRequest& request : requests) {
     for (size_t strip = 0; strip < strips_.size(); ++strip) {

@@ -17,7 +17,7 @@ namespace hornbeam::cpu {
 class SparseSearch {
  public:
   SparseSearch(const Kernels& kernels, const BinnedMatrix& bins, std::span<const Strip> strips,
-               const RowCells& cells, const NodeRows& rows, SearchMeter& meter, int threads);
+               const RowCells& cells, const NodeRows& rows, SearchMeter& meter);
 
   void start_tree();
   // Improves on the findings that the requests already hold or, with a layout, lays them out.

@@ -20,14 +20,8 @@ constexpr int64_t kMostSweptWords = int64_t{1} << 21;
 }  // namespace
 
 SplitSearch::SplitSearch(const Kernels& kernels, const Panels& panels, const RowCells& cells,
-                         const NodeRows& rows, SearchMeter& meter, int threads)
-    : kernels_(kernels),
-      panels_(panels),
-      cells_(cells),
-      rows_(rows),
-      meter_(meter),
-      scratch_(threads),
-      partials_(static_cast<size_t>(threads) * kPartialsPerThread) {}
+                         const NodeRows& rows, SearchMeter& meter)
+    : kernels_(kernels), panels_(panels), cells_(cells), rows_(rows), meter_(meter) {}
 
 void SplitSearch::start_tree(std::span<const int32_t> features) {
   if (std::ranges::equal(features, features_)) return;
@@ -87,6 +81,10 @@ void SplitSearch::run(const TreeSearch& tree, const HistogramLayout* layout,
   if (views_.empty()) return;
   tree_ = tree;
   layout_ = layout;
+  if (std::ssize(scratch_) < workers.size()) {
+    scratch_.resize(workers.size());
+    partials_ = std::vector<Partial>(scratch_.size() * kPartialsPerThread);
+  }
   int64_t work = 0;
   for (const SearchRequest& request : requests) work += work_of(request);
   const int threads = work < kWorkWorthSharing ? 1 : workers.size();

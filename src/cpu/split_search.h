@@ -19,7 +19,7 @@ namespace hornbeam::cpu {
 class SplitSearch {
  public:
   SplitSearch(const Kernels& kernels, const Panels& panels, const RowCells& cells,
-              const NodeRows& rows, SearchMeter& meter, int threads);
+              const NodeRows& rows, SearchMeter& meter);
 
   void start_tree(std::span<const int32_t> features);
   // Requests are laid out if there is a layout, and otherwise scanned.

@@ -101,6 +101,24 @@ TEST(ClusterFit, KeepsItsModelWithLittleMemoryForHistograms) {
   });
 }
 
+// As when a trial makes them on its own thread.
+TEST(ClusterFit, PassesMayRunOnMoreThreadsThanTheyWereMadeWith) {
+  Problem problem = make_problem({.rows = 40000, .evaluation_sets = 1, .untidy = true}, 4);
+  const auto model_of = [&](const TrainerTools& tools) {
+    Workers workers(5);
+    Trainer trainer(problem.goal, problem.labelled(), problem.params, tools, workers);
+    trainer.run(20, workers);
+    return model_to_bytes(trainer.model());
+  };
+  TrainerTools tools = tools_for(problem.params);
+  const std::string expected = model_of(tools);
+  tools.make_backend = [](const TrainingProblem& binned, Workers&) {
+    Workers one(1);
+    return cpu::make_member_backend(binned, cpu::make_row_passes(binned, one));
+  };
+  EXPECT_TRUE(model_of(tools) == expected);
+}
+
 TEST(ClusterFit, ExchangesOnceALevelAndSendsOneChildOfEachPair) {
   Problem problem = make_problem({.rows = 40000, .features = 4}, 5);
   problem.params.max_depth = 5;
