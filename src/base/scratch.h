@@ -11,8 +11,8 @@ namespace hornbeam {
 // A large block goes to a file in `folder` if it would take private_bytes() past its ceiling.
 struct Scratch {
   std::filesystem::path folder;
-  int64_t state_ceiling = 0;  // For what each round rewrites, and a disk would slow most.
-  int64_t codes_ceiling = 0;  // For what is written once.
+  int64_t state_ceiling = 0;   // For what each round rewrites, and a disk would slow most.
+  int64_t codes_ceiling = 0;   // For what is written once.
   bool has_huge_pages = true;  // In the files.
 };
 

@@ -182,7 +182,8 @@ BinnedMatrix bin_table(const Table& table, const Cuts& cuts, Workers& workers) {
     dense.push_back(f);
     if (cuts[f].size() > BinFinder::kMaxByteThresholds) bins.code_bytes = 2;
   }
-  bins.codes = allocate_codes(bins.padded_rows * bins.dense_columns * bins.code_bytes, bins.dense_columns);
+  bins.codes =
+      allocate_codes(bins.padded_rows * bins.dense_columns * bins.code_bytes, bins.dense_columns);
   if (bins.code_bytes == 1) {
     bin_dense_columns<uint8_t>(table, cuts, dense, bins, workers);
   } else {

@@ -95,8 +95,9 @@ consteval uint32_t objectives_where(Test passes) {
 }
 
 template <uint32_t kTrait>
-inline constexpr uint32_t kObjectivesWith =
-    objectives_where([](const ObjectiveFacts& facts) { return (facts.traits & kTrait) != 0; });
+inline constexpr uint32_t kObjectivesWith = objectives_where([](const ObjectiveFacts& facts) {
+  return (facts.traits & kTrait) != 0;
+});
 inline constexpr uint32_t kObjectivesOfClasses =
     objectives_where([](const ObjectiveFacts& facts) { return facts.targets == Targets::kClass; });
 

@@ -52,7 +52,8 @@ struct TreeSettings {
 
   // A limit that no tree of this depth can pass leaves the order free, and levels are the cheaper.
   bool is_best_first() const {
-    return max_leaves != kUnlimited && !depth_wise && (max_depth > 30 || max_leaves < 1 << max_depth);
+    return max_leaves != kUnlimited && !depth_wise &&
+           (max_depth > 30 || max_leaves < 1 << max_depth);
   }
   bool operator==(const TreeSettings&) const = default;
 };

@@ -25,7 +25,7 @@ std::vector<Census> take_censuses(const LabelledTable& set, std::span<const Cate
     Census& census = censuses[index];
     census.counts = std::move(counts[index]);
     census.counts.resize(sizes[index]);
-    std::ranges::rotate(census.counts, census.counts.begin() + 1);
+    std::rotate(census.counts.begin(), census.counts.begin() + 1, census.counts.end());
     cluster.sum(census.counts);
     for (int32_t number = 0; number < census.missing(); ++number) {
       if (census.counts[number] > 0) census.present.push_back(number);

@@ -137,7 +137,8 @@ Loss choose_loss(const Goal& goal, int32_t target_columns, const Params& params)
     refuse("a classifier needs at least two classes");
   }
   if (facts_of(objective).targets == Targets::kProbability && goal.classes > 2) {
-    refuse("the objective \"", facts_of(objective).name, "\" is for two classes, and there are ", goal.classes);
+    refuse("the objective \"", facts_of(objective).name, "\" is for two classes, and there are ",
+           goal.classes);
   }
   if (target_columns < 1) refuse("there are no targets");
   int64_t outputs = target_columns;

@@ -169,8 +169,9 @@ def test_a_step_that_X_and_y_share_leaves_their_rows_matched(client, tmp_path, s
         X, y = lazy.drop(columns="y"), lazy["y"]
     model = hd.Regressor(n_estimators=3, learning_rate=1).fit(X, y)
     assert model.score(X, y) > 0.9
-    assert np.ptp(model.calibrate(X, y).predict_interval(X, 0.8).compute()[0]) < 0.5
     assert hd.cross_validate(model.to_local(), X, y, cv=2)["test_score"].min() > 0.8
+    # Last, because computing X alone leaves the scheduler a copy of the step that y does not share.
+    assert np.ptp(model.calibrate(X, y).predict_interval(X, 0.8).compute()[0]) < 0.5
 
 
 def test_persisted_partitions_are_not_stored_again(client):

@@ -1,6 +1,8 @@
 """A collection's partitions, and the rows of another collection that go with each."""
 
+import asyncio
 import bisect
+import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,7 +14,7 @@ from dask.base import collections_to_expr
 from dask.dataframe.dask_expr import new_collection
 from dask.delayed import Delayed
 from dask.task_spec import Alias
-from distributed import Future
+from distributed import Future, get_client
 
 from hornbeam._inputs._arrays import as_array
 from hornbeam.dask._pieces import Cut
@@ -22,6 +24,14 @@ def is_collection(data: Any) -> bool:
     return bool(dask.is_dask_collection(data))
 
 
+def _finish_releases(client: Any) -> None:
+    """A client releases dropped futures in the background. If it is part of the way through X's and
+    y's when they are wanted again, one is kept while the other comes from a new run of their step.
+    """
+    if not client.asynchronous:
+        client.sync(asyncio.sleep, 0)
+
+
 def in_memory(named: dict[str, Any]) -> dict[str, Any]:
     """Collections are computed in one call, also those among the values of an inner dict."""
 
@@ -29,6 +39,8 @@ def in_memory(named: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in values.items() if is_collection(value)}
 
     inner = {name: lazy_part(value) for name, value in named.items() if isinstance(value, dict)}
+    with contextlib.suppress(ValueError):  # Data in memory needs no client.
+        _finish_releases(get_client())
     outer, inner = dask.compute(lazy_part(named), inner)
     return {**named, **outer} | {name: named[name] | own for name, own in inner.items()}
 
@@ -73,6 +85,7 @@ def as_futures(client: Any, collections: list[list[Delayed]]) -> list[list[Futur
     """In one submission, so that the steps they share run once."""
     held = [list(map(_persisted, partitions)) for partitions in collections]
     wanted = [each for own in held for each in own if isinstance(each, Delayed)]
+    _finish_releases(client)
     started = iter(client.compute(wanted))
     return [[next(started) if isinstance(each, Delayed) else each for each in own] for own in held]
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <set>
-#include <bit>
 
 #include "support/draws.h"
 #include "support/problems.h"

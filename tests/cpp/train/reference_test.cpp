@@ -1,10 +1,10 @@
 #include <gtest/gtest-spi.h>
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <map>
 #include <set>
-#include <bit>
 
 #include "reference/plain_metrics.h"
 #include "reference/tree_audit.h"
