@@ -52,8 +52,8 @@ TEST(Cluster, GathersInOneOrderAndDeals) {
     const int rank = cluster.rank();
     gathered[rank] = cluster.gather(std::vector(rank, rank));
     EXPECT_EQ(cluster.max(-rank * 0.5), 0);
-    std::vector<std::vector<int>> lists;
-    for (int to = 0; to < kSize; ++to) lists.emplace_back(to, 10 * rank + to);
+    std::vector<std::vector<int>> lists(kSize);
+    for (int to = 0; to < kSize; ++to) lists[to].assign(to, 10 * rank + to);
     lists = cluster.deal(std::move(lists));
     for (int from = 0; from < kSize; ++from) {
       EXPECT_EQ(lists[from], std::vector(rank, 10 * from + rank));

@@ -83,6 +83,7 @@ std::vector<Traffic> run_members(int size, const std::function<void(const Cluste
   std::vector<Traffic> traffic(size);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(size);
     for (int rank = 0; rank < size; ++rank) {
       threads.emplace_back([&, rank] {
         try {
