@@ -112,3 +112,16 @@ def test_a_kill_while_reading_leaves_nothing_behind(tmp_path):
         wait_until(lambda: list(tmp_path.glob("*/piped")))
         os.killpg(child.pid, signal.SIGKILL)
     wait_until(lambda: not os.listdir(tmp_path))
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_the_parquet_decoder_gets_what_one_thread_needs_however_little_is_free(
+    monkeypatch, tmp_path, is_whole
+):
+    from hornbeam._data_files import database
+
+    monkeypatch.setattr(database, "free_memory", lambda: 300 << 20)
+    connection = database.connect(tmp_path)
+    database.bound_memory(connection, 29, is_whole)
+    settings = "SELECT current_setting('threads'), current_setting('memory_limit')"
+    assert connection.execute(settings).fetchall() == [(1, "157.0 MiB")]

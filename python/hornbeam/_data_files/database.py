@@ -20,7 +20,6 @@ _MOST_THREADS = 8
 # What a thread holds while it decodes.
 _THREAD_MEGABYTES = 128
 _COLUMN_MEGABYTES = 1
-_LEAST_MEGABYTES = 64
 _NO_EXTENSIONS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
@@ -65,11 +64,11 @@ def connect(folder: Path, threads: int | None = None) -> duckdb.DuckDBPyConnecti
 
 
 def bound_memory(database: duckdb.DuckDBPyConnection, columns: int, is_whole: bool) -> None:
-    """To a third of what is free if the table is read whole, or else to what its threads need."""
+    """To what its threads need or, if the table is read whole, to a third of what is free."""
     ((available,),) = database.execute("SELECT current_setting('threads')").fetchall()
     share, needed = free_memory() // 3 >> 20, _THREAD_MEGABYTES + _COLUMN_MEGABYTES * columns
     threads = max(1, min(available, share // needed, available if is_whole else _MOST_THREADS))
-    megabytes = max(share, _LEAST_MEGABYTES) if is_whole else threads * needed
+    megabytes = max(share if is_whole else 0, threads * needed)
     database.execute(f"SET threads = {threads}; SET memory_limit = '{megabytes}MiB'")
 
 

@@ -81,6 +81,14 @@ class Answers(NamedTuple):
             self._add_shap_values(table, margins, basis, _core.ColumnChoice.ALL, values[place])
         return values
 
+    def float32_shap_values(self, basis: Basis) -> Array:
+        """Only the columns that trees use are ever float64, as fresh memory is most of the cost."""
+        ensemble, columns = self.ensemble, sparse_shap_columns(self.ensemble)
+        values = np.zeros((self.rows, ensemble.outputs, ensemble.features + 1), np.float32)
+        for place, used in self._used_shap_values(basis, len(columns)):
+            values[place][..., columns] = used
+        return values if ensemble.outputs > 1 else values[:, 0]
+
     def sparse_shap_values(self, basis: Basis) -> list[Any]:
         """A CSR array for each output. Only one table's sparse_shap_columns are ever dense."""
         from scipy import sparse  # type: ignore[import-untyped]
@@ -90,9 +98,7 @@ class Answers(NamedTuple):
             (np.empty(0), np.empty(0, np.int64), np.zeros(self.rows + 1, np.int64))
             for _ in range(self.ensemble.outputs)
         ]
-        for place, table, margins in self._with_margins():
-            values = np.zeros((place.stop - place.start, len(outputs), len(columns)))
-            self._add_shap_values(table, margins, basis, _core.ColumnChoice.USED, values)
+        for place, values in self._used_shap_values(basis, len(columns)):
             for (data, indices, starts), used in zip(outputs, values.swapaxes(0, 1), strict=True):
                 narrow = sparse.csr_array(used)
                 starts[1:][place] = narrow.indptr[1:].astype(np.int64) + len(data)
@@ -106,6 +112,12 @@ class Answers(NamedTuple):
         for place, table, margins in self._with_margins():
             _core.interaction_values(ensemble, table, margins, cover, self.params, values[place])
         return values
+
+    def _used_shap_values(self, basis: Basis, columns: int) -> Iterator[tuple[slice, Floats]]:
+        for place, table, margins in self._with_margins():
+            values = np.zeros((place.stop - place.start, self.ensemble.outputs, columns))
+            self._add_shap_values(table, margins, basis, _core.ColumnChoice.USED, values)
+            yield place, values
 
     def _zeros(self, feature_axes: int) -> Floats:
         each = (self.ensemble.features + 1,) * feature_axes

@@ -62,8 +62,10 @@ def leaves(learner: Learner, answers: Answers, is_strict: bool) -> Array:
     return ids[:, 0] if ids.shape[1] == 1 else ids
 
 
-def contributions(answers: Answers, are_approximate: bool) -> Floats:
-    return path_credits(answers) if are_approximate else answers.shap_values(_core.Cover.HESSIAN)
+def contributions(answers: Answers, are_approximate: bool) -> Array:
+    if are_approximate:
+        return path_credits(answers)
+    return answers.float32_shap_values(_core.Cover.HESSIAN)
 
 
 def interactions(answers: Answers, are_approximate: bool) -> Floats:

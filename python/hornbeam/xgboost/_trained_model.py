@@ -81,7 +81,7 @@ class TrainedModel:
             if pred_leaf:
                 return _predictions.leaves(learner, answers, strict_shape)
             explain = _predictions.contributions if pred_contribs else _predictions.interactions
-            values = explain(answers, approx_contribs).astype(np.float32)
+            values = explain(answers, approx_contribs).astype(np.float32, copy=False)
         return values[:, np.newaxis] if strict_shape and ensemble.outputs == 1 else values
 
     @keywords_by_position
