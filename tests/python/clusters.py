@@ -1,6 +1,7 @@
 """Clusters on loopback, and data that is spread over their workers as a test wishes."""
 
 import contextlib
+import functools
 import itertools
 import logging
 import time
@@ -11,10 +12,15 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pytest
 from distributed import Client, LocalCluster
 
 import hornbeam
+import hornbeam.dask as hd
 from problems import saved_bytes
+
+SMALL = {"n_estimators": 8, "max_depth": 4}
+SAMPLED = SMALL | {"subsample": 0.6, "colsample_bytree": 0.8, "colsample_bynode": 0.8}
 
 
 @contextlib.contextmanager
@@ -95,8 +101,38 @@ def shops(rows=3000, seed=0):
     return X, y + rng.normal(size=rows)
 
 
+def both(kind, **params):
+    return getattr(hd, kind)(**params), getattr(hornbeam, kind)(**params)
+
+
+def fit_both(client, kind, params, X, y, layout=([70, 250], [0, 1, 2]), **arguments):
+    """Arrays among the arguments are spread like X."""
+    ours, local = both(kind, **params)
+    on_cluster = functools.partial(spread, client, cuts=layout[0], homes=layout[1])
+    spread_out = {
+        name: on_cluster(value) if hasattr(value, "shape") else value
+        for name, value in arguments.items()
+    }
+    ours.fit(on_cluster(X), on_cluster(y), **spread_out)
+    assert_same_fit(ours, local.fit(X, y, **arguments))
+    return ours
+
+
+def watcher(seen, then=lambda progress: None):
+    def watch(progress):
+        seen.append((progress.rounds, progress.metrics, saved_bytes(progress.get_model())))
+        if progress.rounds in (2, 6):
+            with pytest.raises(ValueError, match="max_bin cannot change"):
+                progress.set_params(max_bin=7)
+            progress.set_params(learning_rate=1 / progress.rounds)
+        then(progress)
+        return progress.rounds == 11
+
+    return watch
+
+
 def assert_same_fit(spread_out, local):
-    assert isinstance(spread_out, hornbeam.dask._estimators.OnCluster)
+    assert isinstance(spread_out, hd._estimators.OnCluster)
     assert saved_bytes(spread_out) == saved_bytes(local)
     assert spread_out._fitted.evaluation == local._fitted.evaluation
 
