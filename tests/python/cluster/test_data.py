@@ -33,7 +33,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
 class TestAnyLayoutGivesTheModelOfOneProcess:
-    def test_with_sampling_and_categories(client, layout):
+    def test_with_sampling_and_categories(self, client, layout):
         X, y = shops()
         labels = pd.Series(np.where(y < 1, "low", np.where(X.index > 2000, "late", "high")))
         model = fit_both(client, "Classifier", SAMPLED, X, labels, layout)
@@ -41,11 +41,11 @@ class TestAnyLayoutGivesTheModelOfOneProcess:
         assert len(workers) == len(set(layout[1]))
         assert sum(worker.rows for worker in workers) == len(X)
 
-    def test_with_ranking(client, layout):
+    def test_with_ranking(self, client, layout):
         X, y, qid = searched(300)
         fit_both(client, "Ranker", SAMPLED | {"validation_fraction": 0.2}, X, y, layout, qid=qid)
 
-    def test_with_the_default_parameters(client, layout):
+    def test_with_the_default_parameters(self, client, layout):
         X, y = shops()
         fit_both(
             client, "Regressor", {}, X[["town", "age"]], y.sample(frac=1, random_state=0), layout
