@@ -9,6 +9,7 @@ from typing import Any
 
 import dask
 import dask.array
+import dask.array.dispatch
 import dask.dataframe
 from dask.base import collections_to_expr
 from dask.dataframe.dask_expr import new_collection
@@ -18,6 +19,7 @@ from distributed import Future, get_client
 
 from hornbeam._inputs._arrays import as_array
 from hornbeam.dask._pieces import Cut
+from hornbeam.dask._shared_steps import Graph, find_repeat
 
 
 def is_collection(data: Any) -> bool:
@@ -34,28 +36,72 @@ def _finish_releases(client: Any) -> None:
 
 def in_memory(named: dict[str, Any]) -> dict[str, Any]:
     """Collections are computed in one call, also those among the values of an inner dict."""
-
-    def lazy_part(values: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in values.items() if is_collection(value)}
-
-    inner = {name: lazy_part(value) for name, value in named.items() if isinstance(value, dict)}
-    with contextlib.suppress(ValueError):  # Data in memory needs no client.
+    inner = {name: value for name, value in named.items() if isinstance(value, dict)}
+    flat = named | {f"{at}[{key!r}]": each for at in inner for key, each in inner[at].items()}
+    lazy = {what: data for what, data in flat.items() if is_collection(data)}
+    if not lazy:
+        return named
+    tables = {what: data for what, data in lazy.items() if _has_rows(data)}
+    lazy |= zip(tables, partitions_of(tables), strict=True)
+    with contextlib.suppress(ValueError):  # Dask's local schedulers need no client.
         _finish_releases(get_client())
-    outer, inner = dask.compute(lazy_part(named), inner)
-    return {**named, **outer} | {name: named[name] | own for name, own in inner.items()}
+    [found] = dask.compute(lazy)
+    flat |= found | {what: _joined(found[what], data) for what, data in tables.items()}
+    return {name: flat[name] for name in named} | {
+        at: {key: flat[f"{at}[{key!r}]"] for key in values} for at, values in inner.items()
+    }
+
+
+def _joined(partitions: list[Any], collection: Any) -> Any:
+    if _is_frame(collection):
+        return dask.dataframe.dispatch.concat(partitions, uniform=True)
+    return dask.array.dispatch.concatenate_lookup.dispatch(type(partitions[0]))(partitions)
 
 
 def partitions_of(named: dict[str, Any]) -> list[list[Delayed]]:
-    """Each value's, in the order of their rows, with all columns. Data in memory is one.
+    """Each value's, in the order of their rows, with all columns. Data in memory is one."""
+    lazy = {what: _by_rows(data, what) for what, data in named.items() if is_collection(data)}
+    found = _sharing_steps(lazy)
+    return [found[what] if what in found else [_whole(data)] for what, data in named.items()]
 
-    Dask's full optimisation would give X and y each a copy of a merge or a random step, with its
-    own order of rows. It would also join partitions of Parquet files.
+
+def _sharing_steps(collections: dict[str, Any]) -> dict[str, list[Delayed]]:
+    frames = {what: data for what, data in collections.items() if _is_frame(data)}
+    repeats = {}
+    for planned, is_optimised in _plans(frames):
+        partitions = {what: _as_delayed(data) for what, data in (collections | planned).items()}
+        if len(partitions) < 2:
+            return partitions
+        graphs = {
+            what: Graph.opened(own[0].dask, is_optimised or what not in frames)
+            for what, own in partitions.items()
+        }
+        if (repeat := find_repeat(graphs)) is None:
+            return {
+                what: [_within(graphs[what].tasks, each) for each in own]
+                for what, own in partitions.items()
+            }
+        repeats[is_optimised] = repeat
+    raise ValueError(str(repeats[False]))
+
+
+def _plans(frames: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:
+    """Ways to compute the frames, the best first, and whether each is optimised.
+
+    They are optimised together, or each would get its own copy of a merge or a random step.
     """
-    found = {what: _by_rows(data, what) for what, data in named.items()}
-    if frames := {what: data for what, data in found.items() if _is_frame(data)}:
-        simplified = collections_to_expr(list(frames.values())).simplify()
-        found |= zip(frames, map(new_collection, simplified), strict=True)
-    return list(map(_as_delayed, found.values()))
+    if not frames:
+        yield {}, False
+        return
+    together = collections_to_expr(list(frames.values()))
+    yield dict(zip(frames, map(new_collection, together.simplify()), strict=True)), True
+    yield frames, False
+    # This joins partitions of Parquet files, as Dask has done for an array made from a frame.
+    yield dict(zip(frames, map(new_collection, together.optimize()), strict=True)), True
+
+
+def _within(graph: Any, partition: Delayed) -> Delayed:
+    return Delayed(partition.key, graph, layer=partition.__dask_layers__()[0])
 
 
 def _is_array(data: Any) -> bool:
@@ -66,17 +112,23 @@ def _is_frame(data: Any) -> bool:
     return isinstance(data, dask.dataframe.DataFrame | dask.dataframe.Series)
 
 
+def _has_rows(data: Any) -> bool:
+    return _is_frame(data) or (_is_array(data) and data.ndim > 0)
+
+
 def _by_rows(data: Any, what: str) -> Any:
-    if _is_array(data) and data.ndim:
-        return data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
-    if is_collection(data) and not _is_frame(data):
+    if not _has_rows(data):
         raise TypeError(f"{what} must be a Dask array or data frame with rows; got {data!r}")
+    if _is_array(data) and data.npartitions > data.numblocks[0]:
+        return data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
     return data
 
 
+def _whole(data: Any) -> Delayed:
+    return dask.delayed(data if hasattr(data, "shape") else as_array(data), traverse=False)
+
+
 def _as_delayed(data: Any) -> list[Delayed]:
-    if not is_collection(data):
-        return [dask.delayed(data if hasattr(data, "shape") else as_array(data), traverse=False)]
     partitions = data.to_delayed(optimize_graph=False)
     return list(partitions.ravel() if _is_array(data) else partitions)
 
