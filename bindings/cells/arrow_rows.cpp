@@ -40,10 +40,10 @@ void ArrowRows::put_column(size_t column, int64_t first, int64_t count, int work
   } else if (format == "u") {
     const int32_t* starts = static_cast<const int32_t*>(array.buffers[1]) + start;
     const auto* text = static_cast<const char*>(array.buffers[2]);
-    for (int64_t row = 0; row < count; ++row) {
+    block.put<false>(worker, column, first, count, [&](int64_t row) {
       const int32_t size = is_present(row) ? starts[row + 1] - starts[row] : 0;
-      block.put(worker, column, first + row, std::string_view(text + starts[row], size));
-    }
+      return std::string_view(text + starts[row], size);
+    });
   } else {
     refuse("Arrow's format ", format, " is not read");
   }

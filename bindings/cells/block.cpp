@@ -30,6 +30,11 @@ void Dictionary::grow() {
   slots_ = std::move(slots);
 }
 
+void Findings::note(Spelling spelling, int64_t row, std::string_view cell) {
+  first_rows[static_cast<size_t>(spelling)] = row;
+  examples[static_cast<size_t>(spelling)] = trimmed(cell);
+}
+
 Block::Block(std::vector<Destination> columns, int64_t rows, const Speller& speller,
              Workers& workers)
     : columns_(std::move(columns)),
@@ -42,11 +47,13 @@ std::vector<Findings> Block::finish() {
   constexpr int64_t kLeastSharedRows = 1 << 14;
   workers_.run_if(rows_ >= kLeastSharedRows, std::ssize(columns_), [&](int64_t column, int) {
     if (columns_[column].codes != nullptr) return merge_words(column);
-    auto& first = found_[0][column].examples;
+    Findings& merged = found_[0][column];
     for (const std::vector<Findings>& others : found_) {
-      for (size_t spelling = 0; spelling < first.size(); ++spelling) {
-        const Findings::Example& other = others[column].examples[spelling];
-        if (other.row < first[spelling].row) first[spelling] = other;
+      const Findings& other = others[column];
+      for (size_t spelling = 0; spelling < kSpellingNames.size(); ++spelling) {
+        if (const int64_t row = other.first_rows[spelling]; row < merged.first_rows[spelling]) {
+          merged.note(static_cast<Spelling>(spelling), row, other.examples[spelling]);
+        }
       }
     }
   });

@@ -40,13 +40,13 @@ struct Destination {
 // What a column held.
 struct Findings {
   static constexpr int64_t kNever = INT64_MAX;
-  struct Example {
-    int64_t row = kNever;
-    std::string cell;
-  };
+
+  Findings() { first_rows.fill(kNever); }
+  void note(Spelling spelling, int64_t row, std::string_view cell);
 
   // For values: the first cell of each spelling. After a word, the rest may not have been read.
-  std::array<Example, kSpellingNames.size()> examples;
+  std::array<int64_t, kSpellingNames.size()> first_rows{};
+  std::array<std::string, kSpellingNames.size()> examples;
   Dictionary words;  // For codes, in no fixed order.
 };
 
@@ -58,16 +58,25 @@ class Block {
   int64_t rows() const { return rows_; }
   Workers& workers() const { return workers_; }
 
-  void put(int worker, size_t column, int64_t row, std::string_view cell) {
-    const Destination& destination = columns_[column];
+  // Puts cell_at(0) and so on in `count` rows from `first`. If the cells have slack, kCellSlack
+  // bytes after each may be read.
+  template <bool kHaveSlack, class CellAt>
+  void put(int worker, size_t column, int64_t first, int64_t count, CellAt cell_at) {
+    const Destination destination = columns_[column];
     Findings& found = found_[worker][column];
     if (destination.codes != nullptr) {
-      destination.codes[row] = found.words.code_of(cell) << kWorkerBits | worker;
-    } else if (found.examples.back().row == Findings::kNever) {
-      const auto [spelling, value] = speller_.read(cell, destination.mark);
+      for (int64_t row = 0; row < count; ++row) {
+        destination.codes[first + row] = found.words.code_of(cell_at(row)) << kWorkerBits | worker;
+      }
+      return;
+    }
+    if (found.first_rows.back() != Findings::kNever) return;
+    for (int64_t row = first; row < first + count; ++row) {
+      const std::string_view cell = cell_at(row - first);
+      const auto [spelling, value] = kHaveSlack ? speller_.read_with_slack(cell, destination.mark)
+                                                : speller_.read(cell, destination.mark);
       destination.values[row] = value;
-      Findings::Example& example = found.examples[static_cast<size_t>(spelling)];
-      if (row < example.row) example = {row, std::string(trimmed(cell))};
+      if (row < found.first_rows[static_cast<size_t>(spelling)]) found.note(spelling, row, cell);
     }
   }
 

@@ -40,30 +40,16 @@ nb::object describe(const Destination& column, const Findings& found) {
   }
   nb::dict examples;
   for (size_t spelling = 0; spelling < kSpellingNames.size(); ++spelling) {
-    const auto& [row, cell] = found.examples[spelling];
-    if (row != Findings::kNever) examples[kSpellingNames[spelling]] = to_python(cell);
+    if (found.first_rows[spelling] == Findings::kNever) continue;
+    examples[kSpellingNames[spelling]] = to_python(found.examples[spelling]);
   }
   return examples;
 }
 
 class RowReader {
  public:
-  // `origin` is an iterator of pieces of the text.
-  RowReader(nb::object origin, TextLayout layout) : origin_(std::move(origin)) {
-    const auto append = [this](std::string& text) {
-      const nb::object piece = nb::steal(PyIter_Next(origin_.ptr()));
-      if (PyErr_Occurred() != nullptr) throw nb::python_error();
-      if (!piece.is_valid()) return false;
-      const auto bytes = nb::cast<nb::bytes>(piece);
-      text.append(bytes.c_str(), bytes.size());
-      return true;
-    };
-    source_ = std::make_unique<SeparatedText>(
-        [=, this](std::string& text) {
-          return released_->holding_gil([&] { return append(text); });
-        },
-        layout);
-  }
+  explicit RowReader(const TextIndex& index)
+      : origin_(nb::find(index)), source_(std::make_unique<SeparatedText>(index)) {}
 
   explicit RowReader(const nb::capsule& stream)
       : origin_(stream),
@@ -76,20 +62,12 @@ class RowReader {
     origin_.reset();
   }
 
-  std::tuple<int64_t, int64_t, int64_t> count() {
-    const ReleasedGil released;
-    released_ = &released;
-    const auto [kept, empty, joined] = dynamic_cast<SeparatedText&>(source()).count();
-    return {kept, empty, joined};
-  }
-
   nb::list read(const nb::list& wanted, int64_t rows, const Speller& speller, int threads) {
     std::vector<Destination> columns;
     for (const nb::handle each : wanted) columns.push_back(destination_of(each, rows));
     std::vector<Findings> found;
     {
       const ReleasedGil released;
-      released_ = &released;
       Workers workers(threads, released.interrupt_check());
       Block block(columns, rows, speller, workers);
       if (!source().fill(block)) refuse("it changed while it was read");
@@ -110,8 +88,16 @@ class RowReader {
 
   nb::object origin_;
   std::unique_ptr<RowSource> source_;
-  const ReleasedGil* released_ = nullptr;  // That of the call in progress.
 };
+
+void index_text(TextIndex* self, const nb::bytes& path, int64_t start, char separator, size_t width,
+                int64_t skipped, bool keeps_empty_rows, int64_t stretch_bytes, int threads) {
+  const std::string name(path.c_str(), path.size());
+  const ReleasedGil released;
+  Workers workers(threads, released.interrupt_check());
+  new (self)
+      TextIndex(name, {separator, width, skipped, keeps_empty_rows}, start, stretch_bytes, workers);
+}
 
 nb::tuple spell(const Speller& speller, const nb::list& cells, char mark) {
   std::vector<uint8_t> spellings;
@@ -145,15 +131,17 @@ void bind_cell_reading(nb::module_& module) {
              new (self) Speller(items_of<std::string>(missing));
            })
       .def("read", spell);
+  nb::class_<TextIndex>(module, "TextIndex")
+      .def("__init__", index_text)
+      .def_prop_ro("is_utf8", &TextIndex::is_utf8)
+      .def_prop_ro("counts", [](const TextIndex& index) {
+        const auto [kept, empty, joined] = index.counts();
+        return std::tuple(kept, empty, joined);
+      });
   nb::class_<RowReader>(module, "RowReader")
       .def(nb::init<const nb::capsule&>())
-      .def("__init__",
-           [](RowReader* self, nb::handle pieces, char separator, size_t width, int64_t skipped,
-              bool keeps_empty_rows) {
-             new (self) RowReader(nb::iter(pieces), {separator, width, skipped, keeps_empty_rows});
-           })
+      .def(nb::init<const TextIndex&>())
       .def("close", &RowReader::close)
-      .def("count", &RowReader::count)
       .def("read", &RowReader::read);
   module.def("hash_cells", hash_cells);
 }

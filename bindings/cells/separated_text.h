@@ -1,61 +1,63 @@
-// Divides CSV and the like into rows, on one thread, and those into cells, on all.
+// Reads CSV and the like on all threads, each of which takes stretches of the file.
 #pragma once
 
-#include <functional>
-
 #include "block.h"
+#include "text_rows.h"
 
 namespace hornbeam::bindings {
 
-struct TextLayout {
-  char separator;
-  size_t width;
-  int64_t lines_before_data;
-  bool keeps_empty_rows;
-};
+// Where a file's rows lie.
+class TextIndex {
+ public:
+  struct Entry {
+    int64_t begin, end;
+    int64_t line, row;  // The first.
+  };
 
-struct RowCounts {
-  int64_t kept = 0;
-  int64_t empty = 0;   // And not kept. Those without separators are no rows.
-  int64_t joined = 0;  // With quotes around both a separator and a line break.
+  // Reads the file from the offset `start`, but does not check the rows' widths.
+  TextIndex(std::filesystem::path path, TextLayout layout, int64_t start, int64_t stretch_bytes,
+            Workers& workers);
+
+  // If not, the rest is unfinished.
+  bool is_utf8() const { return is_utf8_; }
+  RowCounts counts() const { return counts_; }
+  const TextLayout& layout() const { return layout_; }
+  // Those that hold the rows from `first` and before `end`.
+  std::span<const Entry> entries(int64_t first, int64_t end) const;
+  TextRows open() const { return {path_, layout_}; }
+
+ private:
+  std::filesystem::path path_;
+  TextLayout layout_;
+  std::vector<Entry> entries_;
+  RowCounts counts_;
+  bool is_utf8_ = true;
 };
 
 class SeparatedText : public RowSource {
  public:
-  // Appends the next piece of the text, or returns false at its end.
-  using Supply = std::function<bool(std::string& text)>;
-
-  SeparatedText(Supply supply, TextLayout layout) : supply_(std::move(supply)), layout_(layout) {}
+  // The index must outlive this.
+  explicit SeparatedText(const TextIndex& index) : index_(index) {}
 
   bool fill(Block& block) override;
-  // Reads to the end, but does not check the rows' widths.
-  RowCounts count();
 
  private:
-  struct Row {
-    std::string_view text;
-    int64_t line;
+  // What a thread reuses.
+  struct Desk {
+    TextRows text;
+    std::vector<std::string_view> fields;
+  };
+  struct RaggedRow {
+    int64_t line = INT64_MAX;
+    size_t fields = 0;
   };
 
-  // Those that the text at hand holds whole, up to `most`. Returns false if the file has none left.
-  bool find_rows(int64_t most);
-  // Returns false if the text at hand ends too soon.
-  bool pass_row();
-  void note_row(std::string_view row, int64_t line);
-  size_t find_next(char wanted, size_t& known) const;
-  // Returns the first that has too many or too few fields, or null.
-  const Row* put_rows(std::span<const Row> rows, int64_t first, int worker, Block& block) const;
+  // Stops at a row that has too many or too few fields.
+  RaggedRow put_rows(std::span<const TextRows::Row> rows, int64_t first, int worker, Block& block);
 
-  Supply supply_;
-  TextLayout layout_;
-  std::string text_;
-  bool has_ended_ = false;
-  size_t at_ = 0;
-  size_t next_feed_ = 0, next_return_ = 0, next_quote_ = 0;  // Stale unless beyond at_.
-  int64_t line_ = 1;
-  std::vector<Row> rows_;
-  std::vector<std::string_view> fields_;
-  RowCounts counts_;
+  const TextIndex& index_;
+  int64_t done_ = 0;  // Rows.
+  std::vector<std::unique_ptr<Desk>> desks_;
 };
 
 }  // namespace hornbeam::bindings

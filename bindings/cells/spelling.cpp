@@ -14,11 +14,6 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Besides the other decimal mark: apostrophes, and spaces of four kinds.
 constexpr std::array<std::string_view, 6> kGroupMarks{"'",      "\u2019", " ",
                                                       "\u00A0", "\u202F", "\u2009"};
-constexpr auto kExactPowers = [] {
-  std::array<double, 23> powers{1};
-  for (size_t index = 1; index < powers.size(); ++index) powers[index] = 10 * powers[index - 1];
-  return powers;
-}();
 
 bool is_digit(char each) { return each >= '0' && each <= '9'; }
 char lower(char each) { return each >= 'A' && each <= 'Z' ? static_cast<char>(each + 32) : each; }
@@ -74,7 +69,7 @@ struct Cursor {
   }
 };
 
-// For what a product of two exact doubles cannot give. `usual` is empty, or spells it as C does.
+// For what scale_exactly cannot give. `usual` is empty, or spells it as C does.
 double round_slowly(std::string_view usual, std::string_view digits, int64_t power) {
   if (double value = 0; std::from_chars(usual.begin(), usual.end(), value).ec == std::errc()) {
     return value;
@@ -129,10 +124,8 @@ struct Number {
     power += direction * size;
   }
   number.is_read = true;
-  if (digits <= 19 && whole <= uint64_t{1} << 53 && std::abs(power) < std::ssize(kExactPowers)) {
-    const auto exact = static_cast<double>(static_cast<int64_t>(whole));
-    number.value = power < 0 ? exact / kExactPowers[-power] : exact * kExactPowers[power];
-  } else {
+  number.value = digits <= kMostWholeDigits ? scale_exactly(whole, power) : kNan;
+  if (std::isnan(number.value)) {
     const bool is_plain = mark == '.' && !number.has_groups;
     number.value = round_slowly(is_plain ? start : "", before_power, power);
   }
@@ -200,20 +193,32 @@ std::optional<double> read_date(std::string_view cell) {
 
 Speller::Speller(std::vector<std::string> missing) : missing_(std::move(missing)) {
   for (const std::string& each : missing_) {
-    if (!each.empty()) sizes_[sketch_of(each)] |= uint64_t{1} << each.size() % 64;
+    if (each.empty()) continue;
+    sizes_[sketch_of(each)] |= uint64_t{1} << each.size() % 64;
+    has_missing_numbers_ |= read_number(each, '.').is_read || read_number(each, ',').is_read;
   }
 }
 
-inline bool Speller::is_missing(std::string_view cell) const {
+bool Speller::is_missing(std::string_view cell) const {
   if ((sizes_[sketch_of(cell)] >> cell.size() % 64 & 1) == 0) return false;
   return std::ranges::any_of(missing_, [&](auto& each) { return equals_in_any_case(cell, each); });
 }
 
 Spelled Speller::read(std::string_view cell, char mark) const {
+  if (cell.size() > kLongestBareCell) return read_rest(cell, mark);
+  std::array<char, kLongestBareCell + kCellSlack> copy{};
+  std::ranges::copy(cell, copy.begin());
+  return read_with_slack({copy.data(), cell.size()}, mark);
+}
+
+Spelled Speller::read_rest(std::string_view cell, char mark) const {
   using enum Spelling;
   cell = trimmed(cell);
   if (cell.empty()) return {kBlank, kNan};
   if (is_missing(cell)) return {kMissing, kNan};
+  if (cell.size() > 4 && (cell[4] == '-' || cell[4] == '/')) {
+    if (const std::optional seconds = read_date(cell)) return {kDate, *seconds};
+  }
   const Number point = read_number(cell, '.');
   if (point.is_read && point.has_decimal_mark && point.decimals != 3) return {kPoint, point.value};
   if (point.is_read && !point.has_decimal_mark &&
@@ -228,7 +233,6 @@ Spelled Speller::read(std::string_view cell, char mark) const {
   }
   if (point.is_read) return {kPoint, point.value};
   if (comma.is_read) return {kComma, comma.value};
-  if (const std::optional seconds = read_date(cell)) return {kDate, *seconds};
   return {kWord, kNan};
 }
 

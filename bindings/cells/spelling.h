@@ -2,10 +2,13 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "decimals.h"
 
 namespace hornbeam::bindings {
 
@@ -38,6 +41,8 @@ inline std::string_view trimmed(std::string_view cell) {
   return cell;
 }
 
+inline constexpr size_t kCellSlack = 8;
+
 class Speller {
  public:
   // The spellings of a missing value, in lower case.
@@ -46,12 +51,59 @@ class Speller {
   // `mark` is the decimal mark of an unsure number.
   Spelled read(std::string_view cell, char mark) const;
 
+  // The same, for a cell after which kCellSlack bytes may be read.
+  Spelled read_with_slack(std::string_view cell, char mark) const {
+    if (cell.empty()) return {Spelling::kBlank, std::numeric_limits<double>::quiet_NaN()};
+    const Spelled bare = read_bare(cell, mark);
+    const bool is_read = !std::isnan(bare.value) && !(has_missing_numbers_ && is_missing(cell));
+    return is_read ? bare : read_rest(cell, mark);
+  }
+
  private:
+  static constexpr size_t kLongestBareCell = kMostWholeDigits + 2;
+
+  // Digits, perhaps with a minus and one decimal mark. For other cells the value is NaN.
+  static Spelled read_bare(std::string_view cell, char mark);
+  Spelled read_rest(std::string_view cell, char mark) const;
   bool is_missing(std::string_view cell) const;
 
   std::vector<std::string> missing_;
-  std::array<uint64_t, 256>
-      sizes_{};  // By the first two bytes, a bit for each size of those, modulo 64.
+  // By the first two bytes, a bit for each size of those, modulo 64.
+  std::array<uint64_t, 256> sizes_{};
+  bool has_missing_numbers_ = false;
 };
+
+[[gnu::always_inline]] inline Spelled Speller::read_bare(std::string_view cell, char mark) {
+  using enum Spelling;
+  constexpr Spelled kOther{kWord, std::numeric_limits<double>::quiet_NaN()};
+  const int64_t minus = cell[0] == '-';  // No branch depends on it, as that would often miss.
+  const char* text = cell.data() + minus;
+  const int64_t size = std::ssize(cell) - minus;
+  int64_t wholes = DigitRuns::count_leading(text);
+  if (wholes == 8 && size > 8) wholes += DigitRuns::count_leading(text + 8);
+  wholes = std::min(wholes, size);
+  DigitRuns runs;
+  uint64_t digits = wholes == 1 ? text[0] - '0' : runs.read(text, wholes);
+  const auto with_sign = [&](double value) {
+    return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | uint64_t(minus) << 63);
+  };
+  if (wholes == size) {
+    if (size == 0) return kOther;
+    const auto value = static_cast<double>(static_cast<int64_t>(digits));
+    return {size > 1 && cell[0] == '0' ? kPadded : kWhole, with_sign(value)};
+  }
+  const char own_mark = text[wholes];
+  const bool is_point = own_mark == '.';
+  if ((!is_point && own_mark != ',') || size == 1 || size - 1 > kMostWholeDigits) return kOther;
+  const int64_t decimals = size - 1 - wholes;
+  digits *= kPowersOfTen<uint64_t, kMostWholeDigits + 1>[decimals];
+  digits += runs.read(text + wholes + 1, decimals);
+  if (runs.has_strays()) return kOther;
+  if (decimals == 3 && wholes >= 1 && wholes <= 3 && text[0] != '0') {
+    return {is_point ? kUnsurePoint : kUnsureComma,
+            with_sign(scale_exactly(digits, own_mark == mark ? -decimals : 0))};
+  }
+  return {is_point ? kPoint : kComma, with_sign(scale_exactly(digits, -decimals))};
+}
 
 }  // namespace hornbeam::bindings

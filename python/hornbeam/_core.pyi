@@ -1,6 +1,6 @@
 import enum
-from collections.abc import Callable, Iterable
-from typing import Any, overload
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from _typeshed import StrOrBytesPath
@@ -132,21 +132,28 @@ class Speller:
     # Each cell's place in SPELLINGS, and its value or NaN. `mark` settles 1.234 and 1,234.
     def read(self, cells: list[str], mark: str, /) -> tuple[NDArray[np.uint8], _Floats]: ...
 
-class RowReader:
-    @overload
-    def __init__(self, arrow_stream: object, /) -> None: ...
-    @overload
+# Where the rows of a file of separated text lie, from the offset `start`.
+class TextIndex:
     def __init__(
         self,
-        pieces: Iterable[bytes],
+        path: bytes,
+        start: int,
         separator: str,
         width: int,
         lines_before_data: int,
         keeps_empty_rows: bool,
+        stretch_bytes: int,
+        threads: int,
         /,
     ) -> None: ...
-    # Of text: the rows that are kept, the empty ones that are not, and those that quotes join.
-    def count(self) -> tuple[int, int, int]: ...
+    @property
+    def is_utf8(self) -> bool: ...
+    # The rows that are kept, the empty ones that are not, and those that quotes join.
+    @property
+    def counts(self) -> tuple[int, int, int]: ...
+
+class RowReader:
+    def __init__(self, index_or_arrow_stream: object, /) -> None: ...
     # Fills an array for each position and decimal mark with the next rows. For float64 values it
     # returns a dict of the first cell of each spelling, and for int64 codes the list of cells.
     def read(

@@ -4,14 +4,17 @@ import csv
 import datetime
 import io
 import json
+import math
 import random
 import time
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from hornbeam import _core
 from hornbeam._data_files import files, sources, survey
 from hornbeam._data_files.files import read_batches, read_file
 from hornbeam._data_files.spellings import Speller
@@ -39,6 +42,55 @@ def test_numbers_have_the_bits_that_float_gives():
     assert Speller(()).read(cells)[1].tobytes() == expected
     commas = [cell.replace(".", ",") for cell in cells]
     assert Speller(()).read(commas, "comma")[1].tobytes() == expected
+
+
+def test_long_numbers_near_halfway_between_doubles_round_once():
+    draw, cells = random.Random(0), []
+    for _ in range(5000):
+        low = draw.uniform(1, 10) * 10 ** draw.randrange(17)
+        halfway = (Decimal(low) + Decimal(math.nextafter(low, math.inf))) / 2
+        cells += [repr(low), f"{halfway:.19g}", f"{halfway:.18e}"]
+    assert Speller(()).read(cells)[1].tolist() == list(map(float, cells))
+
+
+def test_spaces_around_a_cell_change_nothing():
+    draw = random.Random(0)
+    marks = ["", "", ".", ",", "-", "/", ":", "é"]
+
+    def digits():
+        return "".join(draw.choices("0019", k=draw.choice([0, 1, 2, 3, 3, 4, 8, 9, 16, 17])))
+
+    cells = [draw.choice(marks) + digits() + draw.choice(marks) + digits() for _ in range(20_000)]
+    engine = Speller(["-1", "9,9"]).engine
+    for mark in ".,":
+        bare, spaced = engine.read(cells, mark), engine.read([f" {c} " for c in cells], mark)
+        assert [each.tobytes() for each in bare] == [each.tobytes() for each in spaced]
+
+
+def test_utf8_is_what_python_decodes(tmp_path):
+    draw, path = random.Random(0), tmp_path / "data"
+    leads = b"\x80\xc0\xc1\xc2\xdf\xe0\xe1\xed\xef\xf0\xf4\xf5\xf8"
+    for _ in range(600):
+        tail = draw.choices(b"x\x80\x8f\x90\x9f\xa0\xbf", k=draw.randrange(4))
+        content = b"a," * draw.randrange(9) + bytes([draw.choice(leads), *tail])
+        path.write_bytes(content)
+        index = _core.TextIndex(bytes(path), 0, ",", 2, 0, False, 3, 1)
+        assert index.is_utf8 == (content.decode(errors="ignore").encode() == content)
+
+
+@pytest.mark.parametrize("stretch", [1, 5, 1000])
+def test_titles_counts_and_faults_are_the_same_in_any_stretches(tmp_path, monkeypatch, stretch):
+    monkeypatch.setattr(sources, "_MOST_STRETCH_BYTES", stretch)
+    content = 'A 5" title\r\n\r\na,b\r\n' + '1,"x,\n2,""y"\r\n,\r\n\r\n' * 300
+    (path := tmp_path / "data").write_text(content, newline="")
+    table = read_file(path, Hints())
+    assert (table.shape, table.empty_rows) == ((300, 2), 300)
+    assert table.columns[1].categories == ('x,\n2,"y',)
+    assert "line breaks: 300." in table.notes[0]
+    for fault, cause in [(b'3,"z"z\n4,"', "line 1204 has a stray"), (b"3,\xe9", "not UTF-8")]:
+        path.write_bytes(content.encode() + fault)
+        with pytest.raises(ValueError, match=cause):
+            read_file(path, Hints())
 
 
 SPELLINGS = {
@@ -80,7 +132,7 @@ def test_iso_dates_are_datetimes():
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("piece", [1, 7, 1 << 20])
 def test_cells_are_those_written_wherever_a_piece_ends(tmp_path, monkeypatch, ending, piece):
-    monkeypatch.setattr(sources, "_PIECE_BYTES", piece)
+    monkeypatch.setattr(sources, "_MOST_STRETCH_BYTES", piece)
     draw = random.Random(piece)
     rows = [
         [str(row), *("".join(draw.choices('ab,"\n\r é', k=draw.randrange(5))) for _ in "ab")]

@@ -1,5 +1,6 @@
 """The requested columns of a source, in blocks of rows. What is not held is read anew."""
 
+import itertools
 import math
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
@@ -15,6 +16,7 @@ from hornbeam._data_files.table import Column, Hints, Kind, Request, thread_coun
 # A column is read as values, with the decimal mark "point" or "comma", or else as WORDS.
 WORDS = "words"
 Plan = Mapping[int, str]
+_CELLS_PER_SLAB = 1 << 22
 
 
 class Part(NamedTuple):
@@ -113,7 +115,7 @@ class Cells:
             marks = [MARKS.get(mode, ".") for mode in modes]
             for first in range(0, self.rows, self._step):
                 rows = min(self._step, self.rows - first)
-                arrays = [np.empty(rows, np.int64 if mode == WORDS else float) for mode in modes]
+                arrays = _empty_columns(modes, rows)
                 wanted = list(zip(places, marks, arrays, strict=True))
                 found = reader.read(wanted, rows, self.speller.engine, self._threads)
                 block = dict(zip(plan, map(Part, arrays, found), strict=True))
@@ -140,3 +142,11 @@ class Cells:
         categories = sorted({word for word in words if word.lower() not in missing})
         places = {category: place for place, category in enumerate(categories)}
         return np.array([places.get(word, np.nan) for word in words], float), tuple(categories)
+
+
+def _empty_columns(modes: Sequence[str], rows: int) -> list[NDArray[Any]]:
+    """Short columns of values share slabs, which are large enough for NumPy to get huge pages."""
+    count, step = len(modes) - modes.count(WORDS), max(1, _CELLS_PER_SLAB // rows)
+    slabs = (np.empty((min(step, count - first), rows)) for first in range(0, count, step))
+    values = itertools.chain.from_iterable(slabs)
+    return [np.empty(rows, np.int64) if mode == WORDS else next(values) for mode in modes]

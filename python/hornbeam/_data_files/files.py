@@ -24,7 +24,7 @@ from hornbeam._data_files.table import (
     describe_paths,
     name_by_position,
 )
-from hornbeam._data_files.unpacking import declared_encoding, is_parquet, unpack
+from hornbeam._data_files.unpacking import as_utf8, declared_encoding, is_parquet, unpack
 from hornbeam._data_files.workspace import Workspace
 from hornbeam._large_data._file_lists import ListedFile, list_files
 
@@ -64,7 +64,7 @@ def read_batches(
             yield from read_libsvm(plains[0], encoding, in_batches=cells_per_batch is not None)
         elif encoding and not _is_json(lines):
             layout = find_layout(lines, hints)
-            source = Separated(plains[0], encoding, layout, hints.keeps_empty_rows)
+            source = Separated(as_utf8(plains[0], encoding, workspace), layout, hints)
             yield from _read_table(source, choose(source.heading), hints, cells_per_batch)
         else:
             named = _name_in(workspace, plains, files)

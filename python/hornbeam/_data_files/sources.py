@@ -1,17 +1,20 @@
 """What is asked of each format of table, and text with separators."""
 
 import codecs
-from collections.abc import Collection, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+import os
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from hornbeam import _core
 from hornbeam._data_files.layout import Layout
-from hornbeam._data_files.table import Heading
+from hornbeam._data_files.table import Heading, Hints, thread_count
+from hornbeam._data_files.unpacking import first_bytes
 
-_PIECE_BYTES = 1 << 20
+# A thread's stretch of text fits its cache, unless that would leave it too few rows.
+_STRETCH_BYTES, _STRETCH_BYTES_PER_COLUMN, _MOST_STRETCH_BYTES = 1 << 17, 1 << 9, 1 << 22
 
 # A reader at the first row, and the place in its rows of each column that was asked for.
 Opened = tuple[_core.RowReader, Sequence[int]]
@@ -39,37 +42,36 @@ class Source:
 
 
 class Separated(Source):
-    def __init__(self, plain: Path, encoding: str, layout: Layout, keeps_empty_rows: bool) -> None:
-        self._plain, self._encoding, self._layout = plain, encoding, layout
-        self._keeps_empty_rows = keeps_empty_rows
+    def __init__(self, utf8: Path, layout: Layout, hints: Hints) -> None:
+        self._utf8, self._layout, self._hints = utf8, layout, hints
         self.heading, self.may_group_with_points = layout.heading, layout.may_group_with_points
         self.types = ["varchar"] * len(layout.heading.names)
         self.likely_words = layout.likely_words
 
-    @cached_property
+    @property
     def counts(self) -> RowCounts:  # type: ignore[override]
-        with self.open((), ()) as (reader, _):
-            return RowCounts(*reader.count())
+        return RowCounts(*self._index.counts)
 
-    @contextmanager
-    def open(self, positions: Sequence[int], as_text: Sequence[bool]) -> Iterator[Opened]:
-        layout = self._layout
-        with closing(utf8_pieces(self._plain, self._encoding)) as pieces:
-            shape = (layout.separator, len(self.types), layout.lines_before_data)
-            yield _core.RowReader(pieces, *shape, self._keeps_empty_rows), positions
+    def open(
+        self, positions: Sequence[int], as_text: Sequence[bool]
+    ) -> AbstractContextManager[Opened]:
+        return nullcontext((_core.RowReader(self._index), positions))
 
-
-def utf8_pieces(plain: Path, encoding: str) -> Generator[bytes, None, None]:
-    """Without a byte-order mark. It raises UnicodeError unless the file has that encoding."""
-    is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
-    decoder = codecs.getincrementaldecoder("utf-8" if is_utf8 else encoding)()
-    with plain.open("rb") as file:
-        if is_utf8 and file.read(3) != codecs.BOM_UTF8:
-            file.seek(0)
-        while piece := file.read(_PIECE_BYTES):
-            if not is_utf8:
-                piece = decoder.decode(piece).encode()
-            elif not piece.isascii() or decoder.getstate()[0]:
-                decoder.decode(piece)
-            yield piece
-    yield decoder.decode(b"", final=True).encode()
+    @cached_property
+    def _index(self) -> _core.TextIndex:
+        layout, hints, width = self._layout, self._hints, len(self.types)
+        has_mark = first_bytes(self._utf8, len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+        stretch = max(_STRETCH_BYTES, _STRETCH_BYTES_PER_COLUMN * width)
+        index = _core.TextIndex(
+            os.fsencode(self._utf8),
+            len(codecs.BOM_UTF8) * has_mark,
+            layout.separator,
+            width,
+            layout.lines_before_data,
+            hints.keeps_empty_rows,
+            min(stretch, _MOST_STRETCH_BYTES),
+            thread_count(hints.threads),
+        )
+        if not index.is_utf8:
+            raise UnicodeError
+        return index
