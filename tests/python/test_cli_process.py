@@ -39,10 +39,30 @@ def test_small_commands_import_nothing_heavy(run):
         "train data.csv -t price --n-estimators 2 -o model",
         "tune data.csv -t garden --try n-estimators=1,2 -o tuned",
         "predict model data.csv --id town",
+        "explain model data.csv -o values.csv",
     ]:
         process = start(line, after=listing)
         assert heavy.isdisjoint(process.communicate()[1].split())
         assert process.returncode == 0
+
+
+def test_predicting_imports_nothing_that_only_others_need(run):
+    run.train()
+    listing = "print(*sys.modules, file=sys.stderr)"
+    process = start("predict model data.csv -o out.csv", after=listing)
+    ours = ("_formats", "_fitting._training", "_large_data._scratch", "cli.posing")
+    needless = {"numpy.typing", "numpy.random", *(f"hornbeam.{name}" for name in ours)}
+    assert needless.isdisjoint(process.communicate()[1].split())
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize(("data", "status", "lines"), [("data.csv", 0, 201), ("absent.csv", 1, 0)])
+def test_a_quick_exit_keeps_the_output_and_the_status(run, data, status, lines):
+    run.train()
+    command = [sys.executable, "-m", "hornbeam", "predict", "model", data]
+    done = subprocess.run(command, env={"PYTHONPATH": PACKAGES}, capture_output=True, check=False)
+    assert (done.returncode, done.stdout.count(b"\n")) == (status, lines)
+    assert done.stderr.count(b"\n") == status
 
 
 def test_the_process_is_prepared_before_numpy_is_imported():

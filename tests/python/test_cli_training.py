@@ -1,6 +1,5 @@
 """`hornbeam train`, `tune` and `evaluate`, against the Python API and scikit-learn's metrics."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -198,7 +197,7 @@ def test_a_search_scores_as_scikit_learn_does(run, name, reference):
     model = problem.estimator(max_depth=2, n_estimators=5, learning_rate=0.3)
     model.set_params(validation_fraction=0.2, eval_metric=name)
     expected = []
-    for learned, tested in searching._splits(replace(problem, classes=classes), 3, 0):
+    for learned, tested in searching._splits(problem._replace(classes=classes), 3, 0):
         model.fit(X.iloc[learned], y[learned], sample_weight=WEIGHTS[learned])
         rows = X.iloc[tested]
         found = (

@@ -7,11 +7,10 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam._data_files.sources import Source
 from hornbeam._data_files.spellings import MARKS, Speller
-from hornbeam._data_files.table import Column, Hints, Kind, Request, thread_count, tidy
+from hornbeam._data_files.table import Column, Hints, Kind, NDArray, Request, thread_count, tidy
 
 # A column is read as values, with the decimal mark "point" or "comma", or else as WORDS.
 WORDS = "words"

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam import _core
 from hornbeam._data_files.sources import Opened, Source
+from hornbeam._data_files.table import NDArray
 from hornbeam._large_data._free_memory import free_memory
 
 _MOST_THREADS = 8

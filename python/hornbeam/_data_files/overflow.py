@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hornbeam._data_files.table import Column
+from hornbeam._data_files.table import Column, NDArray
 from hornbeam._inputs._vocabulary import MISSING
 from hornbeam._large_data._free_memory import free_memory
 from hornbeam._large_data._scratch import Scratch
@@ -64,7 +62,7 @@ class Overflow(ExitStack):
 
 class _Joined:
     def __init__(self, first: Column, rows: int) -> None:
-        self._like = replace(first, values=np.empty(0))
+        self._like = first._replace(values=np.empty(0))
         self._held = GrowingCodes(rows) if first.kind == "category" else GrowingArray(rows)
 
     def append(self, part: Column) -> None:
@@ -75,12 +73,12 @@ class _Joined:
 
     def column(self) -> Column:
         if isinstance(self._held, GrowingArray):
-            return replace(self._like, values=self._held.values())
+            return self._like._replace(values=self._held.values())
         categories = sorted(self._held.places)
         ranks = {category: rank for rank, category in enumerate(categories)}
         numbers = _as_singles(np.array([*map(ranks.get, self._held.places), np.nan]))
         values = numbers[self._held.codes.values()]
-        return replace(self._like, values=values, categories=tuple(categories))
+        return self._like._replace(values=values, categories=tuple(categories))
 
 
 def _emptying(joined: list[_Joined]) -> Iterator[_Joined]:
@@ -91,9 +89,9 @@ def _emptying(joined: list[_Joined]) -> Iterator[_Joined]:
 
 def _narrowed(part: Column) -> Column:
     if part.kind == "category":
-        return replace(part, values=np.nan_to_num(part.values, nan=MISSING).astype(np.int32))
+        return part._replace(values=np.nan_to_num(part.values, nan=MISSING).astype(np.int32))
     return (
-        replace(part, values=_as_singles(part.values))
+        part._replace(values=_as_singles(part.values))
         if part.kind in ("number", "boolean")
         else part
     )

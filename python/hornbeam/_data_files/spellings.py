@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam import _core
+from hornbeam._data_files.table import NDArray
 
 Floats = NDArray[np.float64]
 
@@ -28,7 +28,8 @@ _GROUP_MARKS = f"'\N{RIGHT SINGLE QUOTATION MARK}{_SPACES}"
 # A quantity that is no bare number, such as "$5", "12 %", "3 kg", "(3.50)" or "1,23,456.7".
 _MINUS_SIGNS = "\N{MINUS SIGN}\N{EN DASH}"
 _DRESS = f"[-+{_MINUS_SIGNS}($€£¥₹₩₽₺₪%){_SPACES}]*"
-_CURRENCY = "[A-Z]{1,2}[$]|AUD|BRL|CAD|CHF|CNY|EUR|GBP|INR|JPY|USD|kr"
+_CURRENCY_NAMES = "AUD|BRL|CAD|CHF|CNY|EUR|GBP|INR|JPY|USD|kr"
+_CURRENCY = f"[A-Z]{{1,2}}[$]|{_CURRENCY_NAMES}"
 _DIGITS = f"[0-9][0-9,{_GROUP_MARKS}]*([.][0-9][0-9,]*|([.][0-9]{{3}})+(,[0-9]+)?)?"
 _UNIT = f"[{_SPACES}][A-Za-zčł°/]{{1,3}}"
 _DRESSED_NUMBER = f"{_DRESS}(({_CURRENCY}){_DRESS})?{_DIGITS}({_UNIT})?{_DRESS}"
@@ -36,7 +37,8 @@ _NOT_OF_A_UNIT = str.maketrans("", "", f"-+{_MINUS_SIGNS}()0123456789.,{_GROUP_M
 
 # A date that is not ISO 8601's, and perhaps a time. 1.2.10 is more likely a version.
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = f"({_MONTHS})[a-z]*[.]?"
 _DAY_AND_MONTH = (
     f"[0-9]{{1,2}}[-/][0-9]{{1,2}}[-/]|[0-9]{{1,2}}[-. ]+{_MONTH}[-, ]+|{_MONTH} [0-9]{{1,2}},? "
 )
@@ -59,6 +61,8 @@ _PATTERNS = {
     "date": f"{_ISO_DAY}[T ]{_CLOCK} [A-Za-z][-+/A-Za-z0-9_]+",  # If the last word is a time zone.
 }
 _LONGEST_CELL_TO_MATCH = 80
+# A pattern that starts with a letter has one of these there, or a dollar sign soon after.
+_LEADS = (*WEEKDAYS, *f"{_MONTHS}|{_CURRENCY_NAMES}".lower().split("|"))
 
 NAMES = (*_core.SPELLINGS, "boolean", "local date", "dressed", "time")
 CODES = {name: code for code, name in enumerate(NAMES)}
@@ -115,6 +119,8 @@ class Speller:
         if small in BOOLEANS:
             return CODES["boolean"]
         if word.isalpha() or len(word) > _LONGEST_CELL_TO_MATCH:
+            return CODES["word"]
+        if word[0].isalpha() and not (small.startswith(_LEADS) or "$" in word):
             return CODES["word"]
         found = _all_patterns().fullmatch(word)
         return _CODES_OF_GROUPS[str(found.lastgroup)] if found else CODES["word"]

@@ -2,14 +2,13 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam import _core
+from hornbeam._inputs._arrays import NDArray as NDArray
 
 if TYPE_CHECKING:
     from hornbeam._data_files.overflow import Overflow
@@ -38,8 +37,10 @@ class Conventions(NamedTuple):
     dates: str | None = None
 
 
-@dataclass(frozen=True)
-class Hints:
+_UNKNOWN = Conventions()
+
+
+class Hints(NamedTuple):
     """The user's word on what would otherwise be inferred."""
 
     header: bool | None = None
@@ -51,12 +52,11 @@ class Hints:
     threads: int | None = None
     overflow: "Overflow | None" = None  # Takes a whole table that memory cannot.
     # From a model. They settle only what the file leaves open.
-    usual: Conventions = field(default_factory=Conventions)
+    usual: Conventions = _UNKNOWN
     expected_names: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     names: Sequence[str]  # They are distinct.
     has_names: bool = True  # If not, they are made from positions.
     notes: Sequence[str] = ()  # What was skipped or assumed.
@@ -70,8 +70,7 @@ class Request(NamedTuple):
     kind: Kind | Literal["label"] | None = None
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     name: str
     kind: Kind
     # Numbers, seconds or category indices, with NaN where missing.
@@ -80,12 +79,17 @@ class Column:
     unit: str = ""  # Such as "$" or "%", if the file wrote one beside the numbers.
 
 
-@dataclass(frozen=True)
 class Table:
-    columns: Sequence[Column]
-    notes: Sequence[str] = ()  # What was assumed of the columns.
-    conventions: Conventions = field(default_factory=Conventions)
-    empty_rows: int = 0  # Those of the whole file that were skipped.
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        notes: Sequence[str] = (),
+        conventions: Conventions = _UNKNOWN,
+        empty_rows: int = 0,
+    ) -> None:
+        self.columns, self.conventions = columns, conventions
+        self.notes = notes  # What was assumed of the columns.
+        self.empty_rows = empty_rows  # Those of the whole file that were skipped.
 
     @property
     def names(self) -> list[str]:
@@ -95,15 +99,17 @@ class Table:
     def shape(self) -> tuple[int, int]:
         return len(self.columns[0].values), len(self.columns)
 
+    def describe_empty_rows(self) -> list[str]:
+        return [f"Empty rows skipped: {self.empty_rows:,}."] if self.empty_rows else []
+
     def with_columns(self, columns: Sequence[Column]) -> Self:
-        return replace(self, columns=columns)
+        return type(self)(columns, self.notes, self.conventions, self.empty_rows)
 
     def __getitem__(self, rows: Any) -> Self:
-        return self.with_columns([replace(c, values=c.values[rows]) for c in self.columns])
+        return self.with_columns([c._replace(values=c.values[rows]) for c in self.columns])
 
 
-@dataclass(frozen=True)
-class SparseTable:
+class SparseTable(NamedTuple):
     features: Any  # A SciPy CSR matrix.
     targets: NDArray[np.float64]
     queries: NDArray[np.int64] | None

@@ -1,11 +1,8 @@
 """The folder for plain copies, and for the named files that DuckDB needs."""
 
-import tempfile
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-
-from hornbeam._large_data._scratch import default_folder
 
 
 class Workspace(ExitStack):
@@ -17,6 +14,9 @@ class Workspace(ExitStack):
     def folder(self) -> Path:
         """It is removed even if the process is killed, by a shell that sees its input close."""
         import subprocess
+        import tempfile
+
+        from hornbeam._large_data._scratch import default_folder
 
         made = tempfile.TemporaryDirectory(prefix="hornbeam-", dir=self._parent or default_folder())
         sweep = ["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', self.enter_context(made)]

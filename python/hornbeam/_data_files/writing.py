@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam import _core
-from hornbeam._data_files.table import thread_count
+from hornbeam._data_files.table import NDArray, thread_count
 
 
 class Texts(NamedTuple):

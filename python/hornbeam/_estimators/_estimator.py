@@ -4,25 +4,24 @@ import inspect
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam import _core
 from hornbeam._estimators._conventions import ScikitLearnConventions
 from hornbeam._estimators._explaining import Explaining
 from hornbeam._estimators._exporting import Exporting
 from hornbeam._fitting._callbacks import Callback
-from hornbeam._fitting._dataset import Dataset
-from hornbeam._fitting._training import Run
-from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._arrays import Array, Floats, NDArray
 from hornbeam._inputs._sets import given_sets, read_columns
 from hornbeam._model._fitted import FilePath, FittedModel, saved_values
-from hornbeam._model._report import FitReport
 from hornbeam._model._trees import Tree, read_trees, sum_over_splits
 from hornbeam._params import _parameters
 from hornbeam._predicting import _prediction
+
+if TYPE_CHECKING:
+    from hornbeam._model._report import FitReport
 
 EstimatorClass = TypeVar("EstimatorClass", bound=type["Estimator"])
 
@@ -195,7 +194,7 @@ class Estimator(Explaining, Exporting, ScikitLearnConventions):
         return self._require_fitted().evaluation.best_value
 
     @property
-    def fit_report_(self) -> FitReport | None:
+    def fit_report_(self) -> "FitReport | None":
         """Where the fit's time went and which devices ran it. None after loading or unpickling."""
         return self._require_fitted().report
 
@@ -208,6 +207,10 @@ class Estimator(Explaining, Exporting, ScikitLearnConventions):
         return as_html(self)
 
     def _fit(self, X: Any, callbacks: Any, init_model: Any, **data: Any) -> Self:
+        # A process that only predicts starts sooner without these.
+        from hornbeam._fitting._dataset import Dataset
+        from hornbeam._fitting._training import Run
+
         if not isinstance(X, Dataset):
             X = given_sets(X, **data)
         elif extra := [name for name, value in data.items() if value is not None]:

@@ -4,10 +4,14 @@ import datetime
 import sys
 import warnings
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray as NDArray
+else:  # Importing numpy.typing would slow the command's start.
+    NDArray = np.ndarray[Any, np.dtype[TypeVar("Scalar", bound=np.generic)]]
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]

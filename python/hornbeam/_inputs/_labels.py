@@ -4,10 +4,9 @@ import json
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam._inputs import _arrays
-from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._arrays import Array, Floats, NDArray
 
 # Labels are numbered in blocks of this many rows, so that the temporaries stay small.
 _BLOCK_ROWS = 1 << 14

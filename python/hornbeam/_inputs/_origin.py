@@ -11,8 +11,6 @@ from hornbeam import _core
 from hornbeam._inputs import _frames
 from hornbeam._inputs._arrays import Array
 from hornbeam._inputs._columns import Categories, NamedSource
-from hornbeam._inputs._peer_frames import codes_among, open_frame, read_frame
-from hornbeam._inputs._peer_matrix import Matrix
 
 XGBOOST, LIGHTGBM = "XGBoost", "LightGBM"
 
@@ -35,6 +33,9 @@ class Origin:
         return [name.replace(" ", "_") for name in names] if self.library == LIGHTGBM else names
 
     def frame_as_codes(self, X: Any, what: str, names: list[str] | None) -> Array:
+        from hornbeam._inputs._peer_frames import open_frame, read_frame
+        from hornbeam._inputs._peer_matrix import Matrix
+
         listed = {names[column] for column in self.categories} if names else set()
         source = open_frame(X, what)
         found = self._as_in_the_file(source.names)
@@ -62,6 +63,8 @@ class Origin:
 
     def records_as_codes(self, records: NamedSource, what: str) -> Array:
         """Dicts hold the categories themselves, as a frame does."""
+        from hornbeam._inputs._peer_frames import codes_among
+
         matrix = np.empty((records.rows, records.columns), order="F")
         for position, name in enumerate(records.names):
             label, known = f"column {name!r} of {what}", self.categories.get(position)

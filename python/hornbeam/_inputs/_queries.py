@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam._inputs import _labels
-from hornbeam._inputs._arrays import Floats, as_floats
+from hornbeam._inputs._arrays import Floats, NDArray, as_floats
 from hornbeam._inputs._sets import read_weights
 
 Queries = NDArray[np.int64]

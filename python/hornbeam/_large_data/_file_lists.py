@@ -1,7 +1,6 @@
 """The files that a folder or a pattern stands for."""
 
 import errno
-import glob
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -38,6 +37,10 @@ def _expand(path: Path) -> list[Path]:
 
     Writers mark what is not data, such as _SUCCESS and .part-0.crc, by its first character.
     """
+    if path.is_file():
+        return [path]
+    import glob
+
     if path.is_dir():
         inside = (Path(each) for each in glob.glob("**", root_dir=path, recursive=True))
         found = [path / each for each in inside if not any(p[0] == "_" for p in each.parts)]

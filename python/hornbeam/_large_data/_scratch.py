@@ -7,7 +7,6 @@ and trains is the same for data of any size, and the files vanish with the proce
 import errno
 import numbers
 import os
-import tempfile
 import warnings
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Self
@@ -23,6 +22,8 @@ _ARRAYS, _CODES, _STATE = 1 / 16, 1 / 4, 1 / 2
 
 def default_folder() -> str:
     """The temporary folder, unless that is itself in memory."""
+    import tempfile
+
     usual = tempfile.gettempdir()
     has_other = os.access(_LASTING_TEMPORARY_FOLDER, os.W_OK | os.X_OK)
     return _LASTING_TEMPORARY_FOLDER if has_other and _core.is_in_memory(usual) else usual

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,14 +13,17 @@ from hornbeam._inputs._arrays import Array
 from hornbeam._inputs._schema import Schema
 from hornbeam._model._calibration import Calibration
 from hornbeam._model._evaluation import Evaluation
-from hornbeam._model._report import FitReport
 from hornbeam._params._parameter_values import parse_saved
+
+if TYPE_CHECKING:
+    from hornbeam._model._report import FitReport
 
 FilePath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 _CALIBRATION = "calibration"
 _CLASSES = "classes"
 _METADATA = "metadata"
+_NATIVE_START = b"HORNBEAM"
 
 
 def data_attributes(schema: Schema, classes: Array | None) -> dict[str, str]:
@@ -41,7 +44,7 @@ class FittedModel(NamedTuple):
     classes: Array | None
     evaluation: Evaluation
     calibration: Calibration | None = None
-    report: FitReport | None = None
+    report: "FitReport | None" = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Equal models pickle to equal bytes, however long they took and wherever they ran.
@@ -63,11 +66,9 @@ class FittedModel(NamedTuple):
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        from hornbeam._formats.importing import read_peer_file
-
         encoded = os.fsencode(path)
         # A pipe cannot be glanced at and then opened again.
-        imported = read_peer_file(encoded) if os.path.isfile(encoded) else None
+        imported = _read_peer_file(encoded) if os.path.isfile(encoded) else None
         ensemble = imported or _core.Ensemble.load(encoded)
         try:
             return cls._from_attributes(ensemble)
@@ -84,6 +85,16 @@ class FittedModel(NamedTuple):
         calibration = None if text is None else Calibration.from_json(text, ensemble.outputs)
         classes = _saved_classes(ensemble, attributes.get(_CLASSES))
         return cls(ensemble, schema, classes, Evaluation({}), calibration)
+
+
+def _read_peer_file(path: bytes) -> _core.Ensemble | None:
+    """The peers' readers take longer to import than a native file takes to load."""
+    with open(path, "rb") as file:
+        if file.read(len(_NATIVE_START)) == _NATIVE_START:
+            return None
+    from hornbeam._formats.importing import read_peer_file
+
+    return read_peer_file(path)
 
 
 def _saved_classes(ensemble: _core.Ensemble, text: str | None) -> Array | None:

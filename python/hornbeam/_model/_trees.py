@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam import _core
-from hornbeam._inputs._arrays import Floats
+from hornbeam._inputs._arrays import Floats, NDArray
 from hornbeam._inputs._schema import Schema
 
 _NODE_FIELD_OF_IMPORTANCE = {"gain": "gain", "splits": None, "cover": "hessian"}

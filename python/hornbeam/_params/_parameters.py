@@ -1,5 +1,6 @@
 """The engine's parameter table with Python's additions, as signatures and documentation."""
 
+import functools
 import inspect
 import textwrap
 from collections.abc import Iterable
@@ -87,10 +88,13 @@ def constructor_signature(rows: Iterable[Row]) -> inspect.Signature:
 
 
 def docstring_section(rows: Iterable[Row]) -> str:
-    indent = " " * 4
-    wrapper = textwrap.TextWrapper(80, indent, indent, break_on_hyphens=False)
     entries = (
-        f"{row.name} : {row.accepts}, default={row.default!r}\n{wrapper.fill(row.help)}"
-        for row in rows
+        f"{row.name} : {row.accepts}, default={row.default!r}\n{_wrapped(row.help)}" for row in rows
     )
     return "Parameters\n----------\n" + "\n\n".join(entries)
+
+
+@functools.cache  # Each estimator asks again, as it is imported.
+def _wrapped(text: str) -> str:
+    indent = " " * 4
+    return textwrap.TextWrapper(80, indent, indent, break_on_hyphens=False).fill(text)

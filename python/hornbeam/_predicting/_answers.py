@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam import _core
-from hornbeam._inputs._arrays import Array, Floats
+from hornbeam._inputs._arrays import Array, Floats, NDArray
 from hornbeam._inputs._sets import by_row, read_columns
 
 Tables = Iterable[tuple[slice, _core.Table]]  # Each with its place among the rows.

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam import _core
 from hornbeam._inputs import _chunks
-from hornbeam._inputs._arrays import Array, Floats, library_of, own_card_current
+from hornbeam._inputs._arrays import Array, Floats, NDArray, library_of, own_card_current
 from hornbeam._inputs._features import Features, is_plain_matrix, read_features
 from hornbeam._model._fitted import FittedModel
 from hornbeam._params._parameter_values import engine_params

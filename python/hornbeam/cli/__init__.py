@@ -5,6 +5,7 @@ help. Only the one that is asked for is imported.
 """
 
 import argparse
+import functools
 import importlib
 import io
 import os
@@ -13,12 +14,13 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import hornbeam
 from hornbeam.cli.errors import one_line, tell
 
 COMMANDS = ("train", "predict", "evaluate", "explain", "tune", "convert", "info", "crossover")
+_USUAL_WIDTH = 78
 _EXAMPLES = """for example:
   hornbeam train houses.csv --target price --output model
   hornbeam predict model new.csv --output predictions.csv
@@ -26,6 +28,16 @@ _EXAMPLES = """for example:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # Each argument makes a formatter, which imports shutil unless it is given a width.
+        self._helps_with = settings.pop("formatter_class", argparse.HelpFormatter)
+        sized = functools.partial(self._helps_with, width=_USUAL_WIDTH)
+        super().__init__(formatter_class=sized, allow_abbrev=False, **settings)
+
+    def format_help(self) -> str:
+        self.formatter_class = self._helps_with
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         if lacking := re.fullmatch(r"argument \S*?(--[a-z-]+)\S*: expected one argument", message):
             message += f"; for one that starts with a hyphen, write {lacking[1]}=VALUE"
@@ -38,14 +50,13 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         description=hornbeam.__doc__,
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"hornbeam {hornbeam.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
         command = importlib.import_module(f"hornbeam.cli.{name}")
         summary = command.__doc__
-        own = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        own = commands.add_parser(name, help=summary, description=summary)
         own.set_defaults(run=command.run)
         command.add_arguments(own)
     options, unknown = parser.parse_known_args(arguments)

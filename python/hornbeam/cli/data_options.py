@@ -3,6 +3,9 @@
 import argparse
 import codecs
 
+from hornbeam.cli.arguments import refuse_flags
+from hornbeam.cli.errors import CommandError
+
 # Their attributes, for refuse_flags.
 FILE_FLAGS = "header decimal dates missing encoding"
 
@@ -80,6 +83,13 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]
         ),
         add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 (default: UTF-8)"),
     ]
+
+
+def refuse_table_flags(options: argparse.Namespace, more: str = "") -> None:
+    if getattr(options, "target", None) not in (None, "1", "first"):
+        raise CommandError("a LibSVM file's target is its first field: leave out --target")
+    flags = f"weight query ignore categorical numeric {FILE_FLAGS} {more}"
+    refuse_flags(options, flags, "does not apply to a LibSVM file")
 
 
 def _encoding(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 import datetime
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from typing import Any
@@ -13,15 +14,16 @@ from hornbeam.cli import models
 from hornbeam.cli.arguments import refuse_flags
 from hornbeam.cli.data_options import FILE_FLAGS
 from hornbeam.cli.errors import CommandError
-from hornbeam.cli.features import as_input, join_rows, take_rows
+from hornbeam.cli.features import as_input, take_rows
 from hornbeam.cli.matching import CELLS_PER_BATCH, Batch, Matcher
 from hornbeam.cli.outputs import check_outputs
 from hornbeam.cli.pictures import picture_format, write_picture
 from hornbeam.cli.row_output import RowWriter, open_rows
+from hornbeam.cli.sample import Sample
 from hornbeam.cli.text import Report, counted, format_bars, format_number, format_table, printable
 
-SAMPLED_ROWS = 2000
 _CELLS_PER_WRITE = 1 << 18
+_MOST_DENSE_VALUES = 1 << 23
 _TOP = 15
 _GRID_POINTS = 12
 
@@ -40,16 +42,16 @@ def explain(options: argparse.Namespace) -> None:
         picture = "importances", model
     elif options.feature is not None:
         feature = find_column(models.feature_names(model), options.feature)
-        X, rows = _read(model, options, report)
-        _show_dependence(model, X, feature, rows, report)
-        picture = "partial_dependence", model, X, feature
+        sample = _read(model, options, report)
+        _show_dependence(model, sample.X, feature, str(sample), report)
+        picture = "partial_dependence", model, sample.X, feature
     else:
-        X, rows = _read(model, options, report)
+        sample = _read(model, options, report)
         if options.row:
-            _show_row(model, X, options.row, top, report)
+            _show_row(model, sample.X, options.row, top, report)
         else:
-            _show_summary(model, X, rows, top, report)
-        picture = "shap_summary", model, X
+            _show_summary(model, sample, top, report)
+        picture = "shap_summary", model, sample.X
     if options.plot:
         write_picture(options.plot, *picture, **({"top": options.top} if options.top else {}))
         report.add(f"Drew {options.plot}.", plot=options.plot)
@@ -71,22 +73,17 @@ def _check_flags(options: argparse.Namespace) -> None:
         refuse_flags(options, "top", "applies only to a list of features")
 
 
-def _read(model: Any, options: argparse.Namespace, report: Report) -> tuple[Any, str]:
-    """Keeps the row that was asked for or a fair sample, and says which rows those are."""
-    matcher = Matcher(models.Signature.of_model(model), options)
-    random, sample, keys, rows = np.random.default_rng(0), None, np.empty(0), 0
+def _read(model: Any, options: argparse.Namespace, report: Report) -> Sample:
+    matcher, sample = Matcher(models.Signature.of_model(model), options), Sample(options.row)
     with ExitStack() as stack:
         writer = stack.enter_context(open_rows(options)) if options.output else None
         for batch in stack.enter_context(closing(matcher.batches(options.data, CELLS_PER_BATCH))):
             X = as_input(batch.features)
+            sample.add(X, batch.rows)
             if writer:
-                _write_values(model, batch, X, writer)
-            places = np.arange(rows + 1, (rows := rows + batch.rows) + 1)
-            new_keys = places != options.row if options.row else random.random(batch.rows)
-            keys = np.concatenate([keys, new_keys])
-            kept = np.sort(np.argsort(keys)[: 1 if options.row else SAMPLED_ROWS])
-            sample = take_rows(X if sample is None else join_rows(sample, X), kept)
-            keys = keys[kept]
+                last = _write_values(model, batch, X, writer)
+                sample.shap_values = last if len(last) == sample.size == sample.rows else None
+        rows = sample.rows
         if options.row and options.row > rows:
             raise CommandError(f"there is no row {options.row:,}: the file has {rows:,}")
     report.note(*matcher.notes, *(writer.notes if writer else ()))
@@ -94,27 +91,39 @@ def _read(model: Any, options: argparse.Namespace, report: Report) -> tuple[Any,
     if writer:
         written = f"Wrote the SHAP values of {counted(rows, 'row')} to {options.output}."
         report.add(written, output=options.output)
-    return sample, f"{len(keys):,} of " * (len(keys) < rows) + counted(rows, "row")
+    return sample
 
 
-def _write_values(model: Any, batch: Batch, X: Any, writer: RowWriter) -> None:
+def _write_values(model: Any, batch: Batch, X: Any, writer: RowWriter) -> Any:
+    """Returns those of the last rows."""
     outputs = [f"_{name}" for name in models.output_names(model)] or [""]
     parts = [*(f"shap_{name}" for name in models.feature_names(model)), "bias"]
     names = [part + output for output in outputs for part in parts]
     step = max(1, _CELLS_PER_WRITE // len(names))
     for first in range(0, batch.rows, step):
         rows = slice(first, first + step)
-        values = model.shap_values(take_rows(X, rows)).reshape(-1, len(names))
+        values = model.shap_values(take_rows(X, rows))
         carried = [(column.name, column.values[rows]) for column in batch.carried]
-        writer.write([*carried, *zip(names, values.T, strict=True)])
+        writer.write([*carried, *zip(names, values.reshape(-1, len(names)).T, strict=True)])
+    return values
 
 
-def _show_summary(model: Any, X: Any, rows: str, top: int, report: Report) -> None:
-    values = model.shap_values(X, sparse=True)
-    by_output = values if isinstance(values, list) else [values]
-    sizes = np.mean([abs(each).mean(axis=0) for each in by_output], axis=0)[:-1]
+def _mean_sizes(model: Any, sample: Sample) -> Any:
+    """By output and feature. Sparse values take less room, but SciPy is slow to import."""
+    shape = (sample.size, len(model.intercept_), model.n_features_in_ + 1)
+    if math.prod(shape) > _MOST_DENSE_VALUES:
+        found = model.shap_values(sample.X, sparse=True)
+        return [abs(each).mean(axis=0) for each in (found if isinstance(found, list) else [found])]
+    values = model.shap_values(sample.X) if sample.shap_values is None else sample.shap_values
+    shares = np.abs(values, order="C").reshape(shape)
+    shares *= 1 / sample.size
+    return shares.sum(axis=0)
+
+
+def _show_summary(model: Any, sample: Sample, top: int, report: Report) -> None:
+    sizes = np.mean(_mean_sizes(model, sample), axis=0)[:-1]
     largest = models.top_features(model, sizes, top)
-    title = f"How far each feature moves the raw score (mean |SHAP value|), over {rows}:"
+    title = f"How far each feature moves the raw score (mean |SHAP value|), over {sample}:"
     report.add(f"{title}\n{format_bars(largest, format_number)}", mean_abs_shap=largest)
 
 

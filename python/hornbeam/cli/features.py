@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hornbeam._data_files.table import Column, Table
+from hornbeam._data_files.table import Column, NDArray, Table
 
 _MICROSECONDS = {"datetime": "M8[us]", "time": "M8[us]", "duration": "m8[us]"}
 
@@ -21,7 +20,21 @@ def as_input(features: Any, by_name: bool = True) -> Any:
         return dict(zip(features.names, arrays, strict=True))
     if any(array.dtype.kind != "f" for array in arrays):
         arrays = [array.astype(object) for array in arrays]
-    return np.array(arrays).T
+    return _stacked(arrays).T
+
+
+def _stacked(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    """Without a copy if they are the first rows of one matrix, as the reader often leaves them."""
+    whole = arrays[0].base
+    if isinstance(whole, np.ndarray) and whole.ndim == 2 and whole.flags.c_contiguous:
+        places = [_place(row) for row in whole[: len(arrays)]]
+        if places == list(map(_place, arrays)):
+            return whole[: len(arrays)]
+    return np.array(arrays)
+
+
+def _place(array: NDArray[Any]) -> tuple[Any, ...]:
+    return array.ctypes.data, array.shape, array.strides, array.dtype
 
 
 def as_array(column: Column) -> NDArray[Any]:

@@ -5,13 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from hornbeam._data_files.files import read_batches
-from hornbeam._data_files.overflow import Overflow
 from hornbeam._data_files.table import (
     Column,
     Heading,
@@ -27,11 +25,14 @@ from hornbeam._data_files.table import (
     tidy,
 )
 from hornbeam.cli.arguments import refuse_flags
+from hornbeam.cli.data_options import refuse_table_flags
 from hornbeam.cli.errors import CommandError
 from hornbeam.cli.features import as_input
 from hornbeam.cli.models import Signature
-from hornbeam.cli.posing import describe_empty_rows, refuse_table_flags
 from hornbeam.cli.problem import Problem
+
+if TYPE_CHECKING:
+    from hornbeam._data_files.overflow import Overflow
 
 CELLS_PER_BATCH = 1 << 22
 _BOOLEANS = {"true": 1, "false": 0}
@@ -49,7 +50,7 @@ class Batch(NamedTuple):
 
 class Matcher:
     def __init__(
-        self, signature: Signature, options: argparse.Namespace, overflow: Overflow | None = None
+        self, signature: Signature, options: argparse.Namespace, overflow: "Overflow | None" = None
     ) -> None:
         self._signature, self._options, self._overflow = signature, options, overflow
         self._roles: dict[str, int] = {}
@@ -107,7 +108,7 @@ class Matcher:
             queries=roles.get("query"),
             weights=roles.get("weight"),
             notes=tuple(self.notes),
-            memo=replace(signature.memo, **names),  # type: ignore[arg-type]
+            memo=signature.memo._replace(**names),  # type: ignore[arg-type]
         )
         problem = problem.without_unlabelled().checked()
         if signature.classes is None:
@@ -151,7 +152,7 @@ class Matcher:
                 if len(names) == len(heading.names):
                     if any(name != name_by_position(i) for i, name in enumerate(memo.columns)):
                         self._notes["Found no header, so columns are in training's order."] = None
-                    return names
+                    return list(names)
         return list(heading.names)
 
     def _find_roles(self, names: list[str], ignored: set[int]) -> dict[str, int]:
@@ -169,7 +170,7 @@ class Matcher:
     def _find_features(self, names: list[str], heading: Heading, others: set[int]) -> list[int]:
         wanted, count = self._signature.names, len(self._signature.kinds)
         is_named = heading.has_names or names != list(heading.names)
-        if wanted and (is_named or names == self._signature.memo.columns):
+        if wanted and (is_named or names == list(self._signature.memo.columns)):
             found = _by_name(names, wanted)
             absent = [
                 name for name, position in zip(wanted, found, strict=True) if position is None
@@ -191,9 +192,9 @@ class Matcher:
 
     def _match(self, table: Table) -> Batch:
         signature, count = self._signature, len(self._signature.kinds)
-        self._notes |= dict.fromkeys([*table.notes, *describe_empty_rows(table)])
+        self._notes |= dict.fromkeys([*table.notes, *table.describe_empty_rows()])
         features = [
-            replace(column, name=name)
+            column._replace(name=name)
             for column, name in zip(table.columns, signature.shown_names, strict=False)
         ]
         for column in features:
@@ -203,7 +204,7 @@ class Matcher:
         roles = dict(zip(self._roles, table.columns[count:], strict=False))
         carried = zip(table.columns[count + len(roles) :], self._carried_names, strict=True)
         matched = Table(features) if signature.names else as_input(Table(features), by_name=False)
-        return Batch(matched, [replace(column, name=name) for column, name in carried], roles)
+        return Batch(matched, [column._replace(name=name) for column, name in carried], roles)
 
     def _check_unit(self, column: Column) -> None:
         """Bare numbers are taken to be in the other file's unit, but 12% may have been 0.12."""
@@ -222,7 +223,7 @@ class Matcher:
             self._examples.setdefault(column.name, column.categories[unseen[0]])
             for code in unseen:
                 found[code] = lookup.new_value(str(column.categories[code]))
-        return replace(column, categories=tuple(found))
+        return column._replace(categories=tuple(found))
 
     def _match_sparse(self, table: SparseTable) -> Batch:
         refuse_table_flags(self._options, "id keep_empty_rows")
@@ -287,7 +288,7 @@ def _by_name(names: Sequence[str], wanted: Sequence[str]) -> list[Any]:
     loose: dict[str, int | None] = {}
     for name in exact.keys() - set(wanted):
         loose[loose_name(name)] = None if loose_name(name) in loose else exact[name]
-    return [exact.get(name, loose.get(loose_name(name))) for name in wanted]
+    return [exact[name] if name in exact else loose.get(loose_name(name)) for name in wanted]
 
 
 def _number_labels(problem: Problem, target: Column, classes: Any) -> Problem:
@@ -302,4 +303,4 @@ def _number_labels(problem: Problem, target: Column, classes: Any) -> Problem:
         )
     if strange:
         problem = problem.noting(f"Labels that the model does not know count as wrong: {strange}.")
-    return replace(problem, targets=known[codes], classes=classes)
+    return problem._replace(targets=known[codes], classes=classes)

@@ -1,8 +1,8 @@
 """How the training file was read. A model keeps it, so that later files are read alike."""
 
 import argparse
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 from hornbeam._data_files.table import Conventions, Hints
 from hornbeam.cli.errors import CommandError
@@ -11,28 +11,25 @@ from hornbeam.cli.parameter_flags import given_threads
 _KEY = "command"
 
 
-@dataclass(frozen=True)
-class Memo:
+class Memo(NamedTuple):
     target: str | None = None
     weight: str | None = None
     query: str | None = None
     decimal: str | None = None
     dates: str | None = None
-    missing: list[str] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)  # All of the file's, in its order.
-    units: dict[str, str] = field(default_factory=dict)  # Of the features that had one.
+    missing: Sequence[str] = ()
+    columns: Sequence[str] = ()  # All of the file's, in its order.
+    units: Mapping[str, str] = {}  # Of the features that had one.
     file_format: str | None = None  # "table" or "libsvm". None if the command did not train it.
 
     def to_metadata(self) -> dict[str, Any]:
-        return {_KEY: asdict(self)}
+        return {_KEY: self._asdict()}
 
     @classmethod
     def of(cls, model: Any) -> Self:
         saved = model.metadata_.get(_KEY, {})
         if isinstance(saved, dict):
-            memo = cls(
-                **{each.name: saved[each.name] for each in fields(cls) if each.name in saved}
-            )
+            memo = cls(**{name: saved[name] for name in cls._fields if name in saved})
             if memo._is_sound():
                 return memo
         raise CommandError("the model's record of its training file is damaged")
@@ -52,7 +49,7 @@ class Memo:
     def _is_sound(self) -> bool:
         lists = (self.missing, self.columns)
         return (
-            all(type(texts) is list and set(map(type, texts)) <= {str} for texts in lists)
+            all(type(each) in (list, tuple) and set(map(type, each)) <= {str} for each in lists)
             and all(isinstance(name, str | None) for name in (self.target, self.weight, self.query))
             and isinstance(self.units, dict)
             and self.decimal in (None, "point", "comma")

@@ -1,15 +1,13 @@
 """Loads a model, and says what it takes and gives."""
 
 import argparse
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 import hornbeam
-from hornbeam._data_files.table import Table
+from hornbeam._data_files.table import NDArray, Table
 from hornbeam.cli.errors import CommandError
 from hornbeam.cli.memo import Memo
 from hornbeam.cli.parameter_flags import given_parameters
@@ -54,8 +52,7 @@ def top_features(model: Any, amounts: NDArray[np.float64], count: int) -> dict[s
     return {names[position]: float(amounts[position]) for position in order if amounts[position]}
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(NamedTuple):
     task: str
     names: list[str] | None
     kinds: list[Any]

@@ -1,8 +1,7 @@
 """Output files: checked before the work starts, and replaced atomically after it."""
 
 import os
-import shutil
-import tempfile
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +19,8 @@ def check_outputs(paths: Sequence[Path | None], inputs: Sequence[Path | None]) -
         if path.exists() and not path.is_file():
             raise CommandError(f"cannot write {path}: it is not a regular file")
         try:
-            _folder_beside(_follow_links(path)).cleanup()
+            with _folder_beside(_follow_links(path)):
+                pass
         except OSError as error:
             raise CommandError(f"cannot write {path}: {error.strerror}") from error
 
@@ -30,16 +30,16 @@ def replacing(path: Path) -> Iterator[Path]:
     """Gives a draft to write, which takes the place of `path` unless the block raises."""
     destination = _follow_links(path)
     with _folder_beside(destination) as folder:
-        draft = Path(folder, path.name)
+        draft = folder / path.name
         try:
             yield draft
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
             if destination.exists():
-                shutil.copymode(destination, draft)
+                draft.chmod(stat.S_IMODE(destination.stat().st_mode))
             draft.replace(destination)
         except OSError as error:
-            if error.filename and not os.fsdecode(error.filename).startswith(folder):
+            if error.filename and not os.fsdecode(error.filename).startswith(str(folder)):
                 raise
             raise CommandError(f"cannot write {path}: {error.strerror}") from error
 
@@ -53,9 +53,17 @@ def _follow_links(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _folder_beside(path: Path) -> tempfile.TemporaryDirectory[str]:
-    """A rename is atomic only within one file system."""
-    return tempfile.TemporaryDirectory(prefix=".hornbeam-", dir=path.parent)
+@contextmanager
+def _folder_beside(path: Path) -> Iterator[Path]:
+    """A rename is atomic only within one file system. Importing tempfile would slow the start."""
+    folder = path.parent / f".hornbeam-{os.urandom(8).hex()}"
+    folder.mkdir(0o700)
+    try:
+        yield folder
+    finally:
+        for draft in folder.iterdir():
+            draft.unlink()
+        folder.rmdir()
 
 
 def _is_same_file(first: Path, second: Path) -> bool:

@@ -4,11 +4,9 @@ import argparse
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam._data_files.files import read_file
 from hornbeam._data_files.overflow import Overflow
@@ -16,6 +14,7 @@ from hornbeam._data_files.table import (
     LEAST_ROWS_TO_TELL_IDS,
     Column,
     Heading,
+    NDArray,
     Paths,
     Request,
     SparseTable,
@@ -26,8 +25,7 @@ from hornbeam._data_files.table import (
     loose_name,
     name_by_position,
 )
-from hornbeam.cli.arguments import refuse_flags
-from hornbeam.cli.data_options import FILE_FLAGS
+from hornbeam.cli.data_options import refuse_table_flags
 from hornbeam.cli.errors import CommandError
 from hornbeam.cli.memo import Memo
 from hornbeam.cli.problem import Problem
@@ -86,21 +84,10 @@ def load_problem(
         values["target"],
         queries=values.get("query"),
         weights=values.get("weight"),
-        notes=(*roles.notes, *table.notes, *describe_empty_rows(table), *notes),
+        notes=(*roles.notes, *table.notes, *table.describe_empty_rows(), *notes),
         memo=memo,
     )
     return _pose(problem, found["target"], task)
-
-
-def describe_empty_rows(table: Table) -> list[str]:
-    return [f"Empty rows skipped: {table.empty_rows:,}."] if table.empty_rows else []
-
-
-def refuse_table_flags(options: argparse.Namespace, more: str = "") -> None:
-    if getattr(options, "target", None) not in (None, "1", "first"):
-        raise CommandError("a LibSVM file's target is its first field: leave out --target")
-    flags = f"weight query ignore categorical numeric {FILE_FLAGS} {more}"
-    refuse_flags(options, flags, "does not apply to a LibSVM file")
 
 
 class _Roles:
@@ -215,9 +202,8 @@ def _pose(problem: Problem, target: Column | None, task: str | None) -> Problem:
     problem = problem.without_unlabelled().checked()
     if target and kind == "number":
         problem = _without_total(problem)
-    values = np.unique(problem.targets, return_counts=True)[
-        0
-    ]  # Without counts it imports numpy.ma.
+    # Without counts it imports numpy.ma.
+    values = np.unique(problem.targets, return_counts=True)[0]
     if len(values) < 2:
         name = repr(target.name) if target else "the first field"
         raise CommandError(f"there is nothing to learn: the target, {name}, has only one value")
@@ -233,7 +219,7 @@ def _pose(problem: Problem, target: Column | None, task: str | None) -> Problem:
             )
     if task == "ranking" and problem.queries is None:
         raise CommandError("ranking needs --query COLUMN, or a LibSVM file with qid fields")
-    problem = replace(problem, task=task)
+    problem = problem._replace(task=task)
     return _number_classes(problem, values, target) if task == "classification" else problem
 
 
@@ -262,8 +248,8 @@ def _number_classes(problem: Problem, values: NDArray[Any], target: Column | Non
         if str(label).lower() in _MISSING_LABELS:
             problem = problem.noting(f"{label!r} is a class; --missing {label!r} leaves it out.")
     classes, positions = np.unique(labels, return_inverse=True)
-    return replace(
-        problem, targets=positions[values.searchsorted(problem.targets)], classes=classes
+    return problem._replace(
+        targets=positions[values.searchsorted(problem.targets)], classes=classes
     )
 
 

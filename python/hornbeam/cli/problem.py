@@ -1,13 +1,11 @@
 """What an estimator learns from or is scored on."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 import hornbeam
-from hornbeam._data_files.table import Table
+from hornbeam._data_files.table import NDArray, Table
 from hornbeam.cli.errors import CommandError
 from hornbeam.cli.features import as_input
 from hornbeam.cli.memo import Memo
@@ -20,8 +18,7 @@ ESTIMATORS: dict[str, Any] = {
 Rows = NDArray[np.intp]
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     task: str
     features: Any  # A Table, a NumPy array or a SciPy CSR matrix.
     targets: NDArray[Any]  # Numbers, or positions in `classes` with -1 for an unknown label.
@@ -30,7 +27,7 @@ class Problem:
     weights: NDArray[np.float64] | None = None
     classes: NDArray[Any] | None = None
     notes: tuple[str, ...] = ()
-    memo: Memo = field(default_factory=Memo)
+    memo: Memo = Memo()
 
     @property
     def rows(self) -> int:
@@ -45,8 +42,7 @@ class Problem:
         return self.targets if self.classes is None else self.classes[self.targets]
 
     def take(self, rows: Rows) -> Self:
-        return replace(
-            self,
+        return self._replace(
             features=self.features[rows],
             targets=self.targets[rows],
             queries=None if self.queries is None else self.queries[rows],
@@ -54,7 +50,7 @@ class Problem:
         )
 
     def noting(self, *notes: str) -> Self:
-        return replace(self, notes=(*self.notes, *notes))
+        return self._replace(notes=(*self.notes, *notes))
 
     def numbered(self) -> Self:
         """As a matrix, which gives the same trees and is quicker to fit many times."""
@@ -63,7 +59,7 @@ class Problem:
         columns = self.features.columns
         categorical = tuple(i for i, column in enumerate(columns) if column.kind == "category")
         matrix = np.array([column.values for column in columns]).T
-        return replace(self, features=matrix, categorical=categorical)
+        return self._replace(features=matrix, categorical=categorical)
 
     def without_unlabelled(self) -> Self:
         labelled = np.flatnonzero(~np.isnan(self.targets))
@@ -94,7 +90,7 @@ class Problem:
             parameters["categorical_features"] = list(self.categorical)
         return ESTIMATORS[self.task](**parameters)
 
-    def dataset(self) -> hornbeam.Dataset:
+    def dataset(self) -> "hornbeam.Dataset":
         weights, queries = self.weights, self.queries
         return hornbeam.Dataset(self.X, self.y, sample_weight=weights, qid=queries, copy=False)
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hornbeam._data_files.table import NDArray
 from hornbeam._data_files.writing import Texts, join_cells
 from hornbeam.cli.errors import CommandError
 from hornbeam.cli.outputs import replacing

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hornbeam._data_files.table import NDArray
 from hornbeam.cli.errors import CommandError
 from hornbeam.cli.problem import Problem
 from hornbeam.cli.text import format_number, format_table
