@@ -2,6 +2,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "api/hornbeam.h"
+#include "numpy_arrays.h"
 #include "topics.h"
 
 NB_MODULE(_core, module) {
@@ -9,6 +10,7 @@ NB_MODULE(_core, module) {
   // A daemon thread may still hold a model at exit, which is no leak worth a warning.
   nb::set_leak_warnings(false);
   Py_AtExit(hornbeam::finish_background_work);
+  import_numpy();
   bind_errors(module);
   bind_params(module);
   bind_scratch(module);

@@ -3,36 +3,22 @@
 #include <algorithm>
 #include <array>
 
+#include "base/stack_buffer.h"
+#include "buffers.h"
+#include "numpy_arrays.h"
 #include "released_gil.h"
-#include "table.h"
 #include "topics.h"
 
 namespace hornbeam::bindings {
 namespace {
+
+constexpr int64_t kMostScoresOnStack = 128;
 
 struct AnswerForm {
   Scale scale = Scale::kRaw;
   bool in_pairs = false;
   bool in_float32 = false;
 };
-
-// These are never released.
-struct NumPy {
-  nb::handle ndarray, empty, float32;
-} numpy;
-
-// Nothing unless the engine can read the array in place as the model's columns.
-std::optional<DenseMatrix> plain_matrix(const Py_buffer& buffer, const Model& model) {
-  if (buffer.ndim != 2 || buffer.shape[1] != model.features) return std::nullopt;
-  const std::optional<ElementType> type = element_type(buffer);
-  if (!type) return std::nullopt;
-  return dense_matrix(buffer, *type);
-}
-
-nb::object empty_array(int64_t rows, int64_t width, bool in_float32) {
-  const nb::object shape = width == 1 ? nb::object(nb::int_(rows)) : nb::make_tuple(rows, width);
-  return in_float32 ? numpy.empty(shape, numpy.float32) : numpy.empty(shape);
-}
 
 // Turns the chances that start `pairs` into a pair for each, of its complement and itself.
 void spread_into_pairs(std::span<double> pairs) {
@@ -55,32 +41,26 @@ nb::object answer(const Ensemble& ensemble, const DenseMatrix& matrix, const Ans
   const int64_t outputs = ensemble.model().outputs();
   const bool in_pairs = form.in_pairs && outputs == 1;
   const auto count = static_cast<size_t>(matrix.rows * outputs);
-  nb::object result = empty_array(matrix.rows, in_pairs ? 2 : outputs, form.in_float32);
-  const BorrowedBuffer buffer(result, PyBUF_WRITABLE);
+  const std::array<Py_ssize_t, 2> shape{matrix.rows, in_pairs ? 2 : outputs};
+  NewArray result = new_array(std::span(shape).first(shape[1] == 1 ? 1 : 2), form.in_float32);
   const size_t size = in_pairs ? 2 * count : count;
-  std::vector<double> wide(form.in_float32 ? size : 0);
-  const std::span scores(form.in_float32 ? wide.data() : static_cast<double*>(buffer.get().buf),
-                         size);
+  StackBuffer<double, kMostScoresOnStack> wide(form.in_float32 ? size : 0);
+  const std::span scores(form.in_float32 ? wide.data() : static_cast<double*>(result.data), size);
   fill(ensemble, matrix, form.scale, params, scores.first(count));
   if (in_pairs) spread_into_pairs(scores);
-  std::ranges::transform(wide, static_cast<float*>(buffer.get().buf),
-                         [](double score) { return static_cast<float>(score); });
-  return result;
+  if (form.in_float32) {
+    std::ranges::transform(scores, static_cast<float*>(result.data),
+                           [](double score) { return static_cast<float>(score); });
+  }
+  return std::move(result.array);
 }
 
+// None unless the engine can read the array in place as the model's columns.
 nb::object predict_plain(const Ensemble& ensemble, nb::handle array, const AnswerForm& form,
                          const Params& params) {
-  if (!array.type().is(numpy.ndarray)) return nb::none();
-  std::optional<BorrowedBuffer> buffer;
-  try {
-    buffer.emplace(array, PyBUF_RECORDS_RO);
-  } catch (const nb::python_error& error) {
-    if (error.matches(PyExc_ValueError))
-      return nb::none();  // Its type has no format, as for dates.
-    throw;
-  }
-  const std::optional<DenseMatrix> matrix = plain_matrix(buffer->get(), ensemble.model());
-  return matrix ? answer(ensemble, *matrix, form, params) : nb::none();
+  const std::optional<DenseMatrix> matrix = numpy_matrix(array);
+  const bool fits = matrix && matrix->columns == ensemble.model().features;
+  return fits ? answer(ensemble, *matrix, form, params) : nb::none();
 }
 
 void pair_chances(nb::handle chances, nb::handle out) {
@@ -94,11 +74,6 @@ void pair_chances(nb::handle chances, nb::handle out) {
 }  // namespace
 
 void bind_plain_arrays(nb::module_& module) {
-  const nb::module_ library = nb::module_::import_("numpy");
-  const auto kept = [](nb::object value) { return value.release(); };
-  numpy = {kept(library.attr("ndarray")), kept(library.attr("empty")),
-           kept(library.attr("dtype")("float32"))};
-
   nb::class_<AnswerForm>(module, "AnswerForm")
       .def(nb::init<Scale, bool, bool>(), nb::arg("scale"), nb::arg("in_pairs") = false,
            nb::arg("in_float32") = false);

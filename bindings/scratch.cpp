@@ -9,6 +9,7 @@
 #include <cstring>
 #include <optional>
 
+#include "numpy_arrays.h"
 #include "topics.h"
 
 namespace hornbeam::bindings {
@@ -32,9 +33,7 @@ constexpr const char* kHandlerName = "mem_handler";
 
 // For the current thread and context. Returns the one that it replaces.
 nb::object set_numpy_handler(nb::handle handler) {
-  const nb::object table = nb::module_::import_("numpy._core._multiarray_umath").attr("_ARRAY_API");
-  auto* const* functions = static_cast<void**>(nb::cast<nb::capsule>(table).data());
-  const auto set = reinterpret_cast<PyObject* (*)(PyObject*)>(functions[kPlaceOfSetHandler]);
+  const auto set = reinterpret_cast<PyObject* (*)(PyObject*)>(numpy_function(kPlaceOfSetHandler));
   nb::object replaced = nb::steal(set(handler.ptr()));
   if (!replaced.is_valid()) throw nb::python_error();
   return replaced;

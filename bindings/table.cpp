@@ -10,15 +10,22 @@
 namespace hornbeam::bindings {
 namespace {
 
+// NumPy puts '=' before the code if the array is unaligned.
+std::optional<ElementType> type_of(const Py_buffer& buffer) {
+  std::string_view format = buffer.format;
+  if (format.starts_with(kSwappedOrder)) return std::nullopt;
+  if (format.find_first_of("=<>") == 0) format.remove_prefix(1);
+  return format.size() == 1 ? element_type(format[0], buffer.itemsize) : std::nullopt;
+}
+
 ElementType readable_type(const Py_buffer& buffer) {
-  if (const std::optional<ElementType> type = element_type(buffer)) return *type;
+  if (const std::optional<ElementType> type = type_of(buffer)) return *type;
   refuse("cannot read elements of format \"", buffer.format, '"');
 }
 
 template <class T>
 std::span<const T> as_indices(const Py_buffer& buffer, ElementType type) {
-  if (buffer.ndim != 1 || element_type(buffer) != type ||
-      PyBuffer_IsContiguous(&buffer, 'C') == 0 ||
+  if (buffer.ndim != 1 || type_of(buffer) != type || PyBuffer_IsContiguous(&buffer, 'C') == 0 ||
       reinterpret_cast<uintptr_t>(buffer.buf) % alignof(T) != 0) {
     refuse("a sparse matrix's indices must be contiguous arrays of ", 8 * sizeof(T),
            "-bit integers");
@@ -28,33 +35,21 @@ std::span<const T> as_indices(const Py_buffer& buffer, ElementType type) {
 
 }  // namespace
 
-// A format is a code of Python's struct module. NumPy puts '=' first if the array is unaligned.
-std::optional<ElementType> element_type(const Py_buffer& buffer) {
+std::optional<ElementType> element_type(char code, int64_t size) {
   using enum ElementType;
-  constexpr std::array kSigned = {kInt8, kInt16, kInt32, kInt64};
-  constexpr std::array kUnsigned = {kUint8, kUint16, kUint32, kUint64};
-  constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
-
-  std::string_view format = buffer.format;
-  if (format.starts_with('=') || format.starts_with(kNativeOrder)) format.remove_prefix(1);
+  static constexpr std::array kSigned = {kInt8, kInt16, kInt32, kInt64};
+  static constexpr std::array kUnsigned = {kUint8, kUint16, kUint32, kUint64};
+  if (code == 'f') return kFloat32;
+  if (code == 'd') return kFloat64;
+  if (code == 'e') return kFloat16;
+  if (code == '?') return kBool;
   const auto is_among = [&](std::string_view codes) {
-    return format.size() == 1 && codes.find(format) != std::string_view::npos;
+    return codes.find(code) != std::string_view::npos;
   };
-  const int size_class = std::countr_zero(static_cast<size_t>(buffer.itemsize));
+  const int size_class = std::countr_zero(static_cast<size_t>(size));
   if (is_among("bhilq")) return kSigned.at(size_class);
   if (is_among("BHILQ")) return kUnsigned.at(size_class);
-  if (format == "?") return kBool;
-  if (format == "e") return kFloat16;
-  if (format == "f") return kFloat32;
-  if (format == "d") return kFloat64;
   return std::nullopt;
-}
-
-DenseMatrix dense_matrix(const Py_buffer& buffer, ElementType type) {
-  const bool is_matrix = buffer.ndim == 2;
-  return {static_cast<const std::byte*>(buffer.buf), buffer.shape[0],
-          is_matrix ? buffer.shape[1] : 1,           buffer.strides[0],
-          is_matrix ? buffer.strides[1] : 0,         type};
 }
 
 BorrowedTable::BorrowedTable(int64_t rows, const nb::list& arrays) {
@@ -83,7 +78,10 @@ DenseMatrix BorrowedTable::borrow_dense(nb::handle array) {
   if (buffer.ndim < 1 || buffer.ndim > 2 || buffer.shape[0] != table_.rows) {
     refuse("each part of the table must be a column or a matrix of ", table_.rows, " rows");
   }
-  return dense_matrix(buffer, readable_type(buffer));
+  const bool is_matrix = buffer.ndim == 2;
+  return {static_cast<const std::byte*>(buffer.buf), buffer.shape[0],
+          is_matrix ? buffer.shape[1] : 1,           buffer.strides[0],
+          is_matrix ? buffer.strides[1] : 0,         readable_type(buffer)};
 }
 
 void BorrowedTable::add_sparse(const nb::tuple& arrays) {

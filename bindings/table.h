@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <bit>
 #include <forward_list>
 #include <optional>
 
@@ -10,11 +11,10 @@
 
 namespace hornbeam::bindings {
 
-// Nothing for a format that the engine cannot read.
-std::optional<ElementType> element_type(const Py_buffer& buffer);
+inline constexpr char kSwappedOrder = std::endian::native == std::endian::little ? '>' : '<';
 
-// The buffer has one dimension or two.
-DenseMatrix dense_matrix(const Py_buffer& buffer, ElementType type);
+// For a code of Python's struct module and a size in bytes. Nothing if the engine cannot read it.
+std::optional<ElementType> element_type(char code, int64_t size);
 
 // A Table over the memory of Python arrays, which it keeps alive. It reads them through the buffer
 // protocol, because DLPack cannot describe a stride that is not a whole number of elements.

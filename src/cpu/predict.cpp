@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/stack_buffer.h"
 #include "cpu/cpu_backend.h"
 #include "cpu/sliced_forest.h"
 #include "cpu/walked_forest.h"
@@ -41,21 +42,6 @@ double count_tested_inputs(const Model& model) {
 int64_t threads_for(double cost, int64_t tasks, const Workers& workers) {
   return cost < kWorthSharing ? 1 : std::min<int64_t>(tasks, workers.size());
 }
-
-// Uninitialised, and on the stack if it fits.
-template <class T, int64_t kMostOnStack>
-class Scratch {
- public:
-  explicit Scratch(int64_t size) {
-    if (size > kMostOnStack) on_heap_ = Buffer<T>(size);
-  }
-
-  T* data() { return on_heap_.empty() ? on_stack_.data() : on_heap_.data(); }
-
- private:
-  alignas(64) std::array<T, kMostOnStack> on_stack_;
-  Buffer<T> on_heap_;
-};
 
 }  // namespace
 
@@ -162,8 +148,8 @@ void CpuPredictor::predict_briefly(const Job& job) const {
   const int64_t rows = job.inputs.rows();
   const int64_t tile_rows =
       rows == 1 ? 1 : std::clamp<int64_t>(kMostKeysOnStack / row_words, 1, kWidestVector);
-  Scratch<uint64_t, kMostKeysOnStack> keys(tile_rows * row_words);
-  Scratch<double, kMostScoresOnStack> scores(int64_t{model_.outputs()} * kWidestVector);
+  StackBuffer<uint64_t, kMostKeysOnStack> keys(tile_rows * row_words);
+  StackBuffer<double, kMostScoresOnStack> scores(int64_t{model_.outputs()} * kWidestVector);
   for (int64_t first = 0; first < rows; first += tile_rows) {
     const auto count = static_cast<int>(std::min(tile_rows, rows - first));
     const Tile tile{first, count, kWidestVector, scores.data()};
