@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "data/dense_matrix.h"
 #include "model/model.h"
 
@@ -25,7 +27,43 @@ class InputView {
     return matrix_->column(encoding.feature).through(encoding.values, encoding.lookup);
   }
 
+  // Calls visit(value) for each of these inputs. A table is far quicker to read by column.
+  template <class Visit>
+  void read_row(int64_t row, std::span<const int32_t> inputs, Visit visit) const {
+    if (matrix_ != nullptr) {
+      return with_stored_type(matrix_->type, [&](auto stored) {
+        read_matrix_row<decltype(stored)>(row, inputs, visit);
+      });
+    }
+    for (const int32_t input : inputs) {
+      double value = 0;
+      table_->columns[input].read(row, std::span(&value, 1));
+      visit(value);
+    }
+  }
+
  private:
+  template <class Stored, class Visit>
+  void read_matrix_row(int64_t row, std::span<const int32_t> inputs, Visit visit) const {
+    const std::byte* cells = matrix_->data + row * matrix_->row_stride;
+    const int64_t stride = matrix_->column_stride;
+    const auto cell = [=](int64_t column) {
+      Stored stored;
+      std::memcpy(&stored, cells + column * stride, sizeof stored);
+      return static_cast<double>(stored);
+    };
+    if (encodings_.empty()) {
+#pragma GCC unroll 4
+      for (const int32_t column : inputs) visit(cell(column));
+      return;
+    }
+    const int64_t columns = matrix_->columns;
+    const auto encoded = [&](const Encoding& own) { return own.value_of(cell(own.feature)); };
+    for (const int32_t input : inputs) {
+      visit(input < columns ? cell(input) : encoded(encodings_[input - columns]));
+    }
+  }
+
   int64_t rows_;
   const Table* table_ = nullptr;
   const DenseMatrix* matrix_ = nullptr;

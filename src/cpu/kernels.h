@@ -6,6 +6,7 @@
 
 #include "base/processor.h"
 #include "cpu/sliced_trees.h"
+#include "cpu/swept_trees.h"
 #include "math/categories.h"
 #include "math/category_lists.h"
 #include "math/gradient_sample.h"
@@ -217,6 +218,7 @@ struct Kernels {
   // `thresholds`, which missing values meet, and then one for being missing.
   void (*slice_codes)(const uint8_t* codes, int thresholds, uint64_t* conditions);
   void (*add_sliced)(const SlicedJob& job);
+  Sweeper sweeper;
   // In place, on scores that have `stride` entries for each output.
   void (*respond)(Link link, int outputs, int64_t rows, int64_t stride, double* scores);
 };

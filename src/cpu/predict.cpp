@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "base/stack_buffer.h"
 #include "cpu/cpu_backend.h"
 #include "cpu/sliced_forest.h"
+#include "cpu/swept_forest.h"
 #include "cpu/walked_forest.h"
 
 namespace hornbeam::cpu {
@@ -45,17 +47,50 @@ int64_t threads_for(double cost, int64_t tasks, const Workers& workers) {
 
 }  // namespace
 
-// With its kernels, since reading the environment takes as long as walking dozens of trees.
-struct CpuPredictor::Walks {
-  WalkedForest forest;
-  const Kernels& kernels;
-};
-
 struct CpuPredictor::Tile {
   int64_t first_row;
   int rows;
   int64_t stride;  // Between the scores of one output and the next.
   double* scores;
+};
+
+// The layouts for a few rows. It keeps its kernels, since reading the environment takes as long as
+// walking dozens of trees.
+class CpuPredictor::RowLayouts {
+ public:
+  RowLayouts(const Model& model, double walked_row_cost)
+      : kernels_(kernels_for(chosen_instruction_set())), walked_(model) {
+    if (!SweptForest::can_hold(model, kernels_.sweeper)) return;
+    if (swept_.emplace(model, kernels_.sweeper).row_cost() >= walked_row_cost) swept_.reset();
+  }
+
+  const Kernels& kernels() const { return kernels_; }
+
+  int64_t scratch_words(const InputView& inputs, int rows) const {
+    const SweptForest* swept = swept_for(inputs);
+    return swept != nullptr ? swept->scratch_words() : walked_.scratch_words(rows);
+  }
+
+  void add_trees(const InputView& inputs, const Tile& tile, uint64_t* scratch) const {
+    const SweptForest* swept = swept_for(inputs);
+    if (swept == nullptr) {
+      return walked_.add_trees(inputs, tile.first_row, tile.rows, scratch, tile.stride,
+                               tile.scores);
+    }
+    for (int64_t row = 0; row < tile.rows; ++row) {
+      swept->add_trees(inputs, tile.first_row + row, scratch, tile.stride, tile.scores + row);
+    }
+  }
+
+ private:
+  // Only walks read several rows of a table's column at once.
+  const SweptForest* swept_for(const InputView& inputs) const {
+    return swept_ && (inputs.matrix() != nullptr || inputs.rows() == 1) ? &*swept_ : nullptr;
+  }
+
+  const Kernels& kernels_;
+  WalkedForest walked_;
+  std::optional<SweptForest> swept_;
 };
 
 CpuPredictor::CpuPredictor(const Model& model) : model_(model) {
@@ -87,15 +122,15 @@ double CpuPredictor::slicing_cost(int64_t rows) const {
          sliced_row_cost_ * static_cast<double>(rows);
 }
 
-const CpuPredictor::Walks& CpuPredictor::walks() const {
-  return walks_.get([&] {
-    Walks walks{WalkedForest(model_), kernels_for(chosen_instruction_set())};
+const CpuPredictor::RowLayouts& CpuPredictor::row_layouts() const {
+  return row_layouts_.get([&] {
+    RowLayouts layouts(model_, walked_row_cost_);
     int64_t rows = 1;
     while (rows <= kSliceRows && walking_cost(rows) < std::min(kWorthSharing, slicing_cost(rows))) {
       ++rows;
     }
     most_brief_rows_ = rows - 1;
-    return walks;
+    return layouts;
   });
 }
 
@@ -143,8 +178,8 @@ void CpuPredictor::share_tiles(const Job& job, const Kernels& kernels, Workers& 
 }
 
 void CpuPredictor::predict_briefly(const Job& job) const {
-  const Walks& ready = walks();
-  const int64_t row_words = ready.forest.scratch_words(1);
+  const RowLayouts& layouts = row_layouts();
+  const int64_t row_words = layouts.scratch_words(job.inputs, 1);
   const int64_t rows = job.inputs.rows();
   const int64_t tile_rows =
       rows == 1 ? 1 : std::clamp<int64_t>(kMostKeysOnStack / row_words, 1, kWidestVector);
@@ -153,9 +188,8 @@ void CpuPredictor::predict_briefly(const Job& job) const {
   for (int64_t first = 0; first < rows; first += tile_rows) {
     const auto count = static_cast<int>(std::min(tile_rows, rows - first));
     const Tile tile{first, count, kWidestVector, scores.data()};
-    predict_tile(job, ready.kernels, tile, [&] {
-      ready.forest.add_trees(job.inputs, first, count, keys.data(), tile.stride, tile.scores);
-    });
+    predict_tile(job, layouts.kernels(), tile,
+                 [&] { layouts.add_trees(job.inputs, tile, keys.data()); });
   }
 }
 
@@ -169,14 +203,13 @@ void CpuPredictor::predict(const Job& job, Workers& workers) const {
   const int64_t walkers = threads_for(walking, rows, workers);
   const int64_t slicers = threads_for(slicing, divide_up(rows, kSliceRows), workers);
   if (walking / static_cast<double>(walkers) <= slicing / static_cast<double>(slicers)) {
-    const WalkedForest& forest = walks().forest;
+    const RowLayouts& layouts = row_layouts();
     const auto tile_rows =
         static_cast<int>(std::min<int64_t>(WalkedForest::kMostRows, divide_up(rows, walkers)));
-    share_tiles(job, kernels, workers, walking >= kWorthSharing, tile_rows,
-                forest.scratch_words(tile_rows), [&](const Tile& tile, uint64_t* keys) {
-                  forest.add_trees(job.inputs, tile.first_row, tile.rows, keys, tile.stride,
-                                   tile.scores);
-                });
+    share_tiles(
+        job, kernels, workers, walking >= kWorthSharing, tile_rows,
+        layouts.scratch_words(job.inputs, tile_rows),
+        [&](const Tile& tile, uint64_t* scratch) { layouts.add_trees(job.inputs, tile, scratch); });
   } else {
     const SlicedForest& forest = sliced_.get([&] { return SlicedForest(model_); });
     share_tiles(job, kernels, workers, slicing >= kWorthSharing, kSliceRows, forest.scratch_words(),

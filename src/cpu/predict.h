@@ -10,7 +10,6 @@ namespace hornbeam::cpu {
 
 struct Kernels;
 class SlicedForest;
-class WalkedForest;
 
 // Gives each call the layout that is estimated to be faster for it.
 class CpuPredictor final : public Predictor {
@@ -35,12 +34,12 @@ class CpuPredictor final : public Predictor {
   void predict_briefly(const Job& job) const;
 
  private:
-  struct Walks;
+  class RowLayouts;
   struct Tile;
 
   double walking_cost(int64_t rows) const;
   double slicing_cost(int64_t rows) const;
-  const Walks& walks() const;
+  const RowLayouts& row_layouts() const;
   template <class AddTrees>
   void predict_tile(const Job& job, const Kernels& kernels, const Tile& tile,
                     AddTrees add_trees) const;
@@ -52,7 +51,7 @@ class CpuPredictor final : public Predictor {
   double walked_row_cost_ = 0;
   double sliced_row_cost_ = 0;
   double sliced_tile_cost_ = 0;  // However few its rows.
-  Lazy<Walks> walks_;
+  Lazy<RowLayouts> row_layouts_;
   Lazy<SlicedForest> sliced_;
   mutable std::atomic<int64_t> most_brief_rows_{-1};
 };

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 namespace hornbeam::cpu {
 namespace {
@@ -75,8 +74,6 @@ WalkedForest::WalkedForest(const Model& model)
     : model_(model), steps_(std::ssize(model.nodes)), sets_(kWordsOfSet, kOnes) {
   const std::vector<uint32_t> ordered_place = list_inputs(model, false, ordered_inputs_);
   const std::vector<uint32_t> coded_place = list_inputs(model, true, coded_inputs_);
-  ordered_columns_ =
-      std::ranges::lower_bound(ordered_inputs_, model.features) - ordered_inputs_.begin();
   const uint32_t first_code_key = 1 + 2 * ordered_inputs_.size();
   if (!coded_inputs_.empty()) key_words_ = kSetKeyWords;
   row_words_ = (first_code_key + std::ssize(coded_inputs_)) * key_words_;
@@ -136,30 +133,18 @@ void WalkedForest::read_columns(const InputView& inputs, int64_t first_row, int 
   }
 }
 
-template <class Stored>
-void WalkedForest::read_row(const std::byte* row, int64_t stride, uint64_t* keys) const {
-  const auto cell = [=](int64_t column) {
-    Stored stored;
-    std::memcpy(&stored, row + column * stride, sizeof stored);
-    return static_cast<double>(stored);
-  };
-  const auto encoded = [&](int32_t input) {
-    const Encoding& encoding = model_.encodings[input - model_.features];
-    return encoding.value_of(cell(encoding.feature));
-  };
+void WalkedForest::read_row(const InputView& inputs, int64_t row, uint64_t* keys) const {
   const int64_t key_words = key_words_;
-  for (const int32_t column : std::span(ordered_inputs_).first(ordered_columns_)) {
-    set_order_keys(cell(column), key_words, keys);
+  inputs.read_row(row, ordered_inputs_, [keys, key_words](double value) mutable {
+    set_order_keys(value, key_words, keys);
     keys += 2 * key_words;
-  }
-  for (const int32_t input : std::span(ordered_inputs_).subspan(ordered_columns_)) {
-    set_order_keys(encoded(input), key_words, keys);
-    keys += 2 * key_words;
-  }
-  for (const int32_t input : coded_inputs_) {
-    set_code_key(input < model_.features ? cell(input) : encoded(input), keys);
+  });
+  if (coded_inputs_.empty()) return;
+  keys += 2 * key_words * std::ssize(ordered_inputs_);
+  inputs.read_row(row, coded_inputs_, [keys, key_words](double value) mutable {
+    set_code_key(value, keys);
     keys += key_words;
-  }
+  });
 }
 
 // Inlined, its sixteen places would be shuffled between registers and the stack for each group.
@@ -218,13 +203,10 @@ void WalkedForest::add_trees(const InputView& inputs, int64_t first_row, int row
   if (key_words_ > 1) std::fill_n(scratch, rows * row_words_, 0);
   for (int64_t row = 0; row < rows; ++row) scratch[row * row_words_] = 0;
   uint64_t* keys = scratch + key_words_;
-  if (const DenseMatrix* matrix = inputs.matrix()) {
-    with_stored_type(matrix->type, [&](auto stored) {
-      for (int64_t row = 0; row < rows; ++row) {
-        read_row<decltype(stored)>(matrix->data + (first_row + row) * matrix->row_stride,
-                                   matrix->column_stride, keys + row * row_words_);
-      }
-    });
+  if (inputs.matrix() != nullptr) {
+    for (int64_t row = 0; row < rows; ++row) {
+      read_row(inputs, first_row + row, keys + row * row_words_);
+    }
   } else {
     read_columns(inputs, first_row, rows, keys);
   }

@@ -48,8 +48,7 @@ class WalkedForest {
 
   static void set_code_key(double value, uint64_t* key);
   void read_columns(const InputView& inputs, int64_t first_row, int rows, uint64_t* keys) const;
-  template <class Stored>
-  void read_row(const std::byte* row, int64_t stride, uint64_t* keys) const;
+  void read_row(const InputView& inputs, int64_t row, uint64_t* keys) const;
   template <bool kSets, bool kFetchesAhead>
   void descend(const Group& group, const uint64_t* keys, uint32_t* leaves) const;
   template <bool kSets, bool kFetchesAhead>
@@ -57,7 +56,6 @@ class WalkedForest {
 
   const Model& model_;
   std::vector<int32_t> ordered_inputs_;
-  size_t ordered_columns_ = 0;  // The rest of those are encodings.
   std::vector<int32_t> coded_inputs_;
   uint32_t key_words_ = 1;
   int64_t row_words_ = 0;

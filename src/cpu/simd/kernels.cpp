@@ -13,6 +13,7 @@
 #include "cpu/simd/sampling.h"
 #include "cpu/simd/shap.h"
 #include "cpu/simd/split.h"
+#include "cpu/simd/sweep.h"
 
 namespace hornbeam::cpu {
 
@@ -48,6 +49,7 @@ const Kernels HORNBEAM_KERNELS = {
     .add_losses = simd::add_losses,
     .slice_codes = simd::slice_codes,
     .add_sliced = simd::add_sliced,
+    .sweeper = simd::kSweeper,
     .respond = simd::respond,
 };
 

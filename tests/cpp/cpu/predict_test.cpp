@@ -3,7 +3,9 @@
 #include <cmath>
 #include <random>
 
-#include "cpu/sliced_trees.h"
+#include "base/error.h"
+#include "cpu/kernels.h"
+#include "cpu/swept_forest.h"
 #include "reference/plain_boosting.h"
 #include "support/instruction_sets.h"
 #include "support/problems.h"
@@ -80,7 +82,7 @@ TEST(Predict, WithHugeTreesAndManyThresholds) {
 }
 
 // Grows by splitting a random leaf above `depth`, on thresholds that float32 cannot tell apart.
-std::vector<Node> random_tree(int leaves, int depth, std::mt19937& random) {
+std::vector<Node> random_tree(int leaves, int depth, std::mt19937& random, int features = 12) {
   struct Draft {
     int depth = 0;
     int left = 0;
@@ -99,7 +101,7 @@ std::vector<Node> random_tree(int leaves, int depth, std::mt19937& random) {
     const int left = drafts[order[tree.size()]].left;
     Node& node = tree.emplace_back(Node{.value = std::sin(random())});
     if (left == 0) continue;
-    node.feature = static_cast<int32_t>(random() % 12);
+    node.feature = static_cast<int32_t>(random() % features);
     node.left = static_cast<int32_t>(order.size());
     node.missing_left = random() % 2 == 0;
     node.threshold = random() % 20 == 0 ? odd[random() % odd.size()] : std::sin(random() % 300);
@@ -126,6 +128,48 @@ TEST(Predict, WithTreesOfEveryShape) {
     EXPECT_TRUE(predictions(model, rows.table(), Scale::kRaw) ==
                 reference::raw_scores(model, rows, model.rounds()));  // With nothing missing.
   }
+}
+
+// Whatever the costs would choose.
+void expect_plain_sweeps(const Model& model) {
+  const Rows rows =
+      awkward_rows(model, make_problem({.rows = 300, .features = model.features}, 1).sets[0]);
+  const std::vector<double> expected = reference::raw_scores(model, rows, model.rounds());
+  const Table table = rows.table();
+  for_each_instruction_set([&](const char* name) {
+    const cpu::Sweeper& sweeper = cpu::kernels_for(cpu::chosen_instruction_set()).sweeper;
+    if (sweeper.sweep == nullptr) return;
+    ASSERT_TRUE(cpu::SweptForest::can_hold(model, sweeper));
+    const cpu::SweptForest forest(model, sweeper);
+    std::vector<uint64_t> scratch(forest.scratch_words(), ~uint64_t{0});
+    std::vector<double> scores;
+    for (int64_t row = 0; row < rows.size(); ++row) {
+      scores.insert(scores.end(), model.intercepts.begin(), model.intercepts.end());
+      forest.add_trees(cpu::InputView(table), row, scratch.data(), 1,
+                       &scores[row * model.outputs()]);
+    }
+    EXPECT_TRUE(scores == expected) << name;
+  });
+}
+
+TEST(Predict, SweepsHoldAnyCountOfTreesInputsAndThresholds) {
+  std::mt19937 random(2);
+  // One input has more thresholds than a probe, and hundreds fill several pages.
+  for (const int features : {1, 16, 17, 129, 400}) {
+    for (const int trees : {3, 33, 66, 129}) {
+      SCOPED_TRACE(message(features, " features, ", trees, " trees"));
+      Model model{.features = features, .intercepts = {0.5, -1, 2}};
+      for (int tree = 0; tree < trees; ++tree) {
+        const int leaves = tree == 1 ? cpu::kFirstSweptLeaf : 1 + tree % 20;
+        model.add_tree(random_tree(leaves, 60, random, features));
+      }
+      model.validate();
+      expect_plain_sweeps(model);
+    }
+  }
+  Model only_a_leaf{.features = 2, .intercepts = {1}};
+  only_a_leaf.add_tree(random_tree(1, 0, random));
+  expect_plain_sweeps(only_a_leaf);
 }
 
 TEST(Predict, WithSetsOfEveryCodeInSmallAndHugeTrees) {
