@@ -86,6 +86,10 @@ class Source(abc.ABC):
 class NamedSource(Source):
     names: list[str]
 
+    def declared_categories(self, position: int) -> tuple[Array, list[Any]] | None:
+        """A column's codes and all that they may stand for, if its type fixes their order."""
+        return None
+
     @abc.abstractmethod
     def reorder(self, order: list[int]) -> None:
         """Column i becomes the one that was at order[i]."""

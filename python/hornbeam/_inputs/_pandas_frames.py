@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd  # type: ignore[import-untyped]
 
 from hornbeam._inputs import _arrays, _columns, _few_rows
+from hornbeam._inputs._arrays import Array
 from hornbeam._inputs._columns import Column, NamedSource, Part
 from hornbeam._inputs._vocabulary import MISSING
 
@@ -50,6 +51,16 @@ class Frame(NamedSource):
 
     def column(self, position: int, categorical: bool, what: str) -> Column:
         return _read(self._array(position), categorical, what)
+
+    def dtypes(self) -> list[Any]:
+        of_blocks = [block.dtype for block in self._blocks]
+        return list(map(of_blocks.__getitem__, self._block_of.tolist()))
+
+    def declared_categories(self, position: int) -> tuple[Array, list[Any]] | None:
+        array = self._array(position)
+        return (
+            (array.codes, array.categories.tolist()) if isinstance(array, pd.Categorical) else None
+        )
 
     def _array(self, position: int) -> Any:
         values = self._blocks[self._block_of[position]].values

@@ -1,8 +1,9 @@
 """A data frame as one array, with each categorical column's codes in its declared order."""
 
+import functools
 import itertools
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from hornbeam._inputs._arrays import Array
 from hornbeam._inputs._columns import Categories, NamedSource
 from hornbeam._inputs._kinds import NUMBER
 from hornbeam._inputs._vocabulary import MISSING, Vocabulary
+
+if TYPE_CHECKING:
+    from hornbeam._inputs._pandas_frames import Frame as PandasFrame
 
 _KIND_OF_DTYPE = {"b": "bool", "i": "int", "u": "int", "f": "float"}
 
@@ -34,11 +38,10 @@ def read_frame(
     """
     container: type = type(frame)
     libraries = _frames.libraries_of(container)
-    dtypes = frame.dtypes.tolist() if "pandas" in libraries else []
     if "pandas" in libraries:
-        kinds = list(map(_pandas_kind, dtypes))
+        kinds = list(map(_pandas_kind, cast("PandasFrame", source).dtypes()))
     elif "polars" in libraries:
-        kinds = list(map(_polars_kind, frame.dtypes))
+        kinds = list(map(_polars_kind, map(type, frame.dtypes)))
     else:
         import pyarrow as pa  # type: ignore[import-untyped]
 
@@ -57,9 +60,8 @@ def read_frame(
                 is_declared = isinstance(source.column(position, False, label), Categories)
             if not is_declared:
                 values = _numbers(source, position, label)
-            elif dtypes and hasattr(dtypes[position], "categories"):
-                categories[position] = dtypes[position].categories.tolist()
-                values = _as_floats(frame.iloc[:, position].array.codes)
+            elif declared := source.declared_categories(position):
+                values, categories[position] = _as_floats(declared[0]), declared[1]
             else:
                 values, categories[position] = _sorted_categories(source, position, label)
             pieces.append((slice(position, position + 1), values[:, np.newaxis]))
@@ -73,16 +75,18 @@ def read_frame(
 
 
 def _pandas_kind(dtype: Any) -> str:
-    if hasattr(dtype, "categories"):
-        return "ordered" if dtype.ordered else "category"
-    if hasattr(dtype, "pyarrow_dtype"):
-        return _arrow_kind(dtype.pyarrow_dtype)
+    if not isinstance(dtype, np.dtype):
+        if hasattr(dtype, "categories"):
+            return "ordered" if dtype.ordered else "category"
+        if hasattr(dtype, "pyarrow_dtype"):
+            return _arrow_kind(dtype.pyarrow_dtype)
     return _KIND_OF_DTYPE.get(dtype.kind, "float")
 
 
-def _polars_kind(dtype: Any) -> str:
+@functools.cache
+def _polars_kind(dtype_class: Any) -> str:
     named = {"Boolean": "bool", "Categorical": "category", "Enum": "category"}
-    return named.get(type(dtype).__name__, "int" if dtype.is_integer() else "float")
+    return named.get(dtype_class.__name__, "int" if dtype_class.is_integer() else "float")
 
 
 def _arrow_kind(dtype: Any) -> str:
