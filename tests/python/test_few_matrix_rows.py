@@ -2,7 +2,9 @@
 
 import ctypes
 import ctypes.util
+import pickle
 import platform
+import sys
 
 import numpy as np
 import pytest
@@ -50,7 +52,9 @@ def fitted(request):
     return model.fit(X, y), X
 
 
-@pytest.mark.parametrize("dtype", ["f8", "f4", "f2", "i1", "u2", "i8", "?", ">f8", "O"])
+@pytest.mark.parametrize(
+    "dtype", ["f8", "f4", "f2", "i1", "u2", "i8", "q", "L", "?", "g", ">f8", ">i2", "O"]
+)
 def test_every_type_and_layout(fitted, dtype):
     model, X = fitted
     X = (X if np.dtype(dtype).kind in "fO" else np.nan_to_num(X))[:100].astype(dtype)
@@ -68,6 +72,19 @@ def test_other_arrays_are_refused_as_ever(fitted):
         for predict in (model.predict, model.predict_proba):
             with pytest.raises((TypeError, ValueError), match="X"):
                 predict(bad)
+
+
+def test_answers_are_ordinary_arrays(fitted):
+    model, X = fitted
+    copied_type = pickle.loads(pickle.dumps(X[:2]))
+    assert copied_type.dtype is not X.dtype
+    answers = model.predict_proba(copied_type)
+    np.testing.assert_array_equal(answers, model.predict_proba(X)[:2], strict=True)
+    assert answers.flags == np.empty(answers.shape).flags
+    references = sys.getrefcount(answers.dtype)
+    for _ in range(100):
+        model.predict_proba(X[:1])
+    assert abs(sys.getrefcount(answers.dtype) - references) < 50
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the constant is that processor's")
@@ -102,6 +119,35 @@ def test_an_xgboost_booster_follows_its_changes(objective):
     check()
     booster.set_param("objective", "multi:softprob" if y.max() > 1 else "binary:logitraw")
     check()
+
+
+def test_an_xgboost_booster_takes_its_keywords_by_position():
+    X, y = problem(8)
+    booster = xgboost.train({"objective": "binary:logistic"}, xgboost.DMatrix(X, y), 3)
+    with pytest.warns(FutureWarning, match="`iteration_range, predict_type`") as caught:
+        found = booster.inplace_predict(X, (1, 2), "margin", strict_shape=True)
+    assert caught[0].filename == __file__
+    options = {"iteration_range": (1, 2), "predict_type": "margin", "strict_shape": True}
+    np.testing.assert_array_equal(found, booster.inplace_predict(X, **options), strict=True)
+    with pytest.warns(FutureWarning), pytest.raises(TypeError, match="iteration_range"):
+        booster.inplace_predict(X, (1, 2), iteration_range=(0, 1))
+    with pytest.raises(TypeError, match="too many"):
+        booster.inplace_predict(X, *range(7))
+
+
+def test_a_lightgbm_booster_reads_its_speed_parameters_anew():
+    X, y = problem(8)
+    booster = lightgbm.train({"verbose": -1}, lightgbm.Dataset(X, y), 2)
+    for spelling in ("num_threads", "n_jobs"):
+        booster.predict(X[:1], **{spelling: 1})
+        with pytest.raises(lightgbm.basic.LightGBMError, match="num_threads"):
+            booster.predict(X[:1], **{spelling: "many"})
+    for spelling in ("device", "device_type"):
+        booster.params[spelling] = "cpu"
+        booster.predict(X[:1])
+        booster.params[spelling] = "tpu"
+        with pytest.raises(lightgbm.basic.LightGBMError, match="device"):
+            booster.predict(X[:1])
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import datetime as dt
 import decimal
 import enum
 import functools
+import inspect
 import pickle
 import tracemalloc
 
@@ -19,6 +20,8 @@ from sklearn.metrics import accuracy_score
 import hornbeam
 from containers import CONTAINERS
 from hornbeam._inputs import _chunks, _few_rows
+from hornbeam._params import _parameters
+from hornbeam._predicting._prediction import prediction_params
 
 ROWS = 400
 DAY = dt.datetime(2024, 1, 1)
@@ -248,6 +251,11 @@ def test_speed_parameters_are_read_anew_for_each_row(regressor, name, value):
     with pytest.raises((ValueError, hornbeam.DeviceError), match=f"(?i){name}|cuda"):
         fitted.predict(X[:1])
     assert fitted.set_params(**{name: before[1]}).predict(X[:1]) == before[0]
+
+
+def test_predicting_is_given_every_parameter_that_affects_it():
+    in_table = {row.name for row in _parameters.ROWS.values() if row.affects_prediction}
+    assert set(inspect.signature(prediction_params).parameters) == in_table
 
 
 def test_predicting_leaves_no_mark_on_a_pickle(model, table):

@@ -1,7 +1,6 @@
 """What all estimators share: fitting, predicting and fitted attributes."""
 
 import inspect
-import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
     from hornbeam._model._report import FitReport
 
 EstimatorClass = TypeVar("EstimatorClass", bound=type["Estimator"])
-
-_prediction_values = operator.attrgetter(*_parameters.PREDICTION_NAMES)
 
 
 def for_task(task: _core.Task) -> Callable[[EstimatorClass], EstimatorClass]:
@@ -55,6 +52,7 @@ class Estimator(Explaining, Exporting, ScikitLearnConventions):
     objective: Any
     categorical_features: Any
     device: str
+    n_jobs: Any
     verbose: bool | Literal["auto"]
     warm_start: bool
 
@@ -237,7 +235,7 @@ class Estimator(Explaining, Exporting, ScikitLearnConventions):
         return self._fitted
 
     def _prediction_params(self) -> _core.Params:
-        return _prediction.prediction_params(_prediction_values(self))
+        return _prediction.prediction_params(self.n_jobs, self.device)
 
     def _predict(
         self,
@@ -248,7 +246,7 @@ class Estimator(Explaining, Exporting, ScikitLearnConventions):
         to_host: bool = False,
     ) -> Array:
         fitted = self._fitted or self._require_fitted()
-        params = _prediction.prediction_params(_prediction_values(self))
+        params = _prediction.prediction_params(self.n_jobs, self.device)
         return _prediction.predict(fitted, params, X, base_margin, scale, finish, to_host)
 
     def _stages(

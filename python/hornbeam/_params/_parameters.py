@@ -67,7 +67,6 @@ def _from_engine(row: _core.Parameter) -> Row:
 
 ENGINE_ROWS = {row.name: _from_engine(row) for row in _core.parameter_table()}
 ROWS = ENGINE_ROWS | {row.name: row for row in _PYTHON_ROWS}
-PREDICTION_NAMES = [row.name for row in ROWS.values() if row.affects_prediction]
 
 
 def rows_for(task: Task) -> list[Row]:

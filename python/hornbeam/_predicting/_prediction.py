@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import numpy as np
+from numpy import ndarray
 
 from hornbeam import _core
+from hornbeam._core import predict_plain
 from hornbeam._inputs import _chunks
 from hornbeam._inputs._arrays import Array, Floats, NDArray, library_of, own_card_current
 from hornbeam._inputs._features import Features, is_plain_matrix, read_features
 from hornbeam._model._fitted import FittedModel
 from hornbeam._params._parameter_values import engine_params
-from hornbeam._params._parameters import PREDICTION_NAMES
 from hornbeam._predicting._answers import (
     AS_RAW,
     AS_RESPONSES,
@@ -31,25 +32,33 @@ Finish = Callable[[FittedModel, Floats], Array]
 _RAW = _core.Scale.RAW
 _AS_CHANCES = _core.AnswerForm(_core.Scale.RESPONSE, in_pairs=True)
 
+_latest: tuple[Any, Any, _core.Params] = (object(), object(), _core.Params())
 
-def prediction_params(values: tuple[Any, ...]) -> _core.Params:
-    """For the values of PREDICTION_NAMES. The result is shared, so it must not be changed."""
+
+def prediction_params(n_jobs: Any, device: Any) -> _core.Params:
+    """The result is shared, so it must not be changed."""
+    global _latest
+    latest_jobs, latest_device, params = _latest
+    if n_jobs is latest_jobs and device is latest_device:  # Even hashing would show in one row.
+        return params
     try:
-        return _remembered_params(*values)
+        params = _remembered_params(n_jobs, device)
     except TypeError:  # A value that cannot be hashed, which is then refused by name.
-        return _remembered_params.__wrapped__(*values)
+        return _remembered_params.__wrapped__(n_jobs, device)
+    _latest = n_jobs, device, params
+    return params
 
 
 @functools.lru_cache(typed=True)
-def _remembered_params(*values: Any) -> _core.Params:
-    return engine_params(dict(zip(PREDICTION_NAMES, values, strict=True)))
+def _remembered_params(n_jobs: Any, device: Any) -> _core.Params:
+    return engine_params({"n_jobs": n_jobs, "device": device})
 
 
 def for_each_class(fitted: FittedModel, predicted: Floats) -> Floats:
     """The Finish that gives a column for each class, even where the model has one output."""
     if predicted.ndim == 2:
         return predicted
-    if type(predicted) is not np.ndarray:
+    if type(predicted) is not ndarray:
         return cast(Floats, library_of(predicted).stack([1 - predicted, predicted], axis=1))
     both = np.empty((len(predicted), 2))
     _core.pair_chances(predicted, both)
@@ -70,14 +79,17 @@ def predict(
     For X on a GPU, `finish` gets an array of X's library on that card, unless `to_host`.
     """
     ensemble, schema = fitted.ensemble, fitted.schema
-    if base_margin is None and type(X) is np.ndarray and not schema.converted:
+    if base_margin is None and not schema.converted:
         form = AS_RAW if scale is _RAW else AS_RESPONSES
-        form, rest = (_AS_CHANCES, None) if finish is for_each_class else (form, finish)
-        # A plain matrix is never copied, so only the scores that `rest` replaces could take room.
-        if rest is None or (X.ndim == 2 and len(X) <= _chunks.FEWEST_ROWS):
-            answers = _core.predict_plain(ensemble, X, form, params)
+        if finish is None or finish is for_each_class:
+            answers = predict_plain(ensemble, X, form if finish is None else _AS_CHANCES, params)
             if answers is not None:
-                return answers if rest is None else rest(fitted, answers)
+                return answers
+        # A plain matrix is never copied, so only the scores that `finish` replaces could take room.
+        elif type(X) is ndarray and X.ndim == 2 and len(X) <= _chunks.FEWEST_ROWS:
+            scores = predict_plain(ensemble, X, form, params)
+            if scores is not None:
+                return finish(fitted, scores)
     if hasattr(type(X), "__dlpack__") and (given := CardInput.of(X, params)):
         with own_card_current(X):
             scores = _scores_on_card(fitted, params, given, base_margin, scale, to_host)

@@ -205,7 +205,8 @@ class Booster(TrainedModel):
 
     @property
     def _state(self) -> Session | LightGBMModel:
-        self._apply_leaf_edits()
+        if self._leaf_edits is not None:
+            self._apply_leaf_edits()
         return self._held
 
     @_state.setter
@@ -214,7 +215,7 @@ class Booster(TrainedModel):
 
     def _model(self) -> LightGBMModel:
         state = self._state
-        return state.model() if isinstance(state, Session) else state
+        return state if isinstance(state, LightGBMModel) else state.model()
 
     def _replace_model(self, model: LightGBMModel) -> None:
         if isinstance(self._state, Session):

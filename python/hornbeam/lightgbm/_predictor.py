@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from hornbeam import _core
 from hornbeam._formats import lightgbm as formats
@@ -21,12 +22,24 @@ from hornbeam.lightgbm._names import spelled
 
 _FLOATS = frozenset(map(np.dtype, "fd"))
 _MOST_DENSE_CELLS = 1 << 22
+_DEVICE, _DEVICE_ALIAS = _parameters.SPELLINGS["device_type"]
+
+# Even hashing the two values in each call would show in one row.
+_latest: tuple[Any, Any, _core.Params] = (object(), object(), _core.Params())
 
 
 def engine_params(options: dict[str, Any], training_params: dict[str, Any]) -> _core.Params:
     """From predict's keywords. The result is shared."""
-    threads = _spellings.value_of("num_threads", options) if options else None
-    return _remembered_params(threads, _spellings.value_of("device_type", training_params))
+    global _latest
+    if (threads := options.get("num_threads")) is None and options:
+        threads = _spellings.value_of("num_threads", options)
+    if (device := training_params.get(_DEVICE)) is None:
+        device = training_params.get(_DEVICE_ALIAS)
+    latest_threads, latest_device, params = _latest
+    if threads is not latest_threads or device is not latest_device:
+        params = _remembered_params(threads, device)
+        _latest = threads, device, params
+    return params
 
 
 @functools.lru_cache
@@ -51,7 +64,7 @@ class Predictor:
 
     def plain_answers(self, data: Any, raw: bool, params: _core.Params) -> Floats | None:
         """None unless the data is an array that needs no preparation."""
-        if not (self._reads_in_place and type(data) is np.ndarray and data.dtype in _FLOATS):
+        if not (self._reads_in_place and type(data) is ndarray and data.dtype in _FLOATS):
             return None
         if self._engine_responds and not raw:
             return _core.predict_plain(self.ensemble, data, AS_RESPONSES, params)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy import ndarray
 
 from hornbeam import _core
 from hornbeam._formats import xgboost as formats
@@ -16,7 +17,7 @@ from hornbeam.xgboost import (
     _inspection,
     _predictions,
 )
-from hornbeam.xgboost._arguments import keywords_by_position
+from hornbeam.xgboost._arguments import as_keywords, hiding_by_position, keywords_by_position
 from hornbeam.xgboost._dmatrix import DMatrix, check_matrix
 from hornbeam.xgboost._errors import XGBoostError, as_xgboost_errors
 from hornbeam.xgboost._inspection import PathLike
@@ -84,11 +85,11 @@ class TrainedModel:
             values = explain(answers, approx_contribs).astype(np.float32, copy=False)
         return values[:, np.newaxis] if strict_shape and ensemble.outputs == 1 else values
 
-    @keywords_by_position
+    @hiding_by_position
     def inplace_predict(
         self,
         data: Any,
-        *,
+        *by_position: Any,
         iteration_range: tuple[int, int] = (0, 0),
         predict_type: str = "value",
         missing: float = np.nan,
@@ -97,11 +98,13 @@ class TrainedModel:
         strict_shape: bool = False,
     ) -> Any:
         """Predict without a DMatrix. `predict_type` is "value" or "margin"."""
+        if by_position:
+            return self.inplace_predict(data, **as_keywords(TrainedModel.inplace_predict, locals()))
         if predict_type not in ("value", "margin"):
             raise ValueError(f'predict_type must be "value" or "margin"; got {predict_type!r}')
         learner, as_margins = self._learner, predict_type == "margin"
         only_nan_is_missing = missing is None or missing != missing
-        if type(data) is np.ndarray and base_margin is None and only_nan_is_missing:
+        if type(data) is ndarray and base_margin is None and only_nan_is_missing:
             server = self._server
             if server is None or not server.serves(learner, iteration_range):
                 with as_xgboost_errors:
