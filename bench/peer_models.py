@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam._formats import exporting, lightgbm, thresholds, xgboost
+from hornbeam._formats.xgboost.layout import file_trees
 
 
 def plain_trees(model: Any) -> list[Any]:
@@ -29,6 +30,7 @@ def lightgbm_text(model: Any) -> str:
 
 def xgboost_json(model: Any, is_sparse: bool, one_base_score: bool) -> bytes:
     described, trees = exporting.xgboost_model(model._fitted, is_sparse, categories=False)
+    trees = file_trees(described, trees)  # This turns an empty list into an infinite threshold.
     finite = np.clip(trees.threshold, -3e38, 3e38)  # hessboost refuses an infinite one.
     trees = replace(trees, hessian=trees.rows.astype(float), threshold=finite)
     return xgboost.write(replace(described, feature_names=None), False, trees, one_base_score)
