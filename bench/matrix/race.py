@@ -25,6 +25,7 @@ PREPARATION_SECONDS = 30
 MOST_RUNS = 6
 PATIENCE = 2.5  # Times the expected seconds, where no peer has finished yet.
 MARGIN = 1.15  # Times the fastest peer's seconds.
+SECONDS_TO_FINISH = 10  # More for a stopped peer whose loss is needed.
 # Imported once, here, and never used here: a child cannot inherit a pool of threads.
 PRELOADED = [
     *(
@@ -106,10 +107,20 @@ class Race:
                 if not failure:
                     ours = self._time(stage, OURS, 25 + 5 * cost.seconds(cell))
                 if peers is None and not ours.failure:
-                    peers = []
-                    for name in side_of(cell).peers(cell):
-                        peers.append(self._time(stage, name, self._limit(cell, name, ours, peers)))
+                    peers = self._time_peers(stage, ours)
         return Result(self._machine, cell, ours, peers or [])
+
+    def _time_peers(self, stage: Stage, ours: Entry) -> list[Entry]:
+        cell, peers = stage.cell, []
+        for name in side_of(cell).peers(cell):
+            peers.append(self._time(stage, name, self._limit(cell, name, ours, peers)))
+        # Only its own library's loss shows whether a drop-in is to blame for a worse one.
+        result = Result(self._machine, cell, ours, peers)
+        followed = result.followed_peer
+        if result.is_less_accurate and followed and followed.failure and followed.seconds:
+            limit = followed.seconds + self._pace * SECONDS_TO_FINISH
+            peers[peers.index(followed)] = self._time(stage, followed.name, limit)
+        return peers
 
     def _limit(self, cell: Cell, name: str, ours: Entry, peers: list[Entry]) -> float:
         """The faster of XGBoost and LightGBM must finish, whoever else has beaten them."""

@@ -52,8 +52,26 @@ class Result:
         return peer and peer.loss
 
     @property
+    def followed_peer(self) -> Entry | None:
+        """The library that a drop-in follows, with its own arithmetic."""
+        name = DROP_INS.get(self.cell.interface)
+        return next((peer for peer in self.peers if peer.name == name), None)
+
+    @property
+    def followed_loss(self) -> float | None:
+        """None unless it ran to its end."""
+        return self.followed_peer and self.followed_peer.loss
+
+    @property
     def is_less_accurate(self) -> bool:
-        loss, other = self.ours.loss, self.peer_loss
+        return self._is_worse_than(self.peer_loss)
+
+    @property
+    def keeps_up_with_followed(self) -> bool:
+        return self.followed_loss is not None and not self._is_worse_than(self.followed_loss)
+
+    def _is_worse_than(self, other: float | None) -> bool:
+        loss = self.ours.loss
         return loss is not None and other is not None and loss > WORSE_LOSS * other
 
     def _lead_over(self, peer: Entry | None) -> float | None:

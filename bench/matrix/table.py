@@ -47,6 +47,11 @@ def summary(results: list[Result]) -> str:
         f"In {sum(each.is_less_accurate for each in results)}, marked *, the held-out loss is "
         f"over {WORSE_LOSS - 1:.0%} above that peer's.",
     ]
+    if count := sum(each.is_less_accurate and each.keeps_up_with_followed for each in results):
+        sentences.append(
+            f"In {count} of those it is a drop-in's, and no more than {WORSE_LOSS - 1:.0%} above "
+            "that of the library that it follows."
+        )
     if absent := [each.cell.id for each in results if not each.lead]:
         sentences.append(f"These have no lead, as a side did not run: {', '.join(absent)}.")
     return " ".join(sentences)
@@ -109,4 +114,7 @@ def _losses(result: Result) -> str:
     losses = (
         f"{each:.4g}" if each is not None else "-" for each in (result.ours.loss, result.peer_loss)
     )
-    return " / ".join(losses) + " *" * result.is_less_accurate
+    text = " / ".join(losses) + " *" * result.is_less_accurate
+    if result.followed_loss is None or result.followed_peer is result.fastest_peer:
+        return text
+    return f"{text} ({result.followed_peer.name} {result.followed_loss:.4g})"

@@ -5,6 +5,7 @@ import importlib.util
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -65,6 +66,35 @@ def test_the_design_covers_every_axis_and_pair(draw):
         assert {group for group in FEATURES if shown.isdisjoint(group.split())} == lacking
         everywhere |= shown
     assert everywhere >= set(" ".join(FEATURES).split())
+
+
+def test_a_drop_ins_loss_is_shown_beside_that_of_its_library(draw):
+    from bench.matrix import table
+    from bench.matrix.results import Entry, Result
+
+    cell = next(cell for cell in draw(1) if (cell.interface, cell.job) == ("xgboost", "fit"))
+
+    def shown(followed):
+        peers = [Entry("LightGBM", 2, 0.5), followed]
+        return table.for_manual([Result("a machine", cell, Entry("hornbeam", 1, 0.7), peers)])
+
+    matched, better = (shown(Entry("XGBoost", 3, loss)) for loss in (0.69, 0.6))
+    assert "0.7 / 0.5 * (XGBoost 0.69) |" in matched
+    assert "In 1 of those" in matched
+    assert "0.7 / 0.5 * (XGBoost 0.6) |" in better
+    assert "of those" not in better
+    assert "0.7 / 0.5 * |" in shown(Entry("XGBoost", 3, failure="stopped"))
+
+
+def test_lightgbm_reads_the_gaps_in_the_commands_file(draw):
+    from bench.matrix.contender import staged
+    from bench.matrix.sides import command, serving
+
+    cell = next(cell for cell in draw(1) if (cell.interface, cell.job) == ("command", "shap"))
+    with staged(replace(cell.tiny(), data="missing", features=2, rounds=20), "") as stage:
+        serving.train_model(stage)
+        command.write_files(stage)
+        command.routes(stage, "LightGBM")["process"]().loss()  # Compares its answers with ours.
 
 
 def test_a_tiny_cell_of_each_interface_agrees_with_its_peers(draw, tmp_path):

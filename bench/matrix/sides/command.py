@@ -36,7 +36,9 @@ def write_files(stage: Stage) -> None:
     cell, names = stage.cell, column_names(stage.cell)
     parts = {"test": stage.task.test} | ({} if cell.serves else {"train": stage.task.train})
     for stem, part in parts.items():
-        frame = pl.DataFrame(part.X, names, orient="row").fill_nan(None)
+        frame = pl.DataFrame(part.X, names, orient="row")
+        # LightGBM reads an empty cell at the end of a line as zero, so there a gap stays "NaN".
+        frame = frame.with_columns(pl.col(names[:-1] if cell.serves else names).fill_nan(None))
         frame = frame.cast({names[column]: pl.Int32 for column in category_counts(cell)})
         if not cell.serves:
             weight = np.ones(len(part.y)) if part.weight is None else part.weight
