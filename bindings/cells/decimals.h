@@ -70,22 +70,42 @@ class DigitRuns {
   uint64_t strays_ = 0;
 };
 
-// whole * 10^power, or NaN if one operation on exact operands cannot settle it.
+// 10^-d is about significand * unit / 2^65, and the significand is rounded down.
+struct Reciprocal {
+  uint64_t significand;
+  double unit;
+};
+
+inline constexpr auto kReciprocals = [] {
+  std::array<Reciprocal, 28> reciprocals{};  // 5^27 still fits 63 bits.
+  uint64_t fives = 1;
+  for (size_t decimals = 0; decimals < reciprocals.size(); ++decimals, fives *= 5) {
+    const auto bits = static_cast<int>(std::bit_width(fives - 1));
+    reciprocals[decimals] = {
+        static_cast<uint64_t>((__uint128_t{1} << (63 + bits)) / fives),
+        4 / static_cast<double>(uint64_t{1} << bits) / static_cast<double>(1 << decimals)};
+  }
+  return reciprocals;
+}();
+
+// whole * 10^power, or NaN in the few cases that need more precision.
 inline double scale_exactly(uint64_t whole, int64_t power) {
   constexpr auto& kExact = kPowersOfTen<double, 23>;
   constexpr double kUnsettled = std::numeric_limits<double>::quiet_NaN();
-  if (std::abs(power) >= std::ssize(kExact)) return kUnsettled;
-  const auto scale = [&](auto exact) {
+  // Well below 2^53, so that the digits of a column of doubles all go the same way.
+  constexpr uint64_t kMostShort = uint64_t{1} << 46;
+  if (whole <= kMostShort && std::abs(power) < std::ssize(kExact)) {
+    const auto exact = static_cast<double>(static_cast<int64_t>(whole));
     return power <= 0 ? exact / kExact[-power] : exact * kExact[power];
-  };
-  if (whole <= uint64_t{1} << 53) return scale(static_cast<double>(static_cast<int64_t>(whole)));
-  if (std::numeric_limits<long double>::digits < 64) return kUnsettled;
-  // A second rounding can go wrong only from halfway between two doubles, and only there does the
-  // nearest one's mirror image fit a double too.
-  const long double wide = scale(static_cast<long double>(whole));
-  const auto nearest = static_cast<double>(wide);
-  const long double mirrored = wide + (wide - nearest);
-  return wide != nearest && static_cast<double>(mirrored) == mirrored ? kUnsettled : nearest;
+  }
+  if (whole == 0 || power > 0 || -power >= std::ssize(kReciprocals)) return kUnsettled;
+  const auto [significand, unit] = kReciprocals[-power];
+  const int shift = std::countl_zero(whole);
+  // The true product is less than two above this. If both ends round alike, so does it.
+  const auto low = static_cast<int64_t>(__uint128_t{whole << shift} * significand >> 65);
+  const auto nearest = static_cast<double>(low);
+  if (nearest != static_cast<double>(low + 2)) return kUnsettled;
+  return nearest * unit * std::bit_cast<double>(uint64_t(1023 - shift) << 52);
 }
 
 }  // namespace hornbeam::bindings

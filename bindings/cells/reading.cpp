@@ -8,6 +8,7 @@
 #include "../released_gil.h"
 #include "../topics.h"
 #include "arrow_rows.h"
+#include "dates.h"
 #include "separated_text.h"
 
 namespace hornbeam::bindings {
@@ -111,6 +112,18 @@ nb::tuple spell(const Speller& speller, const nb::list& cells, char mark) {
                         copy_to_numpy<double>(values, {values.size()}));
 }
 
+nb::object read_local_dates(const nb::list& cells) {
+  constexpr std::array kOrders{DateOrder::kDayFirst, DateOrder::kMonthFirst, DateOrder::kYearFirst};
+  std::vector<double> seconds;
+  for (const nb::handle cell : cells) {
+    const std::optional date = LocalDate::read(nb::cast<std::string_view>(cell));
+    for (const DateOrder order : kOrders) {
+      seconds.push_back((date ? date->seconds(order) : std::nullopt).value_or(NAN));
+    }
+  }
+  return copy_to_numpy<double>(seconds, {cells.size(), kOrders.size()});
+}
+
 nb::object hash_cells(const nb::list& cells) {
   std::vector<uint64_t> hashes;
   for (const nb::handle cell : cells) {
@@ -143,6 +156,7 @@ void bind_cell_reading(nb::module_& module) {
       .def(nb::init<const TextIndex&>())
       .def("close", &RowReader::close)
       .def("read", &RowReader::read);
+  module.def("read_local_dates", read_local_dates);
   module.def("hash_cells", hash_cells);
 }
 

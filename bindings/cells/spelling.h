@@ -1,4 +1,4 @@
-// How a data file's cell spells a number, a date as in ISO 8601, or a missing value.
+// How a data file's cell spells a number, a date or a missing value.
 #pragma once
 
 #include <array>
@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cursor.h"
 #include "decimals.h"
 
 namespace hornbeam::bindings {
@@ -21,25 +22,19 @@ enum class Spelling : uint8_t {
   kUnsurePoint,
   kUnsureComma,
   kDate,
+  kLocalDate,  // Its value depends on the order of day, month and year.
   kMissing,
   kBlank,
   kWord,
 };
 inline constexpr std::array kSpellingNames{"whole",        "padded",       "point", "comma",
-                                           "unsure point", "unsure comma", "date",  "missing",
-                                           "blank",        "word"};
+                                           "unsure point", "unsure comma", "date",  "local date",
+                                           "missing",      "blank",        "word"};
 
 struct Spelled {
   Spelling spelling;
   double value;  // A number, seconds since 1970 in UTC, or NaN.
 };
-
-inline std::string_view trimmed(std::string_view cell) {
-  const auto is_space = [](char each) { return each == ' ' || each == '\t'; };
-  while (!cell.empty() && is_space(cell.front())) cell.remove_prefix(1);
-  while (!cell.empty() && is_space(cell.back())) cell.remove_suffix(1);
-  return cell;
-}
 
 inline constexpr size_t kCellSlack = 8;
 

@@ -3,8 +3,8 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "cursor.h"
 #include "fields.h"
-#include "spelling.h"
 
 namespace hornbeam::bindings {
 namespace {

@@ -318,5 +318,57 @@ def test_the_place_of_a_short_year_is_proved_or_noted(read):
     assert "with the year last" in read(dated("24/03/15", "02/04/15")).notes[0]
 
 
+def days(first, last, step="D"):
+    return np.arange(first, last, dtype=f"M8[{step}]").astype("M8[D]").tolist()
+
+
+def read_days(read, moments, form, *more, **hints):
+    cells = [moment.strftime(form) for moment in moments]
+    values = read(dated(*cells, *more), **hints).columns[0].values
+    return values[:-1].astype("M8[s]").astype("M8[D]").tolist()
+
+
+RECENT, MONTH_STARTS = days("2022-01-01", "2024-06-01"), days("2001-01", "2024-06", "M")
+MONTH_ENDS = [start - datetime.timedelta(1) for start in MONTH_STARTS[1:]]
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%y", "%-m/%-d/%y", "%d.%m.%y", "%d-%b-%y", "%-d/%-m/%y"])
+@pytest.mark.parametrize("moments", [RECENT, days("2024-02-13", "2024-02-20"), MONTH_ENDS[-30:]])
+def test_a_short_year_comes_last_where_nothing_speaks_against_it(read, form, moments):
+    if form == "%d/%m/%y" and moments[0].day > 27:
+        with pytest.raises(ValueError, match="day or the year"):
+            read_days(read, moments, form)
+    else:
+        assert read_days(read, moments, form) == moments
+
+
+@pytest.mark.parametrize("form", ["%y/%m/%d", "%y/%-m/%-d", "%y.%m.%d", "%y-%b-%d"])
+def test_a_short_year_that_comes_first_is_not_misread(read, form):
+    with pytest.raises(ValueError, match="--dates year-first"):
+        read_days(read, [moment for moment in RECENT if moment.day > 9], form)
+    assert read_days(read, RECENT, form, dates="year-first") == RECENT
+    assert read_days(read, RECENT[-1:], form, usual=Conventions(dates="year-first")) == RECENT[-1:]
+    if "." not in form:
+        assert read_days(read, proof := days("1995-01-01", "2003-01-01"), form) == proof
+
+
+def test_a_last_field_of_one_digit_is_a_day(read):
+    assert read_days(read, RECENT, "%y/%-m/%-d") == RECENT
+
+
+@pytest.mark.parametrize("moments", [MONTH_STARTS, MONTH_ENDS])
+def test_a_monthly_series_is_not_taken_for_days_of_one_year(read, moments):
+    with pytest.raises(ValueError, match="--dates year-first"):
+        read_days(read, moments, "%y/%m/%d")
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%y", "%-d/%-m/%y"])
+def test_one_slip_does_not_put_the_year_first(read, form):
+    with pytest.raises(ValueError, match=r"day-first.* '31/02/24': correct"):
+        read_days(read, RECENT, form, "31/02/24")
+    with pytest.raises(ValueError, match="day-first dates, but holds '31/02/24'"):
+        read(dated("31/02/24"), usual=Conventions(dates="day-first"))
+
+
 def test_versions_are_not_dates(read):
     assert read(dated("1.2.10", "1.3.11")).columns[0].kind == "category"

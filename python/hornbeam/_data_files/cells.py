@@ -131,7 +131,7 @@ class Cells:
         if mode == WORDS:
             values = convert(self.clean(column, part.found))[part.array]
             return Column(name, kind, values, unit=self.units.get(column, ""))
-        if "word" in part.found:
+        if "word" in part.found or "local date" in part.found:
             raise ValueError("it changed while it was read")
         return Column(name, kind, convert(part.array))
 

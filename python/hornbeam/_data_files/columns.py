@@ -9,6 +9,7 @@ import numpy as np
 
 from hornbeam._data_files import dates
 from hornbeam._data_files.cells import WORDS, Cells, Reading
+from hornbeam._data_files.dates import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 from hornbeam._data_files.spellings import BOOLEANS, CODES, DATES, MARKS, NUMBERS, Floats
 from hornbeam._data_files.survey import Survey, Surveyor
 from hornbeam._data_files.table import (
@@ -34,7 +35,6 @@ _KINDS_OF_SPELLINGS: list[tuple[set[str], Kind]] = [
 ]
 _PLURALS = {"number": "numbers", "datetime": "dates", "time": "times", "duration": "durations"}
 _NUMBERS_AND_BOOLEANS = {*NUMBERS, "boolean"}
-_FAR_WIDER = 3
 
 
 class Readings:
@@ -262,37 +262,53 @@ class Readings:
             return Reading("datetime", self._modes[column])
         is_local, speller = "local date" in self._surveys[column], self._cells.speller
         order = self._order(column) if is_local else "year-first"
-        return Reading(
-            "datetime", WORDS, lambda cells: dates.read_dates(speller, cells, [order])[order]
-        )
+        return Reading("datetime", WORDS, lambda cells: dates.read_dates(speller, cells)[order])
 
     def _order(self, column: int) -> str:
         """The order of day, month and year is the only one in which every cell is a date."""
-        name, hints = self._cells.names[column], self._hints
+        name, given = self._cells.names[column], self._hints.dates
         calendar = self._surveyors[column].calendar
-        plausible = [o for o in dates.ORDERS if o != "year-first" or calendar.may_start_with_year]
-        orders = [hints.dates] if hints.dates else plausible
-        whole = [order for order in orders if order in calendar.ends]
+        whole = [order for order in calendar.whole if given in (None, order)]
+        if whole == [YEAR_FIRST] and not given:
+            self._check_year_first(column)
+        elif YEAR_FIRST in whole and not given and self._has_year_last(column):
+            whole.remove(YEAR_FIRST)
         if not whole:
+            usual = [o for o in dates.ORDERS if o != YEAR_FIRST or calendar.often_starts_with_year]
+            orders = [given] if given else usual
+            best = max((calendar.fits[order] for order in orders), key=lambda fit: fit.dates)
             raise ValueError(
-                f"column {name!r} looks like dates, but not all are {' or all '.join(orders)}: "
-                "correct that, or pass --categorical with the column"
+                f"column {name!r} looks like dates, but not all are {' or all '.join(orders)}, "
+                f"such as {best.stray!r}: correct that, or pass --categorical with the column"
             )
-        if hints.usual.dates not in whole and self._has_year_last(column, whole):
-            whole.remove("year-first")
         return self._only_order(column, whole)
 
-    def _has_year_last(self, column: int, orders: list[str]) -> bool:
-        """Days that are taken for years scatter the dates over three decades."""
-        if "year-first" not in orders or len(orders) == 1:
-            return False
-        *others, span = map(self._surveyors[column].calendar.span, orders)
-        if is_last := span > _FAR_WIDER * min(others):
+    def _has_year_last(self, column: int) -> bool:
+        """For dates that fit with the year at either end."""
+        calendar, usual = self._surveyors[column].calendar, self._hints.usual.dates
+        if usual in calendar.whole:
+            return usual != YEAR_FIRST and not calendar.often_starts_with_year
+        *lasts, first = (calendar.fits[order] for order in calendar.whole)
+        if not calendar.often_starts_with_year:
+            return not all(last.scatters(first) for last in lasts)
+        if is_last := any(first.scatters(last) for last in lasts):
             self.notes.append(
                 f"Read {self._surveys[column]['local date'].example!r} in "
                 f"{self._cells.names[column]!r} with the year last; see --dates."
             )
         return is_last
+
+    def _check_year_first(self, column: int) -> None:
+        """One slip, such as 31/02/24, must not turn all the days of a column into years."""
+        calendar, usual = self._surveyors[column].calendar, self._hints.usual.dates
+        for order in (DAY_FIRST, MONTH_FIRST) if usual != YEAR_FIRST else ():
+            fit = calendar.fits[order]
+            is_rival = fit.dates > (fit.strays if calendar.often_starts_with_year else 0)
+            if order == usual or (is_rival and calendar.fits[YEAR_FIRST].scatters(fit)):
+                raise ValueError(
+                    f"column {self._cells.names[column]!r} looks like {order} dates, but holds "
+                    f"{fit.stray!r}: correct that, or pass --dates year-first"
+                )
 
     def _only_order(self, column: int, orders: list[str]) -> str:
         name, usual, (first, *others) = self._cells.names[column], self._hints.usual.dates, orders
@@ -329,7 +345,8 @@ def _only(values: set[str]) -> str | None:
 
 
 def _is_mixed(survey: Survey) -> bool:
-    return "word" in survey or ("date" in survey and not NUMBERS.isdisjoint(survey))
+    has_words = "word" in survey or "local date" in survey
+    return has_words or ("date" in survey and not NUMBERS.isdisjoint(survey))
 
 
 def _is_mostly_numbers(survey: Survey) -> bool:

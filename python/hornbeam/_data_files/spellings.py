@@ -1,4 +1,4 @@
-"""How people write what is not a word. The engine's Speller reads bare numbers and ISO dates."""
+"""How people write what is not a word. The engine's Speller reads bare numbers and dates."""
 
 import re
 from collections.abc import Sequence
@@ -35,36 +35,18 @@ _UNIT = f"[{_SPACES}][A-Za-zčł°/]{{1,3}}"
 _DRESSED_NUMBER = f"{_DRESS}(({_CURRENCY}){_DRESS})?{_DIGITS}({_UNIT})?{_DRESS}"
 _NOT_OF_A_UNIT = str.maketrans("", "", f"-+{_MINUS_SIGNS}()0123456789.,{_GROUP_MARKS}")
 
-# A date that is not ISO 8601's, and perhaps a time. 1.2.10 is more likely a version.
-WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_MONTH = f"({_MONTHS})[a-z]*[.]?"
-_DAY_AND_MONTH = (
-    f"[0-9]{{1,2}}[-/][0-9]{{1,2}}[-/]|[0-9]{{1,2}}[-. ]+{_MONTH}[-, ]+|{_MONTH} [0-9]{{1,2}},? "
-)
-_DAYS = (
-    f"({_DAY_AND_MONTH})([0-9]{{2}}|[0-9]{{4}})",
-    "[0-9]{1,2}[.] ?[0-9]{1,2}[.] ?[0-9]{4}[.]?",
-    "(0[1-9]|[12][0-9]|3[01])[.](0[1-9]|1[0-2])[.][0-9]{2}",
-    "(19|20)[0-9]{2}[.年] ?[01]?[0-9][.月] ?[0-3]?[0-9][.日]?",
-)
 _ISO_DAY = "[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}"
 _CLOCK = "[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6})?)?"
-_LOCAL_DATE = (
-    f"(({'|'.join(WEEKDAYS)})[a-z]*,? )?({'|'.join(_DAYS)})(,? {_CLOCK}( ?[ap]m)?)?"
-    f"|{_ISO_DAY},? {_CLOCK} ?[ap]m"
-)
 _PATTERNS = {
-    "local date": f"(?ai:{_LOCAL_DATE})",
     "dressed": _DRESSED_NUMBER,
     "time": "(?ai:([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?( [ap]m)?)",
     "date": f"{_ISO_DAY}[T ]{_CLOCK} [A-Za-z][-+/A-Za-z0-9_]+",  # If the last word is a time zone.
 }
 _LONGEST_CELL_TO_MATCH = 80
 # A pattern that starts with a letter has one of these there, or a dollar sign soon after.
-_LEADS = (*WEEKDAYS, *f"{_MONTHS}|{_CURRENCY_NAMES}".lower().split("|"))
+_LEADS = tuple(_CURRENCY_NAMES.split("|"))
 
-NAMES = (*_core.SPELLINGS, "boolean", "local date", "dressed", "time")
+NAMES = (*_core.SPELLINGS, "boolean", "dressed", "time")
 CODES = {name: code for code, name in enumerate(NAMES)}
 _CODES_OF_GROUPS = {f"is{CODES[name]}": CODES[name] for name in _PATTERNS}
 
@@ -73,7 +55,7 @@ class Speller:
     def __init__(self, declared_missing: Sequence[str]) -> None:
         self.declared_missing = {"", *(text.strip().lower() for text in declared_missing)}
         self.missing = {*MISSING, *self.declared_missing}
-        self.engine = _core.Speller([text for text in self.missing if text.isascii()])
+        self.engine = _core.Speller(list(filter(_is_encodable, self.missing)))
         codes, values = _core.Speller([]).read(
             [text for text in self.declared_missing if text.isascii()], "."
         )
@@ -120,7 +102,7 @@ class Speller:
             return CODES["boolean"]
         if word.isalpha() or len(word) > _LONGEST_CELL_TO_MATCH:
             return CODES["word"]
-        if word[0].isalpha() and not (small.startswith(_LEADS) or "$" in word):
+        if word[0].isalpha() and not (word.startswith(_LEADS) or "$" in word):
             return CODES["word"]
         found = _all_patterns().fullmatch(word)
         return _CODES_OF_GROUPS[str(found.lastgroup)] if found else CODES["word"]
@@ -128,6 +110,11 @@ class Speller:
 
 def is_among(codes: NDArray[np.uint8], spellings: set[str]) -> NDArray[np.bool_]:
     return np.array([name in spellings for name in NAMES])[codes]
+
+
+def _is_encodable(text: str) -> bool:
+    """An argument that is not UTF-8 has surrogates, which are not printable."""
+    return text.isascii() or text.isprintable()
 
 
 def unit_of(dressed: str) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,12 +31,16 @@ class Surveyor:
         self._distinct: dict[str, _Distinct] = {}
         self.survey: Survey = {}
         self.units: list[str] = []  # Of the dressed numbers. Two are enough.
-        self.calendar = Calendar(speller)
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar(self._speller)
 
     def add_examples(self, examples: Mapping[str, str]) -> None:
         """For a column of values, whose cells are not counted."""
-        for spelling in examples.keys() - {"blank"}:
-            self.survey.setdefault(spelling, Tally(1, 1, examples[spelling]))
+        for spelling, example in examples.items():
+            if spelling not in self.survey and spelling != "blank":
+                self.survey[spelling] = Tally(1, 1, example)
 
     def add_words(self, words: list[str], codes: np.ndarray) -> None:
         spelled, counts = self._speller.read(words)[0], np.bincount(codes, minlength=len(words))
@@ -45,7 +50,7 @@ class Surveyor:
             earlier = self.survey.get(spelling, Tally(0, 0, cells[0]))
             total = earlier.cells + int(counts[is_so].sum())
             distinct = self._distinct.setdefault(spelling, _Distinct()).add(cells, total)
-            self.survey[spelling] = Tally(total, distinct, min(earlier.example, *cells))
+            self.survey[spelling] = Tally(total, distinct, min(earlier.example, min(cells)))
             if spelling == "dressed":
                 self.units = sorted({*self.units, *map(spellings.unit_of, cells)} - {""})[:2]
             elif spelling in spellings.DATES:
