@@ -61,9 +61,11 @@ class Block {
   // Puts cell_at(0) and so on in `count` rows from `first`. If the cells have slack, kCellSlack
   // bytes after each may be read.
   template <bool kHaveSlack, class CellAt>
-  void put(int worker, size_t column, int64_t first, int64_t count, CellAt cell_at) {
+  [[gnu::noinline]] void put(int worker, size_t column, int64_t first, int64_t count,
+                             CellAt cell_at) {
     const Destination destination = columns_[column];
     Findings& found = found_[worker][column];
+    if (column + 1 < columns_.size()) prefetch(columns_[column + 1], first, count);
     if (destination.codes != nullptr) {
       for (int64_t row = 0; row < count; ++row) {
         destination.codes[first + row] = found.words.code_of(cell_at(row)) << kWorkerBits | worker;
@@ -85,6 +87,14 @@ class Block {
 
  private:
   static constexpr int kWorkerBits = 16;
+  // In a wide table, each column's few rows are too short a run for the processor to foresee.
+  static void prefetch(const Destination& column, int64_t first, int64_t count) {
+    constexpr int64_t kRowsPerLine = 8, kMostRows = 64;
+    if (column.values == nullptr) return;
+    for (int64_t row = 0; row < std::min(count, kMostRows); row += kRowsPerLine) {
+      __builtin_prefetch(column.values + first + row, 1);
+    }
+  }
   void merge_words(size_t column);
 
   std::vector<Destination> columns_;

@@ -88,24 +88,24 @@ inline constexpr auto kReciprocals = [] {
   return reciprocals;
 }();
 
-// whole * 10^power, or NaN in the few cases that need more precision.
-inline double scale_exactly(uint64_t whole, int64_t power) {
+// Sets `value` to whole * 10^power, or returns false in the few cases that need more precision.
+inline bool scale_exactly(uint64_t whole, int64_t power, double& value) {
   constexpr auto& kExact = kPowersOfTen<double, 23>;
-  constexpr double kUnsettled = std::numeric_limits<double>::quiet_NaN();
   // Well below 2^53, so that the digits of a column of doubles all go the same way.
   constexpr uint64_t kMostShort = uint64_t{1} << 46;
   if (whole <= kMostShort && std::abs(power) < std::ssize(kExact)) {
     const auto exact = static_cast<double>(static_cast<int64_t>(whole));
-    return power <= 0 ? exact / kExact[-power] : exact * kExact[power];
+    value = power <= 0 ? exact / kExact[-power] : exact * kExact[power];
+    return true;
   }
-  if (whole == 0 || power > 0 || -power >= std::ssize(kReciprocals)) return kUnsettled;
+  if (whole == 0 || power > 0 || -power >= std::ssize(kReciprocals)) return false;
   const auto [significand, unit] = kReciprocals[-power];
   const int shift = std::countl_zero(whole);
   // The true product is less than two above this. If both ends round alike, so does it.
   const auto low = static_cast<int64_t>(__uint128_t{whole << shift} * significand >> 65);
   const auto nearest = static_cast<double>(low);
-  if (nearest != static_cast<double>(low + 2)) return kUnsettled;
-  return nearest * unit * std::bit_cast<double>(uint64_t(1023 - shift) << 52);
+  value = nearest * unit * std::bit_cast<double>(uint64_t(1023 - shift) << 52);
+  return nearest == static_cast<double>(low + 2);
 }
 
 }  // namespace hornbeam::bindings

@@ -18,16 +18,20 @@ class ByteFinder {
  public:
   ByteFinder(const char* text, char wanted) : text_(text), wanted_(wanted) {}
 
-  // The first from `at`, or else `end`.
+  // The first from `at`, or else `end`. `at` must be beyond the one before.
   size_t find(size_t at, size_t end) {
-    uint64_t ahead = at < known_end_ ? found_ >> (at + kTextSlack - known_end_) : 0;
-    while (ahead == 0) {
-      at = std::max(at, known_end_);
-      if (at >= end) return end;
-      ahead = found_ = mark(text_ + at);
-      known_end_ = at + kTextSlack;
+    while (true) {
+      while (found_ == 0) {
+        if (known_end_ >= end) return end;
+        found_ = mark(text_ + known_end_);
+        known_end_ += kTextSlack;
+      }
+      // This does not wait for `at`, so the processor can work on several fields at once.
+      const size_t place = known_end_ - kTextSlack + std::countr_zero(found_);
+      found_ &= found_ - 1;
+      if (place >= at) [[likely]]
+        return std::min(place, end);
     }
-    return std::min(at + std::countr_zero(ahead), end);
   }
 
  private:
@@ -45,7 +49,7 @@ class ByteFinder {
   const char* text_;
   char wanted_;
   size_t known_end_ = 0;
-  uint64_t found_ = 0;  // A bit for each of the bytes before known_end_.
+  uint64_t found_ = 0;  // A bit for each that is left, of the bytes before known_end_.
 };
 
 // Gives `take` each field of the row that starts `text`, whose first line ends at `end`, and

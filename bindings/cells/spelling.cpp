@@ -81,8 +81,7 @@ struct Number {
     power += direction * size;
   }
   number.is_read = true;
-  number.value = digits <= kMostWholeDigits ? scale_exactly(whole, power) : kNan;
-  if (std::isnan(number.value)) {
+  if (digits > kMostWholeDigits || !scale_exactly(whole, power, number.value)) {
     const bool is_plain = mark == '.' && !number.has_groups;
     number.value = round_slowly(is_plain ? start : "", before_power, power);
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -50,14 +49,16 @@ class Speller {
   Spelled read_with_slack(std::string_view cell, char mark) const {
     if (cell.empty()) return {Spelling::kBlank, std::numeric_limits<double>::quiet_NaN()};
     const Spelled bare = read_bare(cell, mark);
-    const bool is_read = !std::isnan(bare.value) && !(has_missing_numbers_ && is_missing(cell));
+    const bool is_read =
+        bare.spelling != Spelling::kWord && !(has_missing_numbers_ && is_missing(cell));
     return is_read ? bare : read_rest(cell, mark);
   }
 
  private:
+  static constexpr std::array kSigns{1.0, -1.0};
   static constexpr size_t kLongestBareCell = kMostWholeDigits + 2;
 
-  // Digits, perhaps with a minus and one decimal mark. For other cells the value is NaN.
+  // Digits, perhaps with a minus and one decimal mark. Any other cell gives kWord.
   static Spelled read_bare(std::string_view cell, char mark);
   Spelled read_rest(std::string_view cell, char mark) const;
   bool is_missing(std::string_view cell) const;
@@ -79,13 +80,10 @@ class Speller {
   wholes = std::min(wholes, size);
   DigitRuns runs;
   uint64_t digits = wholes == 1 ? text[0] - '0' : runs.read(text, wholes);
-  const auto with_sign = [&](double value) {
-    return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | uint64_t(minus) << 63);
-  };
   if (wholes == size) {
     if (size == 0) return kOther;
     const auto value = static_cast<double>(static_cast<int64_t>(digits));
-    return {size > 1 && cell[0] == '0' ? kPadded : kWhole, with_sign(value)};
+    return {size > 1 && cell[0] == '0' ? kPadded : kWhole, kSigns[minus] * value};
   }
   const char own_mark = text[wholes];
   const bool is_point = own_mark == '.';
@@ -94,11 +92,15 @@ class Speller {
   digits *= kPowersOfTen<uint64_t, kMostWholeDigits + 1>[decimals];
   digits += runs.read(text + wholes + 1, decimals);
   if (runs.has_strays()) return kOther;
-  if (decimals == 3 && wholes >= 1 && wholes <= 3 && text[0] != '0') {
-    return {is_point ? kUnsurePoint : kUnsureComma,
-            with_sign(scale_exactly(digits, own_mark == mark ? -decimals : 0))};
+  Spelled spelled{is_point ? kPoint : kComma, 0};
+  int64_t power = -decimals;
+  if (decimals == 3 && wholes >= 1 && wholes <= 3 && text[0] != '0') [[unlikely]] {
+    spelled.spelling = is_point ? kUnsurePoint : kUnsureComma;
+    if (own_mark != mark) power = 0;
   }
-  return {is_point ? kPoint : kComma, with_sign(scale_exactly(digits, -decimals))};
+  if (!scale_exactly(digits, power, spelled.value)) return kOther;
+  spelled.value *= kSigns[minus];
+  return spelled;
 }
 
 }  // namespace hornbeam::bindings
