@@ -1,5 +1,6 @@
 """How people write what is not a word. The engine's Speller reads bare numbers and dates."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -28,8 +29,7 @@ _GROUP_MARKS = f"'\N{RIGHT SINGLE QUOTATION MARK}{_SPACES}"
 # A quantity that is no bare number, such as "$5", "12 %", "3 kg", "(3.50)" or "1,23,456.7".
 _MINUS_SIGNS = "\N{MINUS SIGN}\N{EN DASH}"
 _DRESS = f"[-+{_MINUS_SIGNS}($€£¥₹₩₽₺₪%){_SPACES}]*"
-_CURRENCY_NAMES = "AUD|BRL|CAD|CHF|CNY|EUR|GBP|INR|JPY|USD|kr"
-_CURRENCY = f"[A-Z]{{1,2}}[$]|{_CURRENCY_NAMES}"
+_CURRENCY = "[A-Z]{1,2}[$]|AUD|BRL|CAD|CHF|CNY|EUR|GBP|INR|JPY|USD|kr"
 _DIGITS = f"[0-9][0-9,{_GROUP_MARKS}]*([.][0-9][0-9,]*|([.][0-9]{{3}})+(,[0-9]+)?)?"
 _UNIT = f"[{_SPACES}][A-Za-zčł°/]{{1,3}}"
 _DRESSED_NUMBER = f"{_DRESS}(({_CURRENCY}){_DRESS})?{_DIGITS}({_UNIT})?{_DRESS}"
@@ -43,8 +43,9 @@ _PATTERNS = {
     "date": f"{_ISO_DAY}[T ]{_CLOCK} [A-Za-z][-+/A-Za-z0-9_]+",  # If the last word is a time zone.
 }
 _LONGEST_CELL_TO_MATCH = 80
-# A pattern that starts with a letter has one of these there, or a dollar sign soon after.
-_LEADS = tuple(_CURRENCY_NAMES.split("|"))
+# Every pattern has a number, with no letter straight after it, and none before but a currency's.
+# To compile them all would slow the start.
+_MAY_MATCH = re.compile(f"[^A-Za-z0-9]*+(?:{_CURRENCY})?[^A-Za-z0-9]*+[0-9]++(?![A-Za-z])")
 
 NAMES = (*_core.SPELLINGS, "boolean", "dressed", "time")
 CODES = {name: code for code, name in enumerate(NAMES)}
@@ -55,6 +56,8 @@ class Speller:
     def __init__(self, declared_missing: Sequence[str]) -> None:
         self.declared_missing = {"", *(text.strip().lower() for text in declared_missing)}
         self.missing = {*MISSING, *self.declared_missing}
+        self._codes_of_words = dict.fromkeys(BOOLEANS, CODES["boolean"])
+        self._codes_of_words |= dict.fromkeys(self.missing, CODES["missing"])
         self.engine = _core.Speller(list(filter(_is_encodable, self.missing)))
         codes, values = _core.Speller([]).read(
             [text for text in self.declared_missing if text.isascii()], "."
@@ -67,7 +70,7 @@ class Speller:
         words = np.flatnonzero(codes == CODES["word"])
         if not len(words):
             return codes, values
-        codes[words] = [self._code_of(cells[index]) for index in words.tolist()]
+        codes[words] = self._codes_of(list(map(cells.__getitem__, words.tolist())))
         if len(zoned := words[codes[words] == CODES["date"]]):
             from hornbeam._data_files.database import cast_to_seconds
 
@@ -94,18 +97,17 @@ class Speller:
             return f"-{bare[1:-1].strip()}"
         return f"-{bare[1:].strip()}" if bare and bare[0] in f"-{_MINUS_SIGNS}" else bare
 
-    def _code_of(self, word: str) -> int:
-        small = word.lower()
-        if small in self.missing:
-            return CODES["missing"]
-        if small in BOOLEANS:
-            return CODES["boolean"]
-        if word.isalpha() or len(word) > _LONGEST_CELL_TO_MATCH:
-            return CODES["word"]
-        if word[0].isalpha() and not (word.startswith(_LEADS) or "$" in word):
-            return CODES["word"]
-        found = _all_patterns().fullmatch(word)
-        return _CODES_OF_GROUPS[str(found.lastgroup)] if found else CODES["word"]
+    def _codes_of(self, words: list[str]) -> NDArray[np.uint8]:
+        """A column of ids has a word for each row, so few of them get a step of their own."""
+        smalls, other = map(str.lower, words), CODES["word"]
+        known = map(self._codes_of_words.get, smalls, itertools.repeat(other))
+        codes = np.fromiter(known, np.uint8, len(words))
+        for index in itertools.compress(itertools.count(), map(_MAY_MATCH.match, words)):
+            word = words[index]
+            is_open = codes[index] == other and len(word) <= _LONGEST_CELL_TO_MATCH
+            if is_open and (found := _all_patterns().fullmatch(word)):
+                codes[index] = _CODES_OF_GROUPS[str(found.lastgroup)]
+        return codes
 
 
 def is_among(codes: NDArray[np.uint8], spellings: set[str]) -> NDArray[np.bool_]:

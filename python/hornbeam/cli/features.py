@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam._data_files.frame import Coded, Frame
 from hornbeam._data_files.table import Column, NDArray, Table
+from hornbeam.cli.memo import Memo
 
 _MICROSECONDS = {"datetime": "M8[us]", "time": "M8[us]", "duration": "m8[us]"}
 
@@ -21,6 +23,22 @@ def as_input(features: Any, by_name: bool = True) -> Any:
     if any(array.dtype.kind != "f" for array in arrays):
         arrays = [array.astype(object) for array in arrays]
     return _stacked(arrays).T
+
+
+def as_whole_input(features: Any, memo: Memo) -> Any:
+    """The same, where no rows will be taken from it. A peer's model has no memo."""
+    if not isinstance(features, Table) or memo.file_format != "table":
+        return as_input(features)
+    columns = {
+        c.name: Coded(_codes(c), c.categories) if c.kind == "category" else as_array(c)
+        for c in features.columns
+    }
+    return Frame(features.shape[0], columns)
+
+
+def _codes(column: Column) -> NDArray[np.intp]:
+    """A missing value has -1."""
+    return np.fmax(column.values, -1).astype(np.intp)
 
 
 def _stacked(arrays: list[NDArray[Any]]) -> NDArray[Any]:
@@ -39,7 +57,7 @@ def _place(array: NDArray[Any]) -> tuple[Any, ...]:
 
 def as_array(column: Column) -> NDArray[Any]:
     if column.kind == "category":
-        return _look_up(column.categories, np.nan_to_num(column.values, nan=-1).astype(np.intp))
+        return _look_up(column.categories, _codes(column))
     if column.kind not in _MICROSECONDS:
         return column.values
     moments: NDArray[Any] = (column.values * 1e6).round().astype(_MICROSECONDS[column.kind])

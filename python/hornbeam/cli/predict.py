@@ -7,7 +7,7 @@ from typing import Any
 import hornbeam
 from hornbeam.cli import arguments, data_options, models
 from hornbeam.cli.errors import CommandError, tell
-from hornbeam.cli.features import as_input, take_rows
+from hornbeam.cli.features import as_input, as_whole_input
 from hornbeam.cli.outputs import check_outputs
 from hornbeam.cli.parameter_flags import add_parameter_arguments
 from hornbeam.cli.row_output import NamedColumns, add_row_arguments, open_rows
@@ -41,7 +41,8 @@ def run(options: argparse.Namespace) -> None:
         arguments.refuse_flags(options, "probabilities", "is only for a classification model")
     if not isinstance(model, hornbeam.Regressor):
         arguments.refuse_flags(options, "interval", "is only for a regression model")
-    matcher = Matcher(models.Signature.of_model(model), options)
+    signature = models.Signature.of_model(model)
+    matcher = Matcher(signature, options)
     # Many classes, or few features, would make a batch's output far larger than its input.
     features = model.n_features_in_
     cells = CELLS_PER_BATCH * features // (features + 8 * len(model.intercept_))
@@ -52,7 +53,8 @@ def run(options: argparse.Namespace) -> None:
     ):
         for batch in batches:
             carried = [(column.name, column.values) for column in batch.carried]
-            writer.write([*carried, *_predict(model, as_input(batch.features), options)])
+            X = as_whole_input(batch.features, signature.memo)
+            writer.write([*carried, *_predict(model, X, batch.features, options)])
             show(f"predicted {writer.rows:,} rows")
 
     notes = [*matcher.notes, *writer.notes]
@@ -67,9 +69,9 @@ def run(options: argparse.Namespace) -> None:
     report.finish()
 
 
-def _predict(model: Any, X: Any, options: argparse.Namespace) -> NamedColumns:
+def _predict(model: Any, X: Any, features: Any, options: argparse.Namespace) -> NamedColumns:
     chances = model.predict_proba(X) if options.probabilities else None
-    predicted = model.predict(X) if chances is None else _likeliest(model, X, chances)
+    predicted = model.predict(X) if chances is None else _likeliest(model, X, features, chances)
     suffixes = [f"_{name}" for name in models.output_names(model)] if predicted.ndim > 1 else [""]
     columns = _named("prediction", suffixes, predicted)
     if options.probabilities:
@@ -90,10 +92,10 @@ def _predict(model: Any, X: Any, options: argparse.Namespace) -> NamedColumns:
     return columns
 
 
-def _likeliest(model: Any, X: Any, chances: Any) -> Any:
+def _likeliest(model: Any, X: Any, features: Any, chances: Any) -> Any:
     """What predict gives, without walking the trees again unless chances tie."""
     first, last = chances.argmax(axis=1), chances.shape[1] - 1 - chances[:, ::-1].argmax(axis=1)
-    has_several_labels = model.predict(take_rows(X, slice(1))).ndim > 1
+    has_several_labels = model.predict(as_input(features[:1])).ndim > 1
     return (
         model.predict(X) if has_several_labels or (first != last).any() else model.classes_[first]
     )

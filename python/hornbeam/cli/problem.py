@@ -7,7 +7,7 @@ import numpy as np
 import hornbeam
 from hornbeam._data_files.table import NDArray, Table
 from hornbeam.cli.errors import CommandError
-from hornbeam.cli.features import as_input
+from hornbeam.cli.features import as_whole_input
 from hornbeam.cli.memo import Memo
 
 ESTIMATORS: dict[str, Any] = {
@@ -35,7 +35,7 @@ class Problem(NamedTuple):
 
     @property
     def X(self) -> Any:
-        return as_input(self.features)
+        return as_whole_input(self.features, self.memo)
 
     @property
     def y(self) -> NDArray[Any]:
