@@ -5,11 +5,14 @@ import concurrent.futures
 import contextlib
 import math
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from typing import Any, TypeVar
 
 import distributed
 from distributed import Future
+
+from hornbeam.dask._inspection import inspect_partitions
 
 Result = TypeVar("Result")
 
@@ -72,6 +75,36 @@ class Cluster:
         self._relied_on.add(worker)
         return self.client.submit(function, *args, workers=[worker], pure=False, **options)
 
+    def together(self, submit: Callable[[], Result]) -> Result:
+        """Its tasks go in one message. Dask would send the first, and the rest 10 ms later."""
+
+        async def on_the_clients_loop() -> Result:
+            return submit()
+
+        result: Result = self._finish(on_the_clients_loop)
+        return result
+
+    def inspect(
+        self, function: Callable[..., Any], calls: Sequence[tuple[str, Sequence[Future]]]
+    ) -> list[Any]:
+        """Call a function on workers, with partitions as its arguments, and return the results."""
+        futures = [future for _, arguments in calls for future in arguments]
+        holders = dict(zip((each.key for each in futures), self.holders(futures), strict=True))
+        keys = defaultdict(list)
+        for worker, arguments in calls:
+            keys[worker].append([future.key for future in arguments])
+
+        async def ask(worker: str) -> Iterator[Any]:
+            own = {key: holders[key] for call in keys[worker] for key in call}
+            arguments = inspect_partitions, function, keys[worker], own
+            if (found := (await self.client.run(*arguments, workers=[worker]))[worker]) is None:
+                raise Interruption("a partition was lost with its worker")
+            return iter(found)
+
+        answers = self._reach(keys, lambda: asyncio.gather(*map(ask, keys)))
+        by_worker = dict(zip(keys, answers, strict=True))
+        return [next(by_worker[worker]) for worker, _ in calls]
+
     def gather(self, futures: Sequence[Future], seconds: float = math.inf) -> list[Any]:
         last_hope = time.monotonic()
         deadline = last_hope + seconds
@@ -95,9 +128,12 @@ class Cluster:
 
     def call(self, workers: Collection[str], function: Callable[..., Any], *args: Any) -> Any:
         """Run a function on each worker's event loop, and return the results by address."""
+        return self._reach(workers, lambda: self.client.run(function, *args, workers=list(workers)))
+
+    def _reach(self, workers: Collection[str], begin: Callable[[], Awaitable[Any]]) -> Any:
         self._relied_on.update(workers)
         try:
-            return self._finish(lambda: self.client.run(function, *args, workers=list(workers)))
+            return self._finish(begin)
         except OSError as error:
             raise Interruption(f"a worker could not be reached: {error}") from error
 

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import dataclasses
 import errno
+import functools
 import math
 import os
 import time
@@ -83,12 +84,8 @@ class ClusterFit:
 
     def _agree(self, cluster: Cluster, layout: Layout) -> None:
         def survey_parts(survey: Survey) -> list[Summary]:
-            return cluster.gather(
-                [
-                    cluster.submit(at, _summarise, survey, piece.given)
-                    for at, _, piece in layout.placed
-                ]
-            )
+            calls = [(at, (piece.given.X, piece.given.y)) for at, _, piece in layout.placed]
+            return cluster.inspect(functools.partial(_summarise, survey), calls)
 
         agreement = agree(self._local, self._asked.start, survey_parts)
         self._asked.for_data(agreement.schema, agreement.classes)  # It refuses unknown columns.
@@ -153,8 +150,8 @@ class ClusterFit:
         return estimator
 
 
-def _summarise(survey: Survey, given: GivenSet) -> Summary:
-    return survey(given)
+def _summarise(survey: Survey, X: Any, y: Any) -> Summary:
+    return survey(GivenSet(X, y))
 
 
 class _Crew:
@@ -168,14 +165,18 @@ class _Crew:
     def train(self, layouts: list[Layout], follower: Follower) -> list[Outcome]:
         cluster, job = self._cluster, self._job
         cluster.call(job.addresses, _session.open_session, job)
-        for rank, worker in enumerate(job.addresses):
-            pieces = [layout.on(worker) for layout in layouts]
-            key = _session.task_key(job.token, rank)
-            self._tasks[worker] = cluster.submit(worker, _member.train, job.token, pieces, key=key)
+        cluster.together(lambda: self._submit(layouts))
         news = self._exchange(None)
         while isinstance(news, Round):
             news = self._exchange(follower.follow(news, self._ask))
         return self._outcomes()
+
+    def _submit(self, layouts: list[Layout]) -> None:
+        cluster, job = self._cluster, self._job
+        for rank, worker in enumerate(job.addresses):
+            pieces = [layout.on(worker) for layout in layouts]
+            key = _session.task_key(job.token, rank)
+            self._tasks[worker] = cluster.submit(worker, _member.train, job.token, pieces, key=key)
 
     def stop(self) -> list[Outcome]:
         """End at the next round, with the model so far."""

@@ -1,6 +1,6 @@
 """Which worker has which rows of a set."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,16 +65,9 @@ class SpreadSet:
         cluster = self._cluster
         futures = [future for each in self._futures.values() for future in each]
         workers = _least_loaded(cluster.holders(futures))
-        held = defaultdict(list)
-        for worker, future in zip(workers, futures, strict=True):
-            held[worker].append(future)
-        measured = cluster.gather([cluster.submit(at, _shapes, own) for at, own in held.items()])
-        shape_of = {
-            future.key: shape
-            for own, shapes in zip(held.values(), measured, strict=True)
-            for future, shape in zip(own, shapes, strict=True)
-        }
-        shapes = {name: [shape_of[f.key] for f in each] for name, each in self._futures.items()}
+        calls = [(worker, [future]) for worker, future in zip(workers, futures, strict=True)]
+        measured = iter(cluster.inspect(np.shape, calls))
+        shapes = {name: [next(measured) for _ in each] for name, each in self._futures.items()}
         for field, each in shapes.items():
             if not all(each):
                 raise ValueError(f"{self.given.name_of(field)} must have a value for each row")
@@ -85,10 +78,12 @@ class SpreadSet:
             return self._futures[field]
         names = self.given.name_of("X"), self.given.name_of(field)
         cuts = matching_cuts(lengths["X"], self._futures[field], lengths[field], names)
-        return [
-            self._cluster.submit(worker, join_cuts, own) if rows else None
-            for own, worker, rows in zip(cuts, workers, lengths["X"], strict=True)
-        ]
+        return self._cluster.together(
+            lambda: [
+                self._cluster.submit(worker, join_cuts, own) if rows else None
+                for own, worker, rows in zip(cuts, workers, lengths["X"], strict=True)
+            ]
+        )
 
 
 def _least_loaded(holders: list[list[str]]) -> list[str]:
@@ -99,7 +94,3 @@ def _least_loaded(holders: list[list[str]]) -> list[str]:
         chosen.append(min(workers, key=load.__getitem__))
         load[chosen[-1]] += 1
     return chosen
-
-
-def _shapes(partitions: list[Any]) -> list[tuple[int, ...]]:
-    return list(map(np.shape, partitions))

@@ -138,7 +138,7 @@ def as_futures(client: Any, collections: list[list[Delayed]]) -> list[list[Futur
     held = [list(map(_persisted, partitions)) for partitions in collections]
     wanted = [each for own in held for each in own if isinstance(each, Delayed)]
     _finish_releases(client)
-    started = iter(client.compute(wanted))
+    started = iter(client.compute(wanted) if wanted else ())
     return [[next(started) if isinstance(each, Delayed) else each for each in own] for own in held]
 
 

@@ -99,7 +99,9 @@ def _on_each_worker(
             if given.qid is not None:
                 layout = unite_queries(cluster, layout, "qid", trains=False)
             workers = dict.fromkeys(each.worker for each in layout.placed)
-            tasks = [cluster.submit(at, _on, layout.on(at), predict, use) for at in workers]
+            tasks = cluster.together(
+                lambda: [cluster.submit(at, _on, layout.on(at), predict, use) for at in workers]
+            )
             return cluster.gather(tasks)
 
         return cluster.persevere(attempt)

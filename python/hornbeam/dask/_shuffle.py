@@ -1,5 +1,6 @@
 """Brings the rows of each query to one worker. Only the queries that are divided move."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,8 @@ from hornbeam.dask._pieces import Piece
 
 def unite_queries(cluster: Cluster, layout: Layout, what: str, trains: bool = True) -> Layout:
     placed = layout.placed
-    counted = cluster.gather(
-        [cluster.submit(each.worker, _count_rows, each.piece.given.qid, what) for each in placed]
-    )
+    calls = [(each.worker, [each.piece.given.qid]) for each in placed]
+    counted = cluster.inspect(functools.partial(_count_rows, what=what), calls)
     workers = list(dict.fromkeys(each.worker for each in placed))
     ids, sizes = zip(*counted, strict=True)
     lengths = list(map(len, ids))
