@@ -22,6 +22,7 @@ _WATCH_SECONDS = 0.25
 PATIENCE_SECONDS = 60.0
 # In a row, with no progress between them.
 MOST_RESTARTS = 3
+_PAUSES = "Dask pauses a worker that is short of memory"
 
 
 class WorkerLost(RuntimeError):
@@ -56,6 +57,7 @@ class Cluster:
             with contextlib.suppress(TimeoutError, concurrent.futures.CancelledError):
                 distributed.wait(waiting[-1], timeout=_WATCH_SECONDS)
                 continue
+            self._require_workers()
             keys = [future.key for future in waiting]
             unknown, is_stuck = self.client.run_on_scheduler(_prospects, keys)
             # The scheduler forgets what it cannot compute again, and may not tell the client.
@@ -65,7 +67,8 @@ class Cluster:
                 last_hope = time.monotonic()
             elif time.monotonic() - last_hope > PATIENCE_SECONDS:
                 raise WorkerLost(
-                    f"for {PATIENCE_SECONDS:g} s there was no worker that may compute the data"
+                    f"for {PATIENCE_SECONDS:g} s there was no worker that may compute the data. "
+                    + _PAUSES
                 )
 
     def submit(
@@ -94,7 +97,7 @@ class Cluster:
         for worker, arguments in calls:
             keys[worker].append([future.key for future in arguments])
 
-        async def ask(worker: str) -> Iterator[Any]:
+        async def ask(worker: str) -> Any:
             own = {key: holders[key] for call in keys[worker] for key in call}
             arguments = inspect_partitions, function, keys[worker], own
             if (found := (await self.client.run(*arguments, workers=[worker]))[worker]) is None:
@@ -105,21 +108,28 @@ class Cluster:
         by_worker = dict(zip(keys, answers, strict=True))
         return [next(by_worker[worker]) for worker, _ in calls]
 
-    def gather(self, futures: Sequence[Future], seconds: float = math.inf) -> list[Any]:
+    def watcher(self, tasks: Sequence[Future]) -> Callable[[], None]:
+        """To call now and then. It raises once no worker has been able to start them for long."""
         last_hope = time.monotonic()
-        deadline = last_hope + seconds
 
         def watch() -> None:
             nonlocal last_hope
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            if not self.client.run_on_scheduler(_prospects, [each.key for each in futures])[1]:
+            if not self.client.run_on_scheduler(_prospects, [each.key for each in tasks])[1]:
                 last_hope = time.monotonic()
             elif time.monotonic() - last_hope > PATIENCE_SECONDS:
                 raise WorkerLost(
-                    f"for {PATIENCE_SECONDS:g} s a worker that holds rows took no task. "
-                    "Dask pauses a worker that is short of memory"
+                    f"for {PATIENCE_SECONDS:g} s a worker that holds rows took no task. {_PAUSES}"
                 )
+
+        return watch
+
+    def gather(self, futures: Sequence[Future], seconds: float = math.inf) -> list[Any]:
+        deadline, watch_tasks = time.monotonic() + seconds, self.watcher(futures)
+
+        def watch() -> None:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            watch_tasks()
 
         try:
             return list(self._finish(lambda: self.client.gather(futures), watch))
@@ -157,12 +167,15 @@ class Cluster:
         running = asyncio.run_coroutine_threadsafe(run(), self.client.loop.asyncio_loop)
         try:
             while not concurrent.futures.wait([running], _WATCH_SECONDS).done:
-                if gone := self._relied_on - self.workers().keys():
-                    raise Interruption(f"the worker at {min(gone)} was lost")
+                self._require_workers()
                 watch()
             return running.result()
         finally:
             running.cancel()
+
+    def _require_workers(self) -> None:
+        if gone := self._relied_on - self.workers().keys():
+            raise Interruption(f"the worker at {min(gone)} was lost")
 
     def persevere(
         self, attempt: Callable[[], Result], progress: Callable[[], int] = lambda: 0

@@ -210,9 +210,11 @@ class _Crew:
 
     def _exchange(self, order: Order | None) -> Any:
         first, token = self._job.addresses[0], self._job.token
+        watch = self._cluster.watcher(list(self._tasks.values()))
         while (news := self._cluster.call([first], _session.exchange, token, order)[first]) is None:
             if any(task.done() for task in self._tasks.values()):
                 return Ended()
+            watch()
             order = None
         return news
 

@@ -1,6 +1,6 @@
 """A worker's look at its partitions, in answer to a call.
 
-A task would do, but Dask holds back each message about one for up to 10 ms, to send them in batches.
+A task would do, but Dask holds back each message about one for up to 10 ms, to batch them.
 """
 
 import asyncio

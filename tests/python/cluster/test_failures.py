@@ -86,12 +86,14 @@ def test_a_paused_worker_is_not_awaited_for_ever(client, monkeypatch):
     monkeypatch.setattr(hd._cluster, "PATIENCE_SECONDS", 0.3)
     X, y = noisy()
     table, worker = spread(client, X, [200]), addresses(client)[1]
-    wait(table)
+    beside = spread(client, y, [200])
+    wait([table, beside])
     client.run(pause_above, 1e-9, workers=[worker])
     try:
         await_running(client, 2)
-        with pytest.raises(hd.WorkerLost, match="short of memory"):
-            hd.Regressor(**SMALL).fit(table, y)
+        for targets in y, beside:
+            with pytest.raises(hd.WorkerLost, match="short of memory"):
+                hd.Regressor(**SMALL).fit(table, targets)
     finally:
         client.run(pause_above, 0.8, workers=[worker])
         await_running(client, 3)

@@ -52,6 +52,21 @@ def test_a_default_fit_keeps_its_choices_and_its_intervals(client):
     assert_same_fit(ours, local.fit(X, y))
 
 
+def test_a_worker_may_be_lost_while_its_targets_are_on_their_way(client, monkeypatch):
+    victim = addresses(client)[1]
+
+    def join_or_die(cuts):
+        if get_worker().address == victim:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return hd._pieces.join_cuts(cuts)
+
+    monkeypatch.setattr(hd._layout, "join_cuts", join_or_die)
+    X, y = noisy()
+    ours, local = both("Regressor", **SMALL)
+    assert_same_fit(ours.fit(spread(client, X, [200]), y), local.fit(X, y))
+    assert ours.fit_report_.restarts == 1
+
+
 def test_restarts_are_bounded(client):
     def cut_off(dask_worker):
         for comm, operation in list(dask_worker._comms.items()):
