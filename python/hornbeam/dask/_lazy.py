@@ -2,16 +2,19 @@
 
 import contextlib
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import dask
 import dask.array
 import distributed
 import numpy as np
+from dask.delayed import Delayed
 
 from hornbeam._estimators._estimator import Estimator
 from hornbeam._inputs._arrays import Array
 from hornbeam.dask._devices import device_of
+from hornbeam.dask._fetching import LazyAnswers, Packed
 from hornbeam.dask._partitions import matching_cuts, partitions_of
 from hornbeam.dask._pieces import join_cuts
 
@@ -35,14 +38,20 @@ class Question:
             lengths, own_lengths = _lengths(X, partitions), _lengths(base_margin, own)
             cuts = matching_cuts(lengths, own, own_lengths, ("X", "base_margin"))
             margins = [dask.delayed(join_cuts)(each) if each else None for each in cuts]
-        question, answer = dask.delayed(self, traverse=False), dask.delayed(Question._for_partition)
+        question = dask.delayed(self, traverse=False)
+
+        def for_each(method: Callable[..., Any]) -> list[Delayed]:
+            pairs = zip(partitions, margins, strict=True)
+            return [dask.delayed(method)(question, *pair, empty) for pair in pairs]
+
         blocks = [
-            dask.array.from_delayed(
-                answer(question, partition, margin, empty), (rows, *empty.shape[1:]), meta=empty
-            )
-            for partition, margin, rows in zip(partitions, margins, lengths, strict=True)
+            dask.array.from_delayed(answer, (rows, *empty.shape[1:]), meta=empty)
+            for answer, rows in zip(for_each(Question._for_partition), lengths, strict=True)
         ]
-        return dask.array.concatenate(blocks)
+        return LazyAnswers.of(dask.array.concatenate(blocks), lambda: for_each(Question._packed))
+
+    def _packed(self, X: Any, base_margin: Any, empty: Array) -> Packed:
+        return Packed.of(self._for_partition(X, base_margin, empty))
 
     def _for_partition(self, X: Any, base_margin: Any, empty: Array) -> Array:
         return self.answer(X, base_margin) if X.shape[0] else empty

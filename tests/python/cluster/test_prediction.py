@@ -2,6 +2,7 @@
 
 import pickle
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -32,6 +33,7 @@ def test_each_method_is_lazy_and_equals_the_ordinary_one(client):
         lazy, want = getattr(model, method)(frame), getattr(local, method)(X)
         assert (lazy.dtype, lazy.shape[1:]) == (want.dtype, want.shape[1:])
         np.testing.assert_array_equal(lazy.compute(), want, strict=True)
+        np.testing.assert_array_equal(dask.compute(lazy)[0], want, strict=True)
         np.testing.assert_array_equal(getattr(model, method)(X), want, strict=True)
     lazy = model.shap_values(frame, background=frame.partitions[1])
     np.testing.assert_array_equal(lazy.compute(), local.shap_values(X, background=X[:1]))
@@ -39,6 +41,17 @@ def test_each_method_is_lazy_and_equals_the_ordinary_one(client):
     assert model.score(frame, labels, weights) == pytest.approx(local.score(X, labels, weights))
     assert sum("Question" in str(key) for key in dict(lazy.dask)) == 1
     model.predict(frame.map_partitions(lambda part: 1 / 0, meta=frame._meta))
+
+
+def test_columns_that_no_tree_uses_are_not_sent_to_the_client(client):
+    X, y = classed(3)
+    X = np.column_stack([np.zeros((len(X), 9)), X, np.ones((len(X), 9))])
+    model = fit_both(client, "Classifier", SMALL, X, y)
+    lazy, want = model.shap_values(spread(client, X, [0, 1, 200])), model.shap_values(X)
+    assert lazy.compute().tobytes() == want.tobytes()
+    assert sum(block.values.size for block in dask.compute(*lazy._packed())) < want.size / 4
+    lazy[:, :, 0] = want[:, :, 0] = 7
+    np.testing.assert_array_equal(np.asarray(lazy), want, strict=True)
 
 
 def test_margins_intervals_and_r2(client):
