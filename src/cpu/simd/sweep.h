@@ -27,7 +27,8 @@ HB_INLINE void rank_values(const SweptTrees& trees, const double* values, uint8_
     Longs counts[kParts];
     for (int64_t part = 0; part < kParts; ++part, values += kLongLanes) {
       own[part] = load<Doubles>(values);
-      counts[part] = own[part] != own[part] ? splat<Longs>(int64_t{kMissingRank}) : Longs{};
+      const auto is_present = own[part] <= __builtin_inf();
+      counts[part] = is_present ? Longs{} : splat<Longs>(int64_t{kMissingRank});
     }
     for (const auto* end = thresholds + trees.thresholds_in_block[block]; thresholds < end;
          ++thresholds) {
