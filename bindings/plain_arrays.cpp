@@ -14,10 +14,19 @@ namespace {
 
 constexpr int64_t kMostScoresOnStack = 128;
 
+// A drop-in converts the other types first, as its peer does.
+enum class PlainTypes { kAll, kFloats, kFloat32 };
+
+bool is_among(ElementType type, PlainTypes types) {
+  return types == PlainTypes::kAll || type == ElementType::kFloat32 ||
+         (types == PlainTypes::kFloats && type == ElementType::kFloat64);
+}
+
 struct AnswerForm {
   Scale scale = Scale::kRaw;
   bool in_pairs = false;
   bool in_float32 = false;
+  PlainTypes takes = PlainTypes::kAll;
 };
 
 // Turns the chances that start `pairs` into a pair for each, of its complement and itself.
@@ -59,7 +68,8 @@ nb::object answer(const Ensemble& ensemble, const DenseMatrix& matrix, const Ans
 nb::object predict_plain(const Ensemble& ensemble, nb::handle array, const AnswerForm& form,
                          const Params& params) {
   const std::optional<DenseMatrix> matrix = numpy_matrix(array);
-  const bool fits = matrix && matrix->columns == ensemble.model().features;
+  const bool fits =
+      matrix && matrix->columns == ensemble.model().features && is_among(matrix->type, form.takes);
   return fits ? answer(ensemble, *matrix, form, params) : nb::none();
 }
 
@@ -74,9 +84,13 @@ void pair_chances(nb::handle chances, nb::handle out) {
 }  // namespace
 
 void bind_plain_arrays(nb::module_& module) {
+  nb::enum_<PlainTypes>(module, "PlainTypes")
+      .value("ALL", PlainTypes::kAll)
+      .value("FLOATS", PlainTypes::kFloats)
+      .value("FLOAT32", PlainTypes::kFloat32);
   nb::class_<AnswerForm>(module, "AnswerForm")
-      .def(nb::init<Scale, bool, bool>(), nb::arg("scale"), nb::arg("in_pairs") = false,
-           nb::arg("in_float32") = false);
+      .def(nb::init<Scale, bool, bool, PlainTypes>(), nb::arg("scale"), nb::arg("in_pairs") = false,
+           nb::arg("in_float32") = false, nb::arg("takes") = PlainTypes::kAll);
   module.def("predict_plain", predict_plain, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def("pair_chances", pair_chances);
 }

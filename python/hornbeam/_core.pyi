@@ -371,10 +371,21 @@ class Batch:
     def close(self) -> None: ...
 
 # With `in_pairs`, a model of one output gives a row of 1 - p and p for each p.
-class AnswerForm:
-    def __init__(self, scale: Scale, in_pairs: bool = False, in_float32: bool = False) -> None: ...
+class PlainTypes(enum.Enum):
+    ALL = 0
+    FLOATS = 1
+    FLOAT32 = 2
 
-# None unless X is a NumPy matrix with the model's columns, which the engine can read in place.
+class AnswerForm:
+    def __init__(
+        self,
+        scale: Scale,
+        in_pairs: bool = False,
+        in_float32: bool = False,
+        takes: PlainTypes = ...,
+    ) -> None: ...
+
+# None unless X is a NumPy matrix with the model's columns, of a type that the form takes.
 def predict_plain(
     ensemble: Ensemble, X: object, form: AnswerForm, params: Params, /
 ) -> NDArray[Any] | None: ...

@@ -121,6 +121,17 @@ def test_an_xgboost_booster_follows_its_changes(objective):
     check()
 
 
+def test_the_drop_ins_round_to_float32_where_their_peers_do():
+    X, y = np.repeat([[2.0**24], [2.0**24 + 2]], 30, axis=0), np.repeat([0, 1], 30)
+    between = np.array([[2**24 + 1]])  # Rounds down.
+    like_xgboost = xgboost.train({}, xgboost.DMatrix(X, y), 1).inplace_predict
+    assert like_xgboost(between) == like_xgboost(between * 1.0) == like_xgboost(X[:1])
+
+    booster = lightgbm.train({"verbose": -1}, lightgbm.Dataset(X - [0.5], y), 1)
+    assert booster.predict(between) == booster.predict(X[:1])
+    assert booster.predict(between * 1.0) == booster.predict(X[-1:]) != booster.predict(X[:1])
+
+
 def test_an_xgboost_booster_takes_its_keywords_by_position():
     X, y = problem(8)
     booster = xgboost.train({"objective": "binary:logistic"}, xgboost.DMatrix(X, y), 3)

@@ -16,9 +16,6 @@ Tables = Iterable[tuple[slice, _core.Table]]  # Each with its place among the ro
 # What stands in for a feature that is unknown: the splits' covers, or the rows of a background.
 Basis = _core.Cover | _core.Table
 
-AS_RAW = _core.AnswerForm(_core.Scale.RAW)
-AS_RESPONSES = _core.AnswerForm(_core.Scale.RESPONSE)
-
 
 def score_shape(rows: int, outputs: int) -> tuple[int, ...]:
     return (rows,) if outputs == 1 else (rows, outputs)

@@ -15,8 +15,6 @@ from hornbeam._inputs._features import Features, is_plain_matrix, read_features
 from hornbeam._model._fitted import FittedModel
 from hornbeam._params._parameter_values import engine_params
 from hornbeam._predicting._answers import (
-    AS_RAW,
-    AS_RESPONSES,
     Answers,
     Tables,
     one_table,
@@ -30,6 +28,8 @@ from hornbeam._predicting._on_card import CardInput
 Finish = Callable[[FittedModel, Floats], Array]
 
 _RAW = _core.Scale.RAW
+_AS_RAW = _core.AnswerForm(_RAW)
+_AS_RESPONSES = _core.AnswerForm(_core.Scale.RESPONSE)
 _AS_CHANCES = _core.AnswerForm(_core.Scale.RESPONSE, in_pairs=True)
 
 _latest: tuple[Any, Any, _core.Params] = (object(), object(), _core.Params())
@@ -80,7 +80,7 @@ def predict(
     """
     ensemble, schema = fitted.ensemble, fitted.schema
     if base_margin is None and not schema.converted:
-        form = AS_RAW if scale is _RAW else AS_RESPONSES
+        form = _AS_RAW if scale is _RAW else _AS_RESPONSES
         if finish is None or finish is for_each_class:
             answers = predict_plain(ensemble, X, form if finish is None else _AS_CHANCES, params)
             if answers is not None:

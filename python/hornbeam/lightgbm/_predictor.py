@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy import ndarray
 
 from hornbeam import _core
+from hornbeam._core import predict_plain
 from hornbeam._formats import lightgbm as formats
 from hornbeam._formats.lightgbm.header import feature_names
 from hornbeam._inputs._arrays import Array, Floats, float_type
 from hornbeam._inputs._peer_matrix import Matrix
-from hornbeam._predicting._answers import AS_RAW, AS_RESPONSES, Answers, sparse_shap_columns
+from hornbeam._predicting._answers import Answers, sparse_shap_columns
 from hornbeam.compat._matrix_answers import answers_for, has_link
 from hornbeam.lightgbm import _data_files, _features, _objectives, _parameters, _spellings
 from hornbeam.lightgbm._dataset import Dataset
@@ -20,7 +20,8 @@ from hornbeam.lightgbm._features import Categories
 from hornbeam.lightgbm._messages import LightGBMError, engine_errors
 from hornbeam.lightgbm._names import spelled
 
-_FLOATS = frozenset(map(np.dtype, "fd"))
+_AS_RAW = _core.AnswerForm(_core.Scale.RAW, takes=_core.PlainTypes.FLOATS)
+_AS_RESPONSES = _core.AnswerForm(_core.Scale.RESPONSE, takes=_core.PlainTypes.FLOATS)
 _MOST_DENSE_CELLS = 1 << 22
 _DEVICE, _DEVICE_ALIAS = _parameters.SPELLINGS["device_type"]
 
@@ -64,11 +65,11 @@ class Predictor:
 
     def plain_answers(self, data: Any, raw: bool, params: _core.Params) -> Floats | None:
         """None unless the data is an array that needs no preparation."""
-        if not (self._reads_in_place and type(data) is ndarray and data.dtype in _FLOATS):
+        if not self._reads_in_place:
             return None
         if self._engine_responds and not raw:
-            return _core.predict_plain(self.ensemble, data, AS_RESPONSES, params)
-        scores = _core.predict_plain(self.ensemble, data, AS_RAW, params)
+            return predict_plain(self.ensemble, data, _AS_RESPONSES, params)
+        scores = predict_plain(self.ensemble, data, _AS_RAW, params)
         return None if scores is None else self.finished(scores, raw)
 
     def read(

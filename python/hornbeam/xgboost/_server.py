@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from hornbeam import _core
+from hornbeam._core import AnswerForm, PlainTypes, Scale, predict_plain
 from hornbeam._inputs._arrays import Array
-from hornbeam._predicting._answers import AS_RAW
 from hornbeam.compat._matrix_answers import has_link
 from hornbeam.xgboost import _objectives
 from hornbeam.xgboost._learner import Learner
 from hornbeam.xgboost.config import settings
 
-_FLOAT32 = np.dtype(np.float32)
-_AS_MARGINS = _core.AnswerForm(_core.Scale.RAW, in_float32=True)
-_AS_VALUES = _core.AnswerForm(_core.Scale.RESPONSE, in_float32=True)
+_AS_SCORES = AnswerForm(Scale.RAW, takes=PlainTypes.FLOAT32)
+_AS_MARGINS = AnswerForm(Scale.RAW, in_float32=True, takes=PlainTypes.FLOAT32)
+_AS_VALUES = AnswerForm(Scale.RESPONSE, in_float32=True, takes=PlainTypes.FLOAT32)
 
 
 class Server:
@@ -23,7 +22,8 @@ class Server:
         self._whole, self._rounds = learner.ensemble, rounds
         self._part, self._params = learner.part(*rounds), learner.prediction_params()
         self._objective = learner.param("objective")
-        self._responds = has_link(self._part, _objectives.link_of(self._objective))
+        responds = has_link(self._part, _objectives.link_of(self._objective))
+        self._for_values = _AS_VALUES if responds else _AS_SCORES
 
     def serves(self, learner: Learner, rounds: object) -> bool:
         return (
@@ -36,14 +36,10 @@ class Server:
 
     def answers(self, data: Array, as_margins: bool) -> Array | None:
         """None unless the array is a matrix of numbers with the model's columns."""
-        if data.dtype is not _FLOAT32:
-            if data.dtype.kind not in "fiub":
-                return None
-            data = data.astype(_FLOAT32)
-        if as_margins or self._responds:
-            form = _AS_MARGINS if as_margins else _AS_VALUES
-            return _core.predict_plain(self._part, data, form, self._params)
-        scores = _core.predict_plain(self._part, data, AS_RAW, self._params)
-        if scores is None:
-            return None
-        return _objectives.respond(self._objective, scores).astype(_FLOAT32)
+        form = _AS_MARGINS if as_margins else self._for_values
+        found = predict_plain(self._part, data, form, self._params)
+        if found is None and data.dtype.kind in "fiub":
+            found = predict_plain(self._part, data.astype(np.float32), form, self._params)
+        if found is None or form is not _AS_SCORES:
+            return found
+        return _objectives.respond(self._objective, found).astype(np.float32)
