@@ -2,9 +2,8 @@
 
 #include <nanobind/nanobind.h>
 
-#include <algorithm>
 #include <optional>
-#include <vector>
+#include <span>
 
 #include "base/cluster.h"
 #include "buffers.h"
@@ -32,19 +31,19 @@ class PythonCourier final : public Courier {
 
   // Fresh memory for each long message would cost more than sending it.
   std::span<std::byte> room(size_t most_bytes) override {
-    return released_->holding_gil([&] {
-      const auto is_sent = [](const nanobind::bytearray& own) { return Py_REFCNT(own.ptr()) == 1; };
-      auto found = std::ranges::find_if(rooms_, is_sent);
-      if (found == rooms_.end()) found = rooms_.emplace(found);
-      if (found->size() < most_bytes) found->resize(most_bytes);
-      lent_ = *found;
-      return std::span(static_cast<std::byte*>(found->data()), most_bytes);
-    });
+    if (most_bytes > room_.size()) {
+      released_->holding_gil([&] {
+        owner_ = nanobind::bytearray();
+        owner_.resize(most_bytes);
+        room_ = {static_cast<std::byte*>(owner_.data()), most_bytes};
+      });
+    }
+    return room_.first(most_bytes);
   }
 
   void send(int to, size_t bytes) override {
     released_->holding_gil([&] {
-      const nanobind::object view = nanobind::steal(PyMemoryView_FromObject(lent_.ptr()));
+      const nanobind::object view = nanobind::steal(PyMemoryView_FromObject(owner_.ptr()));
       if (!view.is_valid()) throw nanobind::python_error();
       membership_->send(to, view[nanobind::slice(size_t{0}, bytes)]);
     });
@@ -60,8 +59,8 @@ class PythonCourier final : public Courier {
  private:
   const Membership* membership_ = nullptr;
   const ReleasedGil* released_ = nullptr;
-  std::vector<nanobind::bytearray> rooms_;
-  nanobind::handle lent_;
+  nanobind::bytearray owner_;
+  std::span<std::byte> room_;
   std::optional<BorrowedBuffer> received_;
 };
 

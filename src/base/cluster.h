@@ -19,7 +19,7 @@ class Courier {
   virtual ~Courier() = default;
   // Room for the next message, aligned for words. The courier owns it, and so need not copy it.
   virtual std::span<std::byte> room(size_t most_bytes) = 0;
-  // The start of that room. It does not wait for the receiver.
+  // The start of that room. It may wait for the receiver to be in a send or a receive of its own.
   virtual void send(int to, size_t bytes) = 0;
   // The result need not be aligned, and lasts until the next call.
   virtual std::span<const std::byte> receive(int from) = 0;
