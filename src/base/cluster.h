@@ -102,6 +102,9 @@ class Cluster {
     return received;
   }
 
+  // Throws if what another member sent is not what this one expects.
+  static void check_sizes_agree(size_t own, size_t other);
+
  private:
   // The first members, a power of two, pair off by each bit of their ranks in turn. Each of the
   // others is the guest of one of them, which takes its part.
@@ -126,7 +129,6 @@ class Cluster {
     return list;
   }
 
-  static void check_sizes_agree(size_t own, size_t other);
   void sum_in_pairs(std::span<int64_t> words, int bit) const;
   void send_words(int to, std::span<const int64_t> words) const;
   void receive_words(int from, bool adds, std::span<int64_t> words) const;

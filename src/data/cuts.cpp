@@ -144,20 +144,68 @@ class Cutter {
     return seen;
   }
 
-  // Some features at a time, to bound the memory: more of them where they have few values.
+  // Members take turns to own a feature, and only the owner sees all of its sample. They go through
+  // some features at a time, to bound the memory: more of them where they have few values.
   void count_with_cluster() {
-    constexpr int32_t kFewestFeatures = 64;
-    constexpr size_t kFewValues = 1 << 19;
-    for (int32_t first = 0, size = kFewestFeatures; first < table_.features();) {
-      std::vector<ValueCounts> seen(std::min(size, table_.features() - first));
+    constexpr int32_t kFewestTurns = 8;
+    constexpr size_t kFewValues = 1 << 17;
+    const Cluster& cluster = workers_.cluster();
+    for (int32_t first = 0, turns = kFewestTurns; first < table_.features();) {
+      std::vector<ValueCounts> seen(std::min(turns * cluster.size(), table_.features() - first));
       const int32_t end = first + static_cast<int32_t>(seen.size());
       count(first, end, [&](int32_t f, const ValueCounts& own, int) { seen[f - first] = own; });
-      const size_t values = add_counts_over(workers_.cluster(), seen);
-      workers_.run(std::ssize(seen), [&](int64_t index, int worker) {
-        settle(first + static_cast<int32_t>(index), seen[index], worker);
-      });
+      size_t values = 0;
+      for (const ValueCounts& own : seen) values += own.values.size();
+      settle_as_owner(first, seen);
+      turns = cluster.max(values) < kFewValues ? 2 * turns : std::max(turns / 2, kFewestTurns);
       first = end;
-      size = values < kFewValues ? 2 * size : std::max(size / 2, kFewestFeatures);
+    }
+    share_settled();
+  }
+
+  // `seen` is for the features from `first`, which the first member owns.
+  void settle_as_owner(int32_t first, std::span<const ValueCounts> seen) {
+    const Cluster& cluster = workers_.cluster();
+    std::vector<Parcel> parcels(cluster.size());
+    for (size_t i = 0; i < seen.size(); ++i) seen[i].pack_into(parcels[i % parcels.size()]);
+    std::vector<std::vector<ValueCounts>> parts(  // By owned feature, then by member.
+        (seen.size() + cluster.size() - 1 - cluster.rank()) / cluster.size());
+    for (const Parcel& parcel : cluster.deal(std::move(parcels))) {
+      Unpacker counts(parcel);
+      for (std::vector<ValueCounts>& own : parts) own.push_back(ValueCounts::taken_from(counts));
+    }
+    workers_.run(std::ssize(parts), [&](int64_t index, int worker) {
+      std::vector<ValueCounts>& own = parts[index];
+      for (size_t step = 1; step < own.size(); step *= 2) {
+        for (size_t i = 0; i + step < own.size(); i += 2 * step) own[i].add(own[i + step]);
+      }
+      settle(first + static_cast<int32_t>(index) * cluster.size() + cluster.rank(), own[0], worker);
+    });
+  }
+
+  // Gives every member the owners' cuts, and their unsure features.
+  void share_settled() {
+    const Cluster& cluster = workers_.cluster();
+    Parcel cuts;
+    for (int32_t feature = cluster.rank(); feature < table_.features(); feature += cluster.size()) {
+      pack(feature, cuts);
+      pack(cuts_[feature], cuts);
+    }
+    Parcel unsure;
+    for (const SampledFeature& own : take_unsure()) {
+      pack(own.feature, unsure);
+      own.seen.pack_into(unsure);
+    }
+    cuts = cluster.gather(std::move(cuts));
+    unsure = cluster.gather(std::move(unsure));
+    int32_t feature = 0;
+    for (Unpacker all(cuts); !all.is_empty();) {
+      all.take(feature);
+      all.take(cuts_.at(feature));
+    }
+    for (Unpacker all(unsure); !all.is_empty();) {
+      all.take(feature);
+      scratch_[0].unsure.push_back({feature, ValueCounts::taken_from(all)});
     }
   }
 
@@ -169,12 +217,20 @@ class Cutter {
     }
   }
 
+  std::vector<SampledFeature> take_unsure() {
+    std::vector<SampledFeature> unsure;
+    for (Scratch& own : scratch_) {
+      std::ranges::move(own.unsure, std::back_inserter(unsure));
+      own.unsure.clear();
+    }
+    std::ranges::sort(unsure, {}, &SampledFeature::feature);
+    return unsure;
+  }
+
   void settle_unsure() {
     constexpr int64_t kFeaturesPerTask = 64;
-    std::vector<SampledFeature> unsure;
-    for (Scratch& own : scratch_) std::ranges::move(own.unsure, std::back_inserter(unsure));
+    std::vector<SampledFeature> unsure = take_unsure();
     if (unsure.empty()) return;
-    std::ranges::sort(unsure, {}, &SampledFeature::feature);
     add_rare_values(table_, weights_, kRareValuesPerBin * rules_.max_value_bins, unsure, workers_);
     workers_.run_ranges(std::ssize(unsure), kFeaturesPerTask, [&](int64_t begin, int64_t end, int) {
       for (const SampledFeature& own : std::span(unsure).subspan(begin, end - begin)) {

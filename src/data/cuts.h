@@ -24,8 +24,7 @@ struct CutRules {
 };
 
 // The cuts depend on the values alone, not on their type or layout, nor on which member of a
-// cluster has them. Rows of zero weight are left
-// out; `weights` is empty if there are none.
+// cluster has them. Rows of zero weight are left out; `weights` is empty if there are none.
 Cuts choose_cuts(const Table& table, std::span<const float> weights, CutRules rules,
                  Workers& workers, RowNumbers numbers = {});
 

@@ -5,7 +5,9 @@
 #include <bit>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
+#include "base/parcel.h"
 #include "math/random.h"
 
 namespace hornbeam {
@@ -50,21 +52,7 @@ void keep_distinct(std::vector<double>& values, size_t most) {
 void add_missed_values(std::vector<double>& missed, size_t most, ValueCounts& seen) {
   if (missed.empty()) return;
   keep_distinct(missed, most);
-  ValueCounts all;
-  all.values.reserve(missed.size() + seen.values.size());
-  all.counts.reserve(missed.size() + seen.values.size());
-  size_t next = 0;
-  for (size_t i = 0; i <= seen.values.size(); ++i) {
-    const bool at_end = i == seen.values.size();
-    for (; next < missed.size() && (at_end || missed[next] < seen.values[i]); ++next) {
-      all.values.push_back(missed[next]);
-      all.counts.push_back(1);
-    }
-    if (at_end) break;
-    all.values.push_back(seen.values[i]);
-    all.counts.push_back(seen.counts[i]);
-  }
-  seen = std::move(all);
+  seen.add({missed, std::vector<int32_t>(missed.size(), 1)});
 }
 
 using Missed = std::vector<std::vector<double>>;  // By feature.
@@ -128,15 +116,29 @@ std::vector<double> search_sparse_column(const Column& column, std::span<const f
   return missed;
 }
 
+// Gives every member what all of them missed.
 void share_missed(const Cluster& cluster, size_t most, Missed& missed) {
-  std::vector<ValueCounts> lists;
-  for (std::vector<double>& own : missed) {
-    keep_distinct(own, most);
-    lists.push_back({own, std::vector<int32_t>(own.size())});
-  }
-  add_counts_over(cluster, lists);
-  for (size_t index = 0; index < missed.size(); ++index)
-    missed[index] = std::move(lists[index].values);
+  const auto packed = [&] {
+    Parcel parcel;
+    for (std::vector<double>& own : missed) {
+      keep_distinct(own, most);
+      pack(std::exchange(own, {}), parcel);
+    }
+    return parcel;
+  };
+  const auto add = [&](const Parcel& parcel) {
+    Unpacker lists(parcel);
+    std::vector<double> list;
+    for (std::vector<double>& own : missed) {
+      lists.take(list);
+      own.insert(own.end(), list.begin(), list.end());
+    }
+  };
+  add(cluster.merge(packed(), [&](const Parcel& first, const Parcel& second) {
+    add(first);
+    add(second);
+    return packed();
+  }));
 }
 
 }  // namespace

@@ -7,26 +7,10 @@
 #include <numeric>
 #include <utility>
 
+#include "math/order_key.h"
+
 namespace hornbeam {
 namespace {
-
-template <class Key>
-constexpr int kKeyBits = 8 * sizeof(Key);
-template <class Key>
-constexpr Key kSign = Key{1} << (kKeyBits<Key> - 1);
-
-// Keys order as their values do. Negating, rather than inverting, keeps trailing zero bits, which
-// whole numbers have many of.
-template <class Key, class T>
-Key key_of(T value) {
-  const auto bits = std::bit_cast<Key>(value);
-  return (bits & kSign<Key>) != 0 ? Key{0} - bits : bits | kSign<Key>;
-}
-
-template <class T, class Key>
-T value_of(Key key) {
-  return std::bit_cast<T>((key & kSign<Key>) != 0 ? key ^ kSign<Key> : Key{0} - key);
-}
 
 // A radix sort over only the bits in which the keys differ. Returns where the result is.
 template <int kDigitBits, class Key>
@@ -56,40 +40,30 @@ Key* sort_keys(Key* keys, Key* spare, size_t size) {
 
 }  // namespace
 
-size_t add_counts_over(const Cluster& cluster, std::span<ValueCounts> all) {
-  struct Entry {
-    int32_t index;
-    int32_t count;
-    double value;
-  };
-  std::vector<Entry> entries;
-  for (int32_t index = 0; index < std::ssize(all); ++index) {
-    const ValueCounts own = std::exchange(all[index], {});
-    for (size_t i = 0; i < own.values.size(); ++i) {
-      entries.push_back({index, own.counts[i], own.values[i]});
-    }
+void ValueCounts::add(const ValueCounts& other) {
+  ValueCounts both;
+  both.values.resize(values.size() + other.values.size());
+  both.counts.resize(both.values.size());
+  size_t own = 0;
+  size_t theirs = 0;
+  size_t kept = 0;
+  for (; own < values.size() && theirs < other.values.size(); ++kept) {
+    const int takes_own = values[own] <= other.values[theirs] ? 1 : 0;
+    const int takes_theirs = other.values[theirs] <= values[own] ? 1 : 0;
+    both.values[kept] = std::min(values[own], other.values[theirs]);
+    both.counts[kept] = takes_own * counts[own] + takes_theirs * other.counts[theirs];
+    own += takes_own;
+    theirs += takes_theirs;
   }
-  const auto key = [](const Entry& entry) { return std::pair(entry.index, entry.value); };
-  const auto join = [&](const std::vector<Entry>& first, const std::vector<Entry>& second) {
-    std::vector<Entry> both(first.size() + second.size());
-    std::ranges::merge(first, second, both.begin(), {}, key, key);
-    size_t kept = 0;
-    for (const Entry& entry : both) {
-      if (kept > 0 && key(both[kept - 1]) == key(entry)) {
-        both[kept - 1].count += entry.count;
-      } else {
-        both[kept++] = entry;
-      }
-    }
-    both.resize(kept);
-    return both;
+  both.values.resize(kept);
+  both.counts.resize(kept);
+  const auto append = [&](const ValueCounts& rest, int64_t first) {
+    both.values.insert(both.values.end(), rest.values.begin() + first, rest.values.end());
+    both.counts.insert(both.counts.end(), rest.counts.begin() + first, rest.counts.end());
   };
-  entries = cluster.merge(std::move(entries), join);
-  for (const Entry& entry : entries) {
-    all[entry.index].values.push_back(entry.value);
-    all[entry.index].counts.push_back(entry.count);
-  }
-  return entries.size();
+  append(*this, static_cast<int64_t>(own));
+  append(other, static_cast<int64_t>(theirs));
+  *this = std::move(both);
 }
 
 void ValueCounts::add_zeros(int32_t zeros) {
@@ -102,13 +76,25 @@ void ValueCounts::add_zeros(int32_t zeros) {
   counts[place] += zeros;
 }
 
+void ValueCounts::pack_into(Parcel& parcel) const {
+  pack(values, parcel);
+  pack(counts, parcel);
+}
+
+ValueCounts ValueCounts::taken_from(Unpacker& parcel) {
+  ValueCounts taken;
+  parcel.take(taken.values);
+  parcel.take(taken.counts);
+  return taken;
+}
+
 template <class Key, class T>
 ValueCounts& ValueCounter::count_as(std::span<const T> sample, std::vector<Key>& keys) {
   keys.resize(2 * sample.size());
   size_t size = 0;
   int32_t zeros = 0;  // Many columns are mostly zero, which need not be sorted.
   for (const T value : sample) {
-    keys[size] = key_of<Key>(value);
+    keys[size] = order_key(value);
     size += std::islessgreater(value, T{0}) ? 1 : 0;
     zeros += value == 0 ? 1 : 0;
   }
@@ -118,7 +104,7 @@ ValueCounts& ValueCounter::count_as(std::span<const T> sample, std::vector<Key>&
   size_t distinct = 0;
   for (size_t first = 0, end = 0; first < size; first = end, ++distinct) {
     while (end < size && sorted[end] == sorted[first]) ++end;
-    result_.values[distinct] = value_of<T>(sorted[first]);
+    result_.values[distinct] = value_of_key<T>(sorted[first]);
     result_.counts[distinct] = static_cast<int32_t>(end - first);
   }
   result_.values.resize(distinct);

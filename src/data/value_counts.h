@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/cluster.h"
+#include "base/parcel.h"
 
 namespace hornbeam {
 
@@ -13,11 +13,12 @@ struct ValueCounts {
   std::vector<double> values;
   std::vector<int32_t> counts;
 
+  void add(const ValueCounts& other);
   void add_zeros(int32_t zeros);
-};
 
-// Makes each entry that of all members together, and returns how many values they then have.
-size_t add_counts_over(const Cluster& cluster, std::span<ValueCounts> all);
+  void pack_into(Parcel& parcel) const;
+  static ValueCounts taken_from(Unpacker& parcel);
+};
 
 // Counts a sample by sorting it, and keeps its working memory for the next. NaN is left out.
 class ValueCounter {

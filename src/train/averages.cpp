@@ -1,32 +1,16 @@
 #include "train/averages.h"
 
-#include <bit>
-
 #include "base/selection.h"
+#include "math/order_key.h"
 
 namespace hornbeam {
-namespace {
-
-constexpr uint64_t kSign = uint64_t{1} << 63;
-
-// Keys are in the order of their values.
-uint64_t key_of(double value) {
-  const auto bits = std::bit_cast<uint64_t>(value);
-  return (bits & kSign) != 0 ? ~bits : bits | kSign;
-}
-
-double value_of(uint64_t key) {
-  return std::bit_cast<double>((key & kSign) != 0 ? key ^ kSign : ~key);
-}
-
-}  // namespace
 
 double value_reaching(std::span<Weighed> items, int64_t wanted, const Cluster& cluster) {
   const auto goal = [&](size_t, uint64_t) { return std::max<int64_t>(wanted, 1); };
   const auto weigh = [&](std::span<const uint64_t> keys, int shift, std::span<int64_t> weights) {
     size_t kept = 0;
     for (Weighed& item : items) {
-      const uint64_t key = key_of(item.value);
+      const uint64_t key = order_key(item.value);
       const size_t agrees = agree_above(key, keys[0], shift) ? 1 : 0;
       weights[digit_at(key, shift)] += item.weight * static_cast<int64_t>(agrees);
       std::swap(item, items[kept]);
@@ -34,7 +18,7 @@ double value_reaching(std::span<Weighed> items, int64_t wanted, const Cluster& c
     }
     items = items.first(kept);
   };
-  return value_of(select_keys(1, 64, cluster, goal, weigh)[0]);
+  return value_of_key<double>(select_keys(1, 64, cluster, goal, weigh)[0]);
 }
 
 }  // namespace hornbeam

@@ -35,7 +35,7 @@ RowVector<Weighed> weigh(int64_t rows, const Weights& weights, Value value) {
   items.reserve(rows);
   for (int64_t row = 0; row < rows; ++row) {
     const auto quanta = static_cast<int64_t>(weights[row] * 0x1p32);
-    if (quanta > 0) items.push_back({value(row) + 0.0, quanta});
+    if (quanta > 0) items.push_back({value(row), quanta});
   }
   return items;
 }
