@@ -146,6 +146,11 @@ struct ShapTile {
 // Which leaf a row is in.
 using LeafTag = uint32_t;
 
+struct TaggedBitmap {
+  const uint64_t* rows;
+  LeafTag tag;
+};
+
 // Values are binned this many at a time.
 inline constexpr int kTileRows = 256;
 
@@ -199,7 +204,10 @@ struct Kernels {
   void (*list_rows)(const uint64_t* bitmap, int64_t words, int64_t count, uint32_t first_row,
                     uint32_t* rows);
 
-  void (*tag_rows)(const uint64_t* bitmap, int64_t words, LeafTag tag, LeafTag* tags);
+  // No row may be in two bitmaps. Those in none get zero or, with `keeps`, stay as they are; the
+  // others must then be zero before.
+  void (*tag_rows)(const TaggedBitmap* bitmaps, int64_t count, int64_t words, bool keeps,
+                   LeafTag* tags);
   // Adds each row's wide derivatives to one of its tag's 2^copy_bits sums. Copies keep a run of
   // rows in one leaf from waiting on each other.
   void (*sum_by_tag)(const GradientPair* pairs, const LeafTag* tags, int64_t count,

@@ -9,11 +9,6 @@ namespace {
 constexpr int64_t kPassengerRows = 16384;
 constexpr size_t kMostSums = 1024;
 
-// The padding has no derivatives, and its scores are never used, so any leaf will do.
-void tag_padding(LeafTag* tags, int64_t rows) {
-  std::fill(tags + rows, tags + round_up(rows, kRowGroup), 0);
-}
-
 }  // namespace
 
 Leaves::Leaves(const Kernels& kernels, const TrainingProblem& problem, const NodeRows& rows,
@@ -22,7 +17,7 @@ Leaves::Leaves(const Kernels& kernels, const TrainingProblem& problem, const Nod
 
 void Leaves::add(const GrownTree& tree, std::span<double* const> scores, Workers& workers) {
   values_.clear();
-  for (const int32_t leaf : leaves_) values_.push_back(tree.nodes[leaf].value);
+  for (const TaggedNode& leaf : leaves_) values_.push_back(tree.nodes[leaf.node].value);
   const Shards& shards = rows_.shards();
   workers.run(shards.count(), [&](int64_t shard, int) {
     kernels_.add_by_tag(values_.data(), cells_.tags(shard), shards.size(shard),
@@ -36,9 +31,12 @@ void Leaves::add(const GrownTree& tree, std::span<double* const> scores, Workers
 void Leaves::sum(GrownTree& tree, std::span<const int32_t> leaves, const GradientPair* pairs,
                  Workers& workers) {
   if (std::ssize(scratch_) < workers.size()) scratch_.resize(workers.size());
-  leaves_.assign(leaves.begin(), leaves.end());
+  leaves_.clear();
   tags_.resize(tree.nodes.size());
-  for (LeafTag tag = 0; tag < leaves.size(); ++tag) tags_[leaves[tag]] = tag;
+  for (LeafTag tag = 0; tag < leaves.size(); ++tag) {
+    leaves_.push_back({leaves[tag], tag});
+    tags_[leaves[tag]] = tag;
+  }
   const Shards& shards = rows_.shards();
   const int copy_bits =
       std::min(3, static_cast<int>(std::bit_width(kMostSums / 2 / leaves_.size())));
@@ -46,15 +44,14 @@ void Leaves::sum(GrownTree& tree, std::span<const int32_t> leaves, const Gradien
     const int64_t begin = shards.begin(shard);
     const int64_t size = shards.size(shard);
     LeafTag* tags = cells_.tags(shard);
-    for (const int32_t leaf : leaves_) rows_.shard(shard).tag(leaf, tags_[leaf], tags);
-    tag_padding(tags, size);
+    rows_.shard(shard).tag(leaves_, false, tags);
     const bool all_active = rows_.shard(shard).count(0) == size;
     for (int64_t first = 0; !all_active && first < size; first += kPassengerRows) {
       Scratch& scratch = with_passengers(worker);
       scratch.passengers->start(problem_.training_set().bins, begin + first,
                                 std::min(kPassengerRows, size - first));
       scratch.passengers->keep_rows(pairs, false);
-      tag_passengers(tree, scratch, tags + first);
+      scratch.passengers->tag(route_passengers(tree, scratch), true, tags + first);
     }
     std::vector<Sums>& sums = scratch_[worker].sums;
     sums.resize(leaves_.size() << copy_bits);
@@ -63,12 +60,12 @@ void Leaves::sum(GrownTree& tree, std::span<const int32_t> leaves, const Gradien
   });
   for (Scratch& scratch : scratch_) {
     for (size_t i = 0; i < scratch.sums.size(); ++i) {
-      Sums& leaf = tree.nodes[leaves_[i >> copy_bits]].sums;
+      Sums& leaf = tree.nodes[leaves[i >> copy_bits]].sums;
       leaf = leaf + scratch.sums[i];
     }
     scratch.sums.clear();
   }
-  for (const int32_t leaf : leaves_) tree.nodes[leaf].rows = rows_.count(leaf);
+  for (const int32_t leaf : leaves) tree.nodes[leaf].rows = rows_.count(leaf);
 }
 
 void Leaves::add_to_evaluation_set(const GrownTree& tree, const BinnedMatrix& bins, double* scores,
@@ -79,8 +76,7 @@ void Leaves::add_to_evaluation_set(const GrownTree& tree, const BinnedMatrix& bi
     for (int64_t first = shards.begin(shard); first < shards.end(shard); first += kPassengerRows) {
       const int64_t size = std::min(kPassengerRows, shards.end(shard) - first);
       scratch.passengers->start(bins, first, size);
-      tag_passengers(tree, scratch, scratch.tags.data());
-      tag_padding(scratch.tags.data(), size);
+      scratch.passengers->tag(route_passengers(tree, scratch), false, scratch.tags.data());
       kernels_.add_by_tag(values_.data(), scratch.tags.data(), size, scores + first);
     }
   });
@@ -96,7 +92,8 @@ Leaves::Scratch& Leaves::with_passengers(int worker) {
 }
 
 // Visits only the nodes that these rows reach, however large the tree.
-void Leaves::tag_passengers(const GrownTree& tree, Scratch& scratch, LeafTag* tags) const {
+std::vector<TaggedNode> Leaves::route_passengers(const GrownTree& tree, Scratch& scratch) const {
+  std::vector<TaggedNode> reached;
   ShardRows& rows = *scratch.passengers;
   scratch.stops.assign(1, {});
   for (int32_t places = 1; !scratch.stops.empty();) {
@@ -105,7 +102,7 @@ void Leaves::tag_passengers(const GrownTree& tree, Scratch& scratch, LeafTag* ta
     if (rows.count(stop.place) == 0) continue;
     const GrownNode& node = tree.nodes[stop.node];
     if (node.feature < 0) {
-      rows.tag(stop.place, tags_[stop.node], tags);
+      reached.push_back({stop.place, tags_[stop.node]});
       continue;
     }
     const bool into_leaves =
@@ -114,6 +111,7 @@ void Leaves::tag_passengers(const GrownTree& tree, Scratch& scratch, LeafTag* ta
     scratch.stops.insert(scratch.stops.end(), {{node.left + 1, places + 1}, {node.left, places}});
     places += 2;
   }
+  return reached;
 }
 
 }  // namespace hornbeam::cpu

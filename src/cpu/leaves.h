@@ -39,16 +39,16 @@ class Leaves {
   void add_to_evaluation_set(const GrownTree& tree, const BinnedMatrix& bins, double* scores,
                              Workers& workers);
   Scratch& with_passengers(int worker);
-  void tag_passengers(const GrownTree& tree, Scratch& scratch, LeafTag* tags) const;
+  std::vector<TaggedNode> route_passengers(const GrownTree& tree, Scratch& scratch) const;
 
   const Kernels& kernels_;
   const TrainingProblem& problem_;
   const NodeRows& rows_;
   RowCells& cells_;
   std::vector<Scratch> scratch_;
-  std::vector<int32_t> leaves_;  // By tag.
-  std::vector<double> values_;   // By tag.
-  std::vector<LeafTag> tags_;    // By node.
+  std::vector<TaggedNode> leaves_;  // By tag.
+  std::vector<double> values_;      // By tag.
+  std::vector<LeafTag> tags_;       // By node.
 };
 
 }  // namespace hornbeam::cpu

@@ -111,15 +111,22 @@ void ShardRows::write_list(Place& place) {
                      static_cast<uint32_t>(begin_), &lists_[place.first]);
 }
 
-void ShardRows::tag(int32_t node, LeafTag tag, LeafTag* tags) const {
-  const Place& place = places_[node];
-  if (place.left != 0) {
-    // Best-first growth searched ahead here, and then took the split back.
-    this->tag(place.left, tag, tags);
-    this->tag(place.left + 1, tag, tags);
-  } else if (place.bitmap >= 0) {
-    kernels_.tag_rows(bitmaps_[place.bitmap].data(), words_, tag, tags);
-  } else {
+void ShardRows::tag(std::vector<TaggedNode> nodes, bool keeps, LeafTag* tags) const {
+  std::vector<TaggedBitmap> bitmaps;
+  bitmaps.reserve(bitmaps_.size());
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const auto [node, tag] = nodes[i];
+    const Place& place = places_[node];
+    if (place.left != 0) {
+      // Best-first growth searched ahead here, and then took the split back.
+      nodes.insert(nodes.end(), {{place.left, tag}, {place.left + 1, tag}});
+    } else if (place.bitmap >= 0) {
+      bitmaps.push_back({bitmaps_[place.bitmap].data(), tag});
+    }
+  }
+  kernels_.tag_rows(bitmaps.data(), std::ssize(bitmaps), words_, keeps, tags);
+  for (const auto [node, tag] : nodes) {
+    if (places_[node].bitmap >= 0) continue;
 #pragma GCC unroll 4
     for (const uint32_t row : listed(node)) tags[row - begin_] = tag;
   }

@@ -8,6 +8,11 @@
 
 namespace hornbeam::cpu {
 
+struct TaggedNode {
+  int32_t node;
+  LeafTag tag;
+};
+
 // Which of a run of rows each node of a tree holds. A large node is a bitmap, which one streaming
 // pass over a column splits with no gathers. A small one is a list, split in place.
 class alignas(128) ShardRows {
@@ -22,8 +27,9 @@ class alignas(128) ShardRows {
   // Ends the life of the lists that list() made. Leaves will not be split or listed later.
   void split(int32_t parent, int32_t left_child, const GrownNode& node, bool into_leaves);
   void list(int32_t node);
-  // `tags` starts at the first row.
-  void tag(int32_t node, LeafTag tag, LeafTag* tags) const;
+  // `tags` starts at the first row. Rows in none of the nodes, and the padding, are treated as in
+  // Kernels::tag_rows.
+  void tag(std::vector<TaggedNode> nodes, bool keeps, LeafTag* tags) const;
 
   int64_t count(int32_t node) const { return places_[node].count; }
   bool is_listed(int32_t node) const {

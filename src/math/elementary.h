@@ -70,17 +70,26 @@ HB_INLINE V logarithm(V x) {
   return k * 0.6931471805599453 + (z * z2 * tail + 2.0 * z);
 }
 
+template <class V>
+struct SquareRoot {
+  static HB_INLINE V of(V x) {
+    if constexpr (std::is_same_v<V, float>) {
+      return __builtin_sqrtf(x);
+    } else if constexpr (std::is_same_v<V, double>) {
+      return __builtin_sqrt(x);
+    } else {
+      for (unsigned lane = 0; lane < sizeof x / sizeof x[0]; ++lane) {
+        x[lane] = SquareRoot<ElementOf<V>>::of(x[lane]);
+      }
+      return x;
+    }
+  }
+};
+
 // Correctly rounded, for values that are not negative.
 template <class V>
 HB_INLINE V square_root(V x) {
-  if constexpr (std::is_same_v<V, float>) {
-    return __builtin_sqrtf(x);
-  } else if constexpr (std::is_same_v<V, double>) {
-    return __builtin_sqrt(x);
-  } else {
-    for (unsigned lane = 0; lane < sizeof x / sizeof x[0]; ++lane) x[lane] = square_root(x[lane]);
-    return x;
-  }
+  return SquareRoot<V>::of(x);
 }
 
 // log(1 + exp(x)), for float64 values.

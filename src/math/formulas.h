@@ -15,16 +15,17 @@ struct EachOutput {
   template <class D, class Target, class Score, class Emit>
   static HB_INLINE void derivatives(const Loss& loss, Target target, Score score, Emit emit) {
     for (int k = 0; k < loss.outputs; ++k) {
-      using F = Like<float, D>;
-      const D own = target(loss.target_column(k));
-      Derivatives<F> row = Formula::template derive<D>(loss, k, own, score(k));
-      if (loss.weighs_labels) {
-        const F weight = convert<float>(own) == 1.0F ? splat<F>(loss.label_weight(k, 1))
-                                                     : splat<F>(loss.label_weight(k, 0));
-        row = {row.gradient * weight, row.hessian * weight};
-      }
-      emit(k, row);
+      emit(k, of_output<D>(loss, k, target(loss.target_column(k)), score(k)));
     }
+  }
+
+  template <class D, class F = Like<float, D>>
+  static HB_INLINE Derivatives<F> of_output(const Loss& loss, int output, D target, D score) {
+    const Derivatives<F> row = Formula::template derive<D>(loss, output, target, score);
+    if (!loss.weighs_labels) return row;
+    const F weight = convert<float>(target) == 1.0F ? splat<F>(loss.label_weight(output, 1))
+                                                    : splat<F>(loss.label_weight(output, 0));
+    return {row.gradient * weight, row.hessian * weight};
   }
 };
 

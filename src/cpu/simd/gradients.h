@@ -20,8 +20,13 @@ HB_INLINE F row_weights(const ScoredRows& rows, int64_t first) {
 
 template <class D>
 HB_INLINE D row_targets(const ScoredRows& rows, int column, int64_t first) {
-  if (first >= rows.end) return D{};
-  return load_first<D>(rows.targets + column * rows.target_stride + first, rows.end - first);
+  const double* targets = rows.targets + column * rows.target_stride;
+  return load_first<D>(targets + lesser(first, rows.end), rows.end - first);
+}
+
+template <class D>
+HB_INLINE D row_scores(const ScoredRows& rows, int output, int64_t first) {
+  return load<D>(rows.scores + output * rows.stride + first);
 }
 
 HB_INLINE Uints row_numbers(const uint32_t* listed, int64_t first, int64_t end) {
@@ -60,15 +65,25 @@ static void derive_with(Supplied /*formula*/, const DerivativeJob& whole) {
 
 template <class Formula>
 static void derive_with(Formula /*formula*/, const DerivativeJob& whole) {
-  derive_rows(whole, [&](const DerivativeJob& job, int64_t first, auto emit) {
-    using D = Like<double, Floats>;
-    const ScoredRows& rows = job.rows;
-    const auto target = [&](int column) { return row_targets<D>(rows, column, first); };
-    const auto score = [&](int output) {
-      return load<D>(rows.scores + output * rows.stride + first);
-    };
-    Formula::template derivatives<D>(rows.loss, target, score, emit);
-  });
+  using D = Like<double, Floats>;
+  if constexpr (std::is_base_of_v<EachOutput<Formula>, Formula>) {
+    // With outputs in the outer loop, the inner one keeps its constants in registers.
+    for (int output = 0; output < whole.rows.loss.outputs; ++output) {
+      derive_rows(whole, [output](const DerivativeJob& job, int64_t first, auto emit) {
+        const ScoredRows& rows = job.rows;
+        emit(output,
+             Formula::of_output(rows.loss, output,
+                                row_targets<D>(rows, rows.loss.target_column(output), first),
+                                row_scores<D>(rows, output, first)));
+      });
+    }
+  } else {
+    derive_rows(whole, [](const DerivativeJob& job, int64_t first, auto emit) {
+      const auto target = [&](int column) { return row_targets<D>(job.rows, column, first); };
+      const auto score = [&](int output) { return row_scores<D>(job.rows, output, first); };
+      Formula::template derivatives<D>(job.rows.loss, target, score, emit);
+    });
+  }
 }
 
 static void derive(const DerivativeJob& job) {
@@ -82,7 +97,7 @@ static int64_t add_spread(const ScoredRows& scored, int output) {
   int64_t sum = 0;
   for (int64_t first = rows.begin; first < rows.end; first += kLanes) {
     const D target = row_targets<D>(rows, rows.loss.target_column(output), first);
-    const D score = load<D>(rows.scores + output * rows.stride + first);
+    const D score = row_scores<D>(rows, output, first);
     sum += long_lane_sum(spread_quanta(rows.loss, target, score, row_weights<Floats>(rows, first)));
   }
   return sum;

@@ -5,27 +5,49 @@
 
 namespace hornbeam::cpu::simd {
 
-static void tag_rows(const uint64_t* bitmap, int64_t words, LeafTag tag, LeafTag* tags) {
-#if defined(__AVX512F__)
-  const __m512i all = _mm512_set1_epi32(static_cast<int32_t>(tag));
+constexpr int64_t kPlaneWords = 128;
+
+// Plane b marks the rows whose tag has bit shift + b.
+HB_INLINE void add_planes(const uint64_t (*planes)[kPlaneWords], int count, int64_t words,
+                          int shift, bool keeps, LeafTag* tags) {
+  alignas(64) uint8_t bytes[kPlaneWords * kRowGroup];
+  for (int64_t first = 0; first < words * kRowGroup; first += kVectorBytes) {
+    Bytes number{};
+    for (int plane = count - 1; plane >= 0; --plane) {
+      number =
+          number + number - byte_mask(reinterpret_cast<const char*>(planes[plane]) + first / 8);
+    }
+    store(bytes + first, number);
+  }
 #pragma GCC unroll 4
   for (int64_t first = 0; first < words * kRowGroup; first += kLanes) {
-    const auto bits = load<uint16_t>(reinterpret_cast<const char*>(bitmap) + first / 8);
-    _mm512_mask_storeu_epi32(tags + first, bits, all);
+    const Ints own = load_widened(bytes + first) << shift;
+    store(tags + first, keeps ? own | load<Ints>(tags + first) : own);
   }
-#else
-  // Listing the rows costs less than visiting every tag.
-  constexpr int64_t kChunk = 16;
-  uint32_t rows[(kChunk + 1) * kRowGroup];
-  for (int64_t first = 0; first < words; first += kChunk) {
-    const int64_t size = lesser(kChunk, words - first);
-    int64_t count = 0;
-    for (int64_t i = 0; i < size; ++i) count += __builtin_popcountll(bitmap[first + i]);
-    list_rows(bitmap + first, size, count, static_cast<uint32_t>(first * kRowGroup), rows);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; ++i) tags[rows[i]] = tag;
+}
+
+// The bitmaps are first joined into one for each bit of the tags, so a row is visited only once.
+static void tag_rows(const TaggedBitmap* bitmaps, int64_t count, int64_t words, bool keeps,
+                     LeafTag* tags) {
+  LeafTag any = 1;
+  for (int64_t i = 0; i < count; ++i) any |= bitmaps[i].tag;
+  const int bits = 32 - __builtin_clz(any);
+  for (int64_t first = 0; first < words; first += kPlaneWords) {
+    const int64_t size = lesser(kPlaneWords, words - first);
+    alignas(64) uint64_t planes[32][kPlaneWords];
+    for (int bit = 0; bit < bits; ++bit) __builtin_memset(planes[bit], 0, size * sizeof(uint64_t));
+    for (int64_t i = 0; i < count; ++i) {
+      const uint64_t* rows = bitmaps[i].rows + first;
+      for (LeafTag rest = bitmaps[i].tag; rest != 0; rest &= rest - 1) {
+        uint64_t* plane = planes[__builtin_ctz(rest)];
+        for (int64_t word = 0; word < size; ++word) plane[word] |= rows[word];
+      }
+    }
+    for (int shift = 0; shift < bits; shift += 8) {
+      add_planes(planes + shift, lesser(8, bits - shift), size, shift, keeps || shift > 0,
+                 tags + first * kRowGroup);
+    }
   }
-#endif
 }
 
 static void sum_by_tag(const GradientPair* pairs, const LeafTag* tags, int64_t count,

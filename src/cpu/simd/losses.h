@@ -11,9 +11,7 @@ static double row_losses(const ScoredRows& scored, const Metric& measured, doubl
   Doubles largest{};
   for (int64_t first = rows.begin; first < padded_end; first += kLongLanes) {
     const auto target = [&](int column) { return row_targets<Doubles>(rows, column, first); };
-    const auto score = [&](int output) {
-      return load<Doubles>(rows.scores + output * rows.stride + first);
-    };
+    const auto score = [&](int output) { return row_scores<Doubles>(rows, output, first); };
     const Doubles loss = weighted_loss(row_metric<Doubles>(metric, rows.loss, target, score),
                                        row_weights<HalfFloats>(rows, first));
     store(losses + first, loss);

@@ -6,27 +6,8 @@
 #include <cstdint>
 #include <utility>
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
-
 #include "cpu/kernels.h"
-
-// GCC otherwise spends a comparison and a blend on each, which lengthens every formula's chain.
-#if defined(__AVX512F__)
-template <>
-struct hornbeam::Extremes<hornbeam::VectorType<float, 16>::Type> {
-  static HB_INLINE __m512 lesser(__m512 a, __m512 b) { return _mm512_maskz_min_ps(0xffff, a, b); }
-  static HB_INLINE __m512 greater(__m512 a, __m512 b) { return _mm512_maskz_max_ps(0xffff, a, b); }
-};
-#endif
-#if defined(__AVX2__)
-template <>
-struct hornbeam::Extremes<hornbeam::VectorType<float, 8>::Type> {
-  static HB_INLINE __m256 lesser(__m256 a, __m256 b) { return _mm256_min_ps(a, b); }
-  static HB_INLINE __m256 greater(__m256 a, __m256 b) { return _mm256_max_ps(a, b); }
-};
-#endif
+#include "cpu/simd/instructions.h"
 
 namespace hornbeam::cpu::simd {
 
@@ -66,13 +47,16 @@ HB_INLINE void store(void* target, V value) {
   __builtin_memcpy(target, &value, sizeof value);
 }
 
-// Lanes from `count` on are zero, and their memory is not touched.
+// Lanes from `count` on are zero, and their memory is not touched. Choosing between two vectors,
+// rather than two addresses, would take GCC through the stack in pieces, which stalls the load.
 template <class V>
 HB_INLINE V load_first(const ElementOf<V>* source, int64_t count) {
-  if (count >= kLanesOf<V>) return load<V>(source);
-  ElementOf<V> padded[kLanesOf<V>] = {};
-  __builtin_memcpy(padded, source, count * sizeof *source);
-  return load<V>(padded);
+  ElementOf<V> padded[kLanesOf<V>];
+  if (count < kLanesOf<V>) [[unlikely]] {
+    for (int lane = 0; lane < kLanesOf<V>; ++lane) padded[lane] = lane < count ? source[lane] : 0;
+    source = padded;
+  }
+  return load<V>(source);
 }
 
 template <class V, int... kLane>
@@ -188,6 +172,22 @@ HB_INLINE uint64_t mask_bits(decltype(Bytes{} == 0) mask) {
   // The product gathers one bit of each byte in the top byte.
   const auto bits = (load<Vector<uint64_t>>(&mask) & 0x8040201008040201) * 0x0101010101010101 >> 56;
   return bits[0] | bits[1] << 8;
+#endif
+}
+
+// The reverse: all ones in each lane whose bit is set. It reads a bit for each lane.
+HB_INLINE Bytes byte_mask(const void* bits) {
+#if defined(__AVX512F__)
+  const __m512i mask = _mm512_movm_epi8(load<uint64_t>(bits));
+  return load<Bytes>(&mask);
+#else
+  using Word = std::conditional_t<kVectorBytes == 32, uint32_t, uint16_t>;
+  const auto copies = splat<Vector<Word>>(load<Word>(bits));
+  const auto bytes = load<Bytes>(&copies);
+  const Bytes spread = shuffled(bytes, bytes, [](int lane) { return lane / 16 * 16 + lane / 8; });
+  const auto places = splat<Vector<uint64_t>>(0x8040201008040201);
+  const auto mask = (spread & load<Bytes>(&places)) == load<Bytes>(&places);
+  return load<Bytes>(&mask);
 #endif
 }
 
