@@ -3,6 +3,8 @@ file(GLOB core_sources CONFIGURE_DEPENDS
   base/*.cpp params/*.cpp data/*.cpp model/*.cpp cpu/*.cpp train/*.cpp devices/*.cpp)
 add_library(hornbeam_core STATIC ${core_sources})
 target_link_libraries(hornbeam_core PUBLIC hornbeam_options)
+# Where its short loops happen to fall would otherwise move a narrow table's time by 15%.
+set_source_files_properties(cpu/tally.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=64)
 
 add_subdirectory(cpu/simd)
 add_subdirectory(cuda)

@@ -36,6 +36,7 @@ class alignas(128) ShardRows {
     const Place& place = places_[node];
     return place.bitmap < 0 || place.listed_at == splits_;
   }
+  // Ascending.
   std::span<const uint32_t> listed(int32_t node) const {
     return {lists_.data() + places_[node].first, places_[node].count};
   }

@@ -16,11 +16,16 @@ HB_INLINE void prefetch(const uint8_t* codes, size_t row_bytes, const Cell* cell
 }
 
 template <class Cell, class AddRow>
-HB_INLINE void for_each_row(const PanelView& panel, std::span<const uint32_t> rows,
-                            const Cell* cells, AddRow add_row) {
+HB_INLINE void for_each_row(const PanelView& panel, RowRun rows, const Cell* cells,
+                            AddRow add_row) {
   const uint8_t* codes = panel.codes;
   const size_t row_bytes = size_t{1} << panel.row_shift;
-  for (const uint32_t* row = rows.data(); row != rows.data() + rows.size(); ++row) {
+  if (rows.are_consecutive) {
+    const size_t end = *rows.first + rows.count;
+    for (size_t row = *rows.first; row != end; ++row) add_row(codes + row * row_bytes, cells[row]);
+    return;
+  }
+  for (const uint32_t* row = rows.first; row != rows.first + rows.count; ++row) {
     prefetch(codes, row_bytes, cells, row[RowTally::kRowsAhead]);
     add_row(codes + *row * row_bytes, cells[*row]);
   }
@@ -34,8 +39,7 @@ HB_INLINE Cell* in_register(Cell* address) {
 }
 
 template <class Cell, size_t kWidth, bool kAdjacent>
-void tally_bytes(const PanelView& panel, std::span<const uint32_t> rows, const Cell* cells,
-                 Cell* tally) {
+void tally_bytes(const PanelView& panel, RowRun rows, const Cell* cells, Cell* tally) {
   const std::array<uint8_t, kPanelBytes> positions = panel.positions;
   for_each_row(panel, rows, cells, [&](const uint8_t* codes, Cell cell) {
 #pragma GCC unroll 32
@@ -46,8 +50,7 @@ void tally_bytes(const PanelView& panel, std::span<const uint32_t> rows, const C
 }
 
 template <class Cell>
-void tally_shorts(const PanelView& panel, std::span<const uint32_t> rows, const Cell* cells,
-                  Cell* tally) {
+void tally_shorts(const PanelView& panel, RowRun rows, const Cell* cells, Cell* tally) {
   const int32_t width = panel.width;
   for_each_row(panel, rows, cells, [&](const uint8_t* bytes, Cell cell) {
     const auto* codes = reinterpret_cast<const uint16_t*>(bytes);
@@ -64,8 +67,7 @@ constexpr auto byte_loops(std::index_sequence<kIndex...> /*widths*/) {
 }
 
 template <class Cell>
-void tally_cells(const PanelView& panel, std::span<const uint32_t> rows, const Cell* cells,
-                 Cell* tally) {
+void tally_cells(const PanelView& panel, RowRun rows, const Cell* cells, Cell* tally) {
   static constexpr auto kWidths = std::make_index_sequence<kPanelBytes>();
   static constexpr auto kAdjacentLoops = byte_loops<Cell, true>(kWidths);
   static constexpr auto kScatteredLoops = byte_loops<Cell, false>(kWidths);
@@ -78,6 +80,10 @@ void tally_cells(const PanelView& panel, std::span<const uint32_t> rows, const C
 }  // namespace
 
 void RowTally::add(std::span<const uint32_t> rows) {
+  has_rows_ |= !rows.empty();
+  if (rows.size() > kRowsAhead && rows.back() - rows.front() + 1 == rows.size()) {
+    return tally({rows.data(), rows.size(), true});
+  }
   for (size_t i = 0; i < rows.size() && size_ + i < kRowsAhead; ++i) {
     prefetch(panel_.codes, size_t{1} << panel_.row_shift, cells_, rows[i]);
   }
@@ -87,21 +93,20 @@ void RowTally::add(std::span<const uint32_t> rows) {
     rows = rows.subspan(taken);
     size_ += taken;
     if (size_ < kBatch + kRowsAhead) return;
-    tally_first(kBatch);
+    tally({queue_.data(), kBatch});
     std::copy_n(queue_.begin() + kBatch, kRowsAhead, queue_.begin());
     size_ = kRowsAhead;
   }
 }
 
 bool RowTally::finish() {
-  if (size_ == 0) return false;
+  if (size_ == 0) return has_rows_;
   std::fill_n(queue_.begin() + size_, kRowsAhead, queue_[size_ - 1]);
-  tally_first(size_);
+  tally({queue_.data(), size_});
   return true;
 }
 
-void RowTally::tally_first(size_t count) const {
-  const std::span<const uint32_t> rows(queue_.data(), count);
+void RowTally::tally(RowRun rows) const {
   if (wide_) {
     tally_cells(panel_, rows, reinterpret_cast<const WideCell*>(cells_),
                 reinterpret_cast<WideCell*>(tally_));
