@@ -1,6 +1,7 @@
 """Needs only pytest, so that test_devices.py can run on a bare GPU machine."""
 
 import functools
+import signal
 
 import pytest
 
@@ -9,6 +10,11 @@ import hornbeam
 
 def pytest_addoption(parser):
     parser.addoption("--device", default="cpu", help="where the estimator fixtures train")
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would its children, and tests would hang.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -85,8 +85,7 @@ def test_standard_input_and_a_closed_pipe(run):
 def test_a_signal_is_quiet_and_leaves_nothing(run, number):
     run.train()
     Path("out.csv").write_text("older")
-    answering = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    process = start("predict model - -o out.csv", before=answering, stdin=subprocess.PIPE)
+    process = start("predict model - -o out.csv", stdin=subprocess.PIPE)
     while not list(Path("tmp").glob("*/piped")) and process.poll() is None:
         time.sleep(0.01)
     process.send_signal(number)

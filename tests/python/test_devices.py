@@ -184,7 +184,6 @@ class TestProcessesWithCuda:
     def test_ctrl_c_stops_a_job_within_a_second(self, endless_job):
         program = f"""
             import os, signal, threading, time, numpy as np, hornbeam, problems
-            signal.signal(signal.SIGINT, signal.default_int_handler)
             signal.alarm(60)
             X, y = problems.wavy(30_000)
             model = hornbeam.Regressor(n_estimators=3000, learning_rate=0.001, device="cuda")

@@ -18,7 +18,6 @@ from problems import run_python
 def test_ctrl_c_stops_a_fit_within_a_second(rows, features, classes, params):
     program = f"""
         import os, signal, threading, time, numpy as np, hornbeam
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         rng = np.random.default_rng(0)
         X = rng.random(({rows}, {features}), np.float32)
         y = rng.integers({classes}, size={rows})
@@ -48,7 +47,6 @@ def test_ctrl_c_stops_a_fit_within_a_second(rows, features, classes, params):
 def test_ctrl_c_stops_an_explanation_within_a_second(call):
     program = f"""
         import os, signal, threading, time, numpy as np, hornbeam
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         X = np.random.default_rng(0).random((500_000, 12))
         model = hornbeam.Regressor(n_estimators=100, max_depth=12)
         model.fit(X[:20_000], X[:20_000].sum(axis=1) % 0.1)

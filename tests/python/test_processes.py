@@ -116,7 +116,6 @@ def test_a_forked_child_can_fit_and_predict(while_fitting):
 def test_ctrl_c_keeps_the_finished_rounds():
     program = """
         import os, signal, threading, numpy as np, hornbeam, problems
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.alarm(100)
         X, y = problems.noisy(3000)
         model = hornbeam.Regressor(n_estimators=10**9, learning_rate=0.001, n_jobs=2)
@@ -135,7 +134,6 @@ def test_ctrl_c_stops_a_prediction():
     """The signal comes from a Python thread, which can run only if the job releases the GIL."""
     program = """
         import os, signal, threading, numpy as np, hornbeam, problems
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.alarm(60)
         X, y = problems.wavy(3000)
         model = hornbeam.Regressor(n_estimators=3000, learning_rate=0.001, n_jobs=2).fit(X, y)
