@@ -70,6 +70,7 @@ HB_INLINE V logarithm(V x) {
   return k * 0.6931471805599453 + (z * z2 * tail + 2.0 * z);
 }
 
+// A back end may specialise this, as it may Extremes.
 template <class V>
 struct SquareRoot {
   static HB_INLINE V of(V x) {

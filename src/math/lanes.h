@@ -47,25 +47,16 @@ HB_INLINE V splat(ElementOf<V> value) {
   return value - V{};
 }
 
-// A back end may specialise this, Extremes and SquareRoot with instructions that give the same
-// results.
-template <class T, class V>
-struct Conversion {
-  static HB_INLINE Like<T, V> of(V value) {
-    if constexpr (std::is_arithmetic_v<V>) {
-      return static_cast<T>(value);
-    } else {
-#ifndef __CUDACC__
-      return __builtin_convertvector(value, Like<T, V>);
-#endif
-    }
-  }
-};
-
 // A floating-point value must lie within an integer T's range: devices differ outside it.
 template <class T, class V>
 HB_INLINE Like<T, V> convert(V value) {
-  return Conversion<T, V>::of(value);
+  if constexpr (std::is_arithmetic_v<V>) {
+    return static_cast<T>(value);
+  } else {
+#ifndef __CUDACC__
+    return __builtin_convertvector(value, Like<T, V>);
+#endif
+  }
 }
 
 template <class T, class V>
@@ -76,6 +67,7 @@ HB_INLINE Like<T, V> bits_as(V value) {
   return result;
 }
 
+// A back end may specialise this with instructions that give the same results.
 template <class V>
 struct Extremes {
   static HB_INLINE V lesser(V a, V b) { return a < b ? a : b; }

@@ -1,5 +1,5 @@
 // x86 instructions for the operations of math/ that the compiler would otherwise spell out slowly:
-// a comparison and a blend for each extreme, and roots and 64-bit integers lane by lane.
+// a comparison and a blend for each extreme, and roots lane by lane.
 #pragma once
 
 #if defined(__x86_64__)
@@ -57,27 +57,6 @@ struct SquareRoot<LanesOf<float, 16>> {
 template <>
 struct SquareRoot<LanesOf<double, 8>> {
   static HB_INLINE __m512d of(__m512d x) { return _mm512_maskz_sqrt_pd(0xff, x); }
-};
-
-#else
-// Shifts the significand down by the exponent. A shift of 64 or more gives zero.
-template <>
-struct Conversion<int64_t, LanesOf<double, 4>> {
-  static HB_INLINE LanesOf<int64_t, 4> of(LanesOf<double, 4> value) {
-    const auto size = bits_as<uint64_t>(magnitude(value));
-    const auto significand = bits_as<long long>(size << 11 | uint64_t{1} << 63);
-    const auto shift = bits_as<long long>(1023 + 63 - (size >> 52));
-    const auto whole = bits_as<int64_t>(_mm256_srlv_epi64(significand, shift));
-    const auto sign = bits_as<int64_t>(value) < 0;
-    return (whole ^ sign) - sign;
-  }
-};
-
-template <>
-struct Conversion<int64_t, LanesOf<float, 4>> {
-  static HB_INLINE LanesOf<int64_t, 4> of(LanesOf<float, 4> value) {
-    return convert<int64_t, LanesOf<double, 4>>(_mm256_cvtps_pd(value));
-  }
 };
 #endif
 
