@@ -2,12 +2,40 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
+
+#include "base/radix_sort.h"
 
 namespace hornbeam::cpu {
 namespace {
 
-constexpr int64_t kRowsPerBucket = 2;
 constexpr int64_t kRowsPerTask = 8192;
+constexpr int64_t kMostTasks = 128;
+// A group is sorted in cache. Dealing to very many at once would itself leave the cache.
+constexpr int64_t kRowsPerGroup = 8192;
+constexpr int64_t kMostGroups = 1024;
+// Two digits of a radix sort, which leave few unequal scores in one place.
+constexpr int kPlaceBits = 22;
+constexpr int kIndexBits = 32;
+
+struct ScoreRange {
+  double lowest;
+  double highest;
+};
+
+// With a NaN it may be any range, which slows the sort and nothing more.
+ScoreRange range_of(std::span<const double> scores, Workers& workers) {
+  const auto join = [](ScoreRange a, ScoreRange b) {
+    return ScoreRange{lesser(a.lowest, b.lowest), greater(a.highest, b.highest)};
+  };
+  const auto alone = [](double score) { return ScoreRange{score, score}; };
+  std::vector<ScoreRange> parts(divide_up(std::ssize(scores), kRowsPerTask));
+  workers.run_ranges(std::ssize(scores), kRowsPerTask, [&](int64_t begin, int64_t end, int) {
+    parts[begin / kRowsPerTask] = std::transform_reduce(
+        scores.begin() + begin, scores.begin() + end, alone(scores[begin]), join, alone);
+  });
+  return std::reduce(parts.begin(), parts.end(), parts[0], join);
+}
 
 }  // namespace
 
@@ -37,79 +65,111 @@ std::span<const double> OrderedMetrics::choose_rows(const Metric& metric, const 
   return std::span(scores_).first(kept);
 }
 
-inline OrderedLabel OrderedMetrics::label(uint32_t row) const {
+inline OrderedLabel OrderedMetrics::label(int64_t row) const {
   if (!labels_.empty()) return labels_[row];
   return {set_.targets[row], set_.weights.empty() ? 1.0F : set_.weights[row]};
 }
 
-// Deals the rows into many buckets of equal ranges of score, which leaves little to sort. Returns
-// the buckets' ends.
-std::vector<int64_t> OrderedMetrics::distribute(std::span<const double> scores) {
+// Fills the entries, group by group. One more group, with no rows, ends the list.
+std::vector<OrderedMetrics::Group> OrderedMetrics::deal(std::span<const double> scores,
+                                                        Workers& workers) {
   const int64_t rows = std::ssize(scores);
-  const auto [lowest, highest] = std::ranges::minmax(scores);
-  const int64_t count = divide_up(rows, kRowsPerBucket);
-  const auto last = static_cast<double>(count - 1);
-  const double per_score = last / (highest - lowest);
-  std::vector<int64_t> ends(count);
-  buckets_.resize(rows);
-  entries_.resize(rows);
-  for (int64_t row = 0; row < rows; ++row) {
-    buckets_[row] = static_cast<uint32_t>(clamped((highest - scores[row]) * per_score, 0.0, last));
-    ++ends[buckets_[row]];
-  }
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), int64_t{0});
-  for (uint32_t row = 0; row < rows; ++row) {
-    const auto key = static_cast<uint64_t>(-score_key(scores[row])) ^ (uint64_t{1} << 63);
-    entries_[ends[buckets_[row]]++] = {key, row};
-  }
-  return ends;
-}
-
-LabelWeights OrderedMetrics::weigh(std::span<const Entry> entries) const {
-  LabelWeights sum;
-  for (const Entry& entry : entries) {
-    const auto [target, weight] = label(entry.row);
-    sum = sum + label_weights(target, weight);
-  }
-  return sum;
-}
-
-int64_t OrderedMetrics::measure(const Metric& metric, const double* scores, int64_t stride,
-                                double* values, Workers& workers) {
-  const std::span<const double> chosen = choose_rows(metric, scores, stride, workers);
-  if (chosen.empty()) return 0;
-  const std::vector<int64_t> ends = distribute(chosen);
-  const auto buckets = [&](int64_t first, int64_t end) {
-    const int64_t begin = first == 0 ? 0 : ends[first - 1];
-    return std::span(entries_).subspan(begin, ends[end - 1] - begin);
+  const int64_t count = std::min(divide_up(rows, kRowsPerGroup), kMostGroups);
+  const ScoreRange range = range_of(scores, workers);
+  const auto last = static_cast<double>((count << kPlaceBits) - 1);
+  const auto place_of = [last, highest = range.highest,
+                         per_score = last / (range.highest - range.lowest)](double score) {
+    return static_cast<int64_t>(clamped((highest - score) * per_score, 0.0, last));
   };
-  constexpr int64_t kStep = kRowsPerTask / kRowsPerBucket;
-  std::vector<LabelWeights> above(divide_up(std::ssize(ends), kStep) + 1);
-  workers.run_ranges(std::ssize(ends), kStep, [&](int64_t first, int64_t end, int) {
-    for (int64_t bucket = first; bucket < end; ++bucket) {
-      const auto own = buckets(bucket, bucket + 1);
-      if (own.size() > 1) std::ranges::sort(own, {}, &Entry::key);
-    }
-    above[first / kStep + 1] = weigh(buckets(first, end));
+  struct Share {
+    int64_t next = 0;  // At first, its size.
+    LabelWeights weights;
+  };
+  const int64_t step = std::max(kRowsPerTask, divide_up(rows, kMostTasks));
+  std::vector<std::vector<Share>> shares(divide_up(rows, step));  // By task, then by group.
+  workers.run_ranges(rows, step, [&](int64_t begin, int64_t end, int) {
+    std::vector<Share> own(count);
+    for (int64_t row = begin; row < end; ++row) ++own[place_of(scores[row]) >> kPlaceBits].next;
+    shares[begin / step] = std::move(own);
   });
-  std::partial_sum(above.begin(), above.end(), above.begin());
+  std::vector<Group> groups(count + 1);
+  for (int64_t group = 0, next = 0; group < count; groups[++group].first = next) {
+    for (std::vector<Share>& own : shares) next += std::exchange(own[group].next, next);
+  }
+  entries_.resize(rows);
+  workers.run_ranges(rows, step, [&](int64_t begin, int64_t end, int) {
+    Share* own = shares[begin / step].data();
+    for (int64_t row = begin; row < end; ++row) {
+      const auto [target, weight] = label(row);
+      const int64_t place = place_of(scores[row]);
+      Share& share = own[place >> kPlaceBits];
+      share.weights = share.weights + label_weights(target, weight);
+      entries_[share.next++] = {-score_key(scores[row]),
+                                static_cast<uint32_t>(place & ((1 << kPlaceBits) - 1)), weight,
+                                target};
+    }
+  });
+  for (int64_t group = 0; group < count; ++group) {
+    LabelWeights& below = groups[group + 1].above = groups[group].above;
+    for (const std::vector<Share>& own : shares) below = below + own[group].weights;
+  }
+  return groups;
+}
 
-  workers.run_ranges(std::ssize(ends), kStep, [&](int64_t first, int64_t end, int) {
-    LabelWeights before = above[first / kStep];
-    for (auto rest = buckets(first, end); !rest.empty();) {
-      size_t ties = 1;
-      while (ties < rest.size() && rest[ties].key == rest[0].key) ++ties;
-      const LabelWeights tied = weigh(rest.first(ties));
-      const double value = ordered_metric(metric.kind, before, tied, above.back());
-      for (const Entry& entry : rest.first(ties)) {
-        const auto [target, weight] = label(entry.row);
-        values[&entry - entries_.data()] = weighted_loss(target * value, weight);
+// Returns a word for each entry, in the order of their keys, whose low half is its index.
+std::span<const uint64_t> OrderedMetrics::sort(std::span<const Entry> entries,
+                                               std::vector<uint64_t>& room) {
+  room.resize(std::max(room.size(), 2 * entries.size()));
+  for (size_t i = 0; i < entries.size(); ++i)
+    room[i] = uint64_t{entries[i].place} << kIndexBits | i;
+  const std::span<uint64_t> order = radix_sort(room.data(), entries.size(), kIndexBits);
+  const auto key = [&](uint64_t word) { return entries[static_cast<uint32_t>(word)].key; };
+  for (size_t first = 0, end = 1; first < order.size(); first = end++) {
+    while (end < order.size() && (order[end] ^ order[first]) >> kIndexBits == 0) ++end;
+    const std::span<uint64_t> together = order.subspan(first, end - first);
+    if (together.size() > 1 && !std::ranges::is_sorted(together, {}, key)) {
+      std::ranges::sort(together, {}, key);
+    }
+  }
+  return order;
+}
+
+double OrderedMetrics::measure(const Metric& metric, const double* scores, int64_t stride,
+                               std::span<double> values, Workers& workers) {
+  const std::span<const double> chosen = choose_rows(metric, scores, stride, workers);
+  std::ranges::fill(values.subspan(chosen.size()), 0.0);
+  if (chosen.empty()) return 0;
+  const std::vector<Group> groups = deal(chosen, workers);
+  rooms_.resize(workers.size());
+  std::vector<double> largest(groups.size() - 1);
+  workers.run(std::ssize(largest), [&](int64_t group, int worker) {
+    const int64_t first = groups[group].first;
+    const auto entries = std::span(entries_).subspan(first, groups[group + 1].first - first);
+    const auto entry = [&](uint64_t word) -> const Entry& {
+      return entries[static_cast<uint32_t>(word)];
+    };
+    const LabelWeights all = groups.back().above;
+    LabelWeights above = groups[group].above;
+    double* next = values.data() + first;
+    double top = 0;
+    for (auto rest = sort(entries, rooms_[worker]); !rest.empty();) {
+      LabelWeights tied;
+      size_t ties = 0;
+      do {
+        tied = tied + label_weights(entry(rest[ties]).target, entry(rest[ties]).weight);
+      } while (++ties < rest.size() && entry(rest[ties]).key == entry(rest[0]).key);
+      // Bounded before the target comes in, on which a branch could not be predicted.
+      const double value = weighted_loss(ordered_metric(metric.kind, above, tied, all), 1.0F);
+      for (const uint64_t word : rest.first(ties)) {
+        *next = entry(word).target * value * entry(word).weight;
+        top = greater(*next++, top);
       }
-      before = before + tied;
+      above = above + tied;
       rest = rest.subspan(ties);
     }
+    largest[group] = top;
   });
-  return std::ssize(chosen);
+  return std::ranges::max(largest);
 }
 
 }  // namespace hornbeam::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "backend/training.h"
@@ -11,22 +12,30 @@ class OrderedMetrics {
  public:
   OrderedMetrics(const Loss& loss, const Dataset& set) : loss_(loss), set_(set) {}
 
-  // Writes the rows' weighted values, in some order, and returns how many they are. `scores` has
-  // `stride` entries for each output.
-  int64_t measure(const Metric& metric, const double* scores, int64_t stride, double* values,
-                  Workers& workers);
+  // Writes the rows' weighted values in some order, then zeros, and returns the largest. `scores`
+  // has `stride` entries for each output.
+  double measure(const Metric& metric, const double* scores, int64_t stride,
+                 std::span<double> values, Workers& workers);
 
  private:
   struct Entry {
-    uint64_t key;  // Falls as the score rises.
-    uint32_t row;
+    int64_t key;     // Falls as the score rises.
+    uint32_t place;  // Never rises with it: where it lies in its group's range of scores.
+    float weight;
+    double target;
+  };
+  // The rows of a range of scores. The highest come first.
+  struct Group {
+    int64_t first = 0;
+    LabelWeights above;
   };
 
   std::span<const double> choose_rows(const Metric& metric, const double* scores, int64_t stride,
                                       Workers& workers);
-  std::vector<int64_t> distribute(std::span<const double> scores);
-  OrderedLabel label(uint32_t row) const;
-  LabelWeights weigh(std::span<const Entry> entries) const;
+  OrderedLabel label(int64_t row) const;
+  std::vector<Group> deal(std::span<const double> scores, Workers& workers);
+  static std::span<const uint64_t> sort(std::span<const Entry> entries,
+                                        std::vector<uint64_t>& room);
 
   const Loss& loss_;
   const Dataset& set_;
@@ -34,7 +43,7 @@ class OrderedMetrics {
   std::vector<double> scores_;
   std::vector<OrderedLabel> labels_;
   std::vector<Entry> entries_;
-  std::vector<uint32_t> buckets_;
+  std::vector<std::vector<uint64_t>> rooms_;  // By worker.
 };
 
 }  // namespace hornbeam::cpu

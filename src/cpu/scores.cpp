@@ -78,12 +78,11 @@ double Scores::find_largest_loss(size_t metric, Workers& workers) {
     });
     return std::ranges::max(largest);
   }
-  int64_t values = set_.queries.count();
-  if (measured.is_of_queries()) {
-    ranker_.measure(metric, scores_.data(), losses_.data(), workers);
-  } else {
-    values = ordered_.measure(measured, scores_.data(), stride_, losses_.data(), workers);
+  if (measured.is_ordered()) {
+    return ordered_.measure(measured, scores_.data(), stride_, losses_.span(), workers);
   }
+  ranker_.measure(metric, scores_.data(), losses_.data(), workers);
+  const int64_t values = set_.queries.count();
   std::ranges::fill(losses_.span().subspan(values), 0.0);
   return std::ranges::max(losses_.span().first(std::max<int64_t>(values, 1)));
 }

@@ -1,44 +1,13 @@
 #include "data/value_counts.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
+#include "base/radix_sort.h"
 #include "math/order_key.h"
 
 namespace hornbeam {
-namespace {
-
-// A radix sort over only the bits in which the keys differ. Returns where the result is.
-template <int kDigitBits, class Key>
-Key* sort_by_digits(Key* keys, Key* spare, size_t size) {
-  constexpr Key kDigitMask = (Key{1} << kDigitBits) - 1;
-  Key varying = 0;
-  for (size_t i = 0; i < size; ++i) varying |= keys[i] ^ keys[0];
-  while (varying != 0) {
-    const int shift = std::countr_zero(varying);
-    varying &= ~(kDigitMask << shift);
-    std::array<uint32_t, kDigitMask + 1> starts{};
-    for (size_t i = 0; i < size; ++i) ++starts[keys[i] >> shift & kDigitMask];
-    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-    for (size_t i = 0; i < size; ++i) spare[starts[keys[i] >> shift & kDigitMask]++] = keys[i];
-    std::swap(keys, spare);
-  }
-  return keys;
-}
-
-template <class Key>
-Key* sort_keys(Key* keys, Key* spare, size_t size) {
-  if (size >= 2048) return sort_by_digits<11>(keys, spare, size);
-  if (size >= 12 * sizeof(Key)) return sort_by_digits<8>(keys, spare, size);
-  std::sort(keys, keys + size);
-  return keys;
-}
-
-}  // namespace
 
 void ValueCounts::add(const ValueCounts& other) {
   ValueCounts both;
@@ -98,7 +67,7 @@ ValueCounts& ValueCounter::count_as(std::span<const T> sample, std::vector<Key>&
     size += std::islessgreater(value, T{0}) ? 1 : 0;
     zeros += value == 0 ? 1 : 0;
   }
-  const Key* sorted = sort_keys(keys.data(), keys.data() + sample.size(), size);
+  const std::span<const Key> sorted = radix_sort(keys.data(), size);
   result_.values.resize(size);
   result_.counts.resize(size);
   size_t distinct = 0;
