@@ -13,7 +13,7 @@ from sklearn.datasets import dump_svmlight_file
 
 import hornbeam
 from commands import FEATURES, HOUSES, write
-from hornbeam.cli import explaining, matching
+from hornbeam.cli import explaining, matching, sample
 from hornbeam.cli.row_output import RowWriter
 
 
@@ -116,6 +116,17 @@ def test_a_model_without_names_goes_by_position(run):
     assert len(predictions(run, "data.csv --ignore 2,3,4,5")) == 200
 
 
+@pytest.mark.parametrize("cell", ["1", "true", "$1"])
+def test_a_matrix_holds_its_columns_however_each_was_read(run, cell):
+    X = np.random.default_rng(0).integers(0, 2, (300, 4))
+    X[-1] = 1
+    model = hornbeam.Regressor(n_estimators=5).fit(X, X @ [1, 2, 4, 8])
+    model.save_model("model")
+    rows = [",".join(map(str, row)) for row in X[:-1]]
+    write("new", "\n".join(["a,b,c,d", *rows, f"1,{cell},1,1"]))
+    assert np.array_equal(predictions(run, "new"), model.predict(X))
+
+
 def test_a_lone_columns_commas_are_not_separators(run):
     run.train("data.csv -t price --ignore town,sold,garden")
     write("one.csv", "area\n1500,5\n40,25\n")
@@ -193,6 +204,20 @@ def test_an_output_replaces_only_a_whole_file_and_no_input(run, model):
     run("predict model data.csv -o link")
     assert len(pd.read_csv("out.csv")) == 200
     assert not list(Path().glob(".*"))
+
+
+def test_a_summary_is_the_same_however_its_values_are_held(run, model, monkeypatch):
+    monkeypatch.setattr(sample, "SAMPLED_ROWS", 150)
+    sampled = run.json("explain model data.csv -o shap.csv")["mean_abs_shap"]
+    monkeypatch.setattr(explaining, "CELLS_PER_BATCH", 300)
+    monkeypatch.setattr(explaining, "_MOST_DENSE_VALUES", 0)
+    assert run.json("explain model data.csv")["mean_abs_shap"] == pytest.approx(sampled)
+    monkeypatch.setattr(sample, "SAMPLED_ROWS", 200)
+    whole = run.json("explain model data.csv")["mean_abs_shap"]
+    assert whole != pytest.approx(sampled)
+    monkeypatch.setattr(explaining, "CELLS_PER_BATCH", 10_000)
+    monkeypatch.setattr(explaining, "_MOST_DENSE_VALUES", 10_000)
+    assert run.json("explain model data.csv -o shap.csv")["mean_abs_shap"] == pytest.approx(whole)
 
 
 def test_explanations_are_pythons(run, model, monkeypatch):

@@ -44,15 +44,12 @@ def _codes(column: Column) -> NDArray[np.intp]:
 def _stacked(arrays: list[NDArray[Any]]) -> NDArray[Any]:
     """Without a copy if they are the first rows of one matrix, as the reader often leaves them."""
     whole = arrays[0].base
-    if isinstance(whole, np.ndarray) and whole.ndim == 2 and whole.flags.c_contiguous:
-        places = [_place(row) for row in whole[: len(arrays)]]
-        if places == list(map(_place, arrays)):
-            return whole[: len(arrays)]
+    if isinstance(whole, np.ndarray) and whole.shape[1:] == arrays[0].shape:
+        rows = whole[: len(arrays)]
+        # The reader's columns are whole rows of it, so one that touches a row is that row.
+        if len(rows) == len(arrays) and all(map(np.may_share_memory, arrays, rows)):
+            return rows
     return np.array(arrays)
-
-
-def _place(array: NDArray[Any]) -> tuple[Any, ...]:
-    return array.ctypes.data, array.shape, array.strides, array.dtype
 
 
 def as_array(column: Column) -> NDArray[Any]:

@@ -194,7 +194,7 @@ class Matcher:
         signature, count = self._signature, len(self._signature.kinds)
         self._notes |= dict.fromkeys([*table.notes, *table.describe_empty_rows()])
         features = [
-            column._replace(name=name)
+            column if column.name == name else column._replace(name=name)
             for column, name in zip(table.columns, signature.shown_names, strict=False)
         ]
         for column in features:

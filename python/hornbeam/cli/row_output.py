@@ -24,6 +24,7 @@ from hornbeam.cli.parameter_flags import given_threads
 NamedColumns = Sequence[tuple[str, NDArray[Any]]]
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?![-+][0-9.]+(e[-+]?[0-9]+)?\Z)[-+=@].", re.DOTALL | re.I)
+_ROWS_OF_A_GLANCE = 1000
 _OTHER_FORMATS = {".parquet", ".xlsx", ".xls", ".gz", ".bz2", ".xz", ".zst", ".zip"}
 
 
@@ -126,10 +127,12 @@ def _as_json(values: list[Any]) -> list[str]:
 
 
 def _coded(values: NDArray[Any], spell: Callable[[list[Any]], list[str]]) -> Texts:
-    """Each distinct value is spelled once."""
+    """A value that repeats often is spelled once."""
     if values.dtype.kind in "biu":
         distinct = np.unique(values, return_counts=True)[0]
         return Texts(distinct.searchsorted(values), spell(distinct.tolist()))
+    if len(set(values[:_ROWS_OF_A_GLANCE].tolist())) == _ROWS_OF_A_GLANCE:  # Such as ids.
+        return Texts(np.arange(len(values)), spell(values.tolist()))
     places: dict[Any, int] = defaultdict(itertools.count().__next__)
     codes = np.fromiter(map(places.__getitem__, values.tolist()), np.int64, len(values))
     return Texts(codes, spell(list(places)))
