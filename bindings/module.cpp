@@ -21,6 +21,7 @@ NB_MODULE(_core, module) {
   bind_file_text(module);
   bind_cell_reading(module);
   bind_cell_writing(module);
+  bind_libsvm(module);
   bind_ubjson(module);
   bind_explain(module);
   bind_hooks(module);

@@ -22,6 +22,7 @@ void bind_plain_trees(nb::module_& module);
 void bind_file_text(nb::module_& module);
 void bind_cell_reading(nb::module_& module);
 void bind_cell_writing(nb::module_& module);
+void bind_libsvm(nb::module_& module);
 void bind_ubjson(nb::module_& module);
 void bind_explain(nb::module_& module);
 void bind_hooks(nb::module_& module);

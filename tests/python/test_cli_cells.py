@@ -6,6 +6,7 @@ import io
 import json
 import math
 import random
+import re
 import time
 from decimal import Decimal
 
@@ -13,9 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from sklearn.datasets import load_svmlight_file
 
 from hornbeam import _core
-from hornbeam._data_files import files, sources, survey
+from hornbeam._data_files import files, libsvm, sources, survey
 from hornbeam._data_files.files import read_batches, read_file
 from hornbeam._data_files.spellings import Speller
 from hornbeam._data_files.table import Hints, Request
@@ -177,6 +179,41 @@ def test_a_late_block_can_change_a_columns_kind_or_order(tmp_path, monkeypatch, 
         ]
         assert (first.columns[2].unit, first.conventions.dates) == ("$", "month-first")
         assert np.hstack([each.columns[4].values for each in tables]).tolist() == [*range(600)]
+
+
+def test_libsvm_is_what_scikit_learn_reads(tmp_path, monkeypatch):
+    monkeypatch.setattr(libsvm, "_CHARACTERS_PER_BATCH", 400_000)
+    draw, lines = random.Random(0), []
+    odd = ["0", "+1", "-.5", "7.", "1E5", "1e999", "-1e-999", "nan", "-inf"]
+    for row in range(6000):
+        indices = sorted(draw.sample(range(500), draw.randrange(15)))
+        entries = [f"{i}:{draw.choice([*odd, *[draw.gauss(0, 9)] * 9])}" for i in indices]
+        fields = [draw.choice(["+1", "-1", "0.25"]), f"qid:{row // 9}", *entries]
+        lines.append(draw.choice([" ", "\t", "  "]).join(fields) + draw.choice(["", " ", " # 1:é"]))
+        lines += draw.choice([[], [], [""], ["# a note"]])
+    (path := tmp_path / "data").write_text("\r\n".join(lines), newline="")
+    matrix, targets, ids = load_svmlight_file(str(path), zero_based=True, query_id=True)
+    table = read_file(path, Hints())
+    assert table.features.shape == matrix.shape
+    for part in ("data", "indices", "indptr"):
+        np.testing.assert_equal(getattr(table.features, part), getattr(matrix, part))
+    np.testing.assert_equal((table.targets, table.queries), (targets, ids))
+    batches = list(read_batches(path, Hints(), None, 1))
+    assert len(batches) > 1
+    np.testing.assert_equal(np.hstack([each.features.data for each in batches]), matrix.data)
+    path.write_text("\n".join([*lines, "1 qid:1 4:1 4:2"]))
+    with pytest.raises(ValueError, match=f"line {len(lines) + 1}, '4:2' is out of order"):
+        read_file(path, Hints())
+
+
+BAD_FIELDS = ["3", "3:", ":1", "-3:1", "3:1,5", "3:+-1", "2147483648:1", "qid:x"]
+
+
+@pytest.mark.parametrize("field", BAD_FIELDS)
+def test_a_bad_libsvm_field_is_named(tmp_path, field):
+    (path := tmp_path / "data").write_text(f"1 1:2\n0 2:3\n1 {field}\n")
+    with pytest.raises(ValueError, match=re.escape(f"line 3, {field!r} is")):
+        read_file(path, Hints())
 
 
 @pytest.mark.timed

@@ -61,7 +61,7 @@ def read_batches(
         encoding = (hints.encoding or declared_encoding(plains[0])) if texts else None
         lines = first_lines(plains[0], encoding) if encoding else []
         if encoding and is_libsvm(lines):
-            yield from read_libsvm(plains[0], encoding, in_batches=cells_per_batch is not None)
+            yield from read_libsvm(plains[0], encoding, hints.threads, cells_per_batch is not None)
         elif encoding and not _is_json(lines):
             layout = find_layout(lines, hints)
             source = Separated(as_utf8(plains[0], encoding, workspace), layout, hints)
