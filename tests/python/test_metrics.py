@@ -67,6 +67,31 @@ def test_metrics_of_two_classes(classifier, weights):
     assert got == pytest.approx(want, rel=1e-5)
 
 
+@pytest.mark.parametrize("shape", ["spread", "tied", "crowded", "outlier"])
+def test_the_order_of_many_scores(classifier, shape):
+    rng = np.random.default_rng(0)
+    truth, weights = rng.random(40_000) < 0.3, rng.lognormal(size=40_000)
+    margins = truth + rng.normal(size=40_000)
+    if shape == "tied":
+        margins = margins.round(1)
+    elif shape == "crowded":
+        margins[100:] *= 1e-9
+    elif shape == "outlier":
+        margins[0] = 1e30
+    X = np.zeros((40_000, 1))
+    model = classifier(n_estimators=1, eval_metric=["auc", "average_precision"])
+    sets = {"sample_weight_eval_set": [weights], "base_margin_eval_set": [margins]}
+    model.fit(X[:50], truth[:50], base_margin=np.zeros(50), eval_set=[(X, truth)], **sets)
+    scores = model.decision_function(X, base_margin=margins)
+    want = {
+        "auc": [pytest.approx(metrics.roc_auc_score(truth, scores, sample_weight=weights))],
+        "average_precision": [
+            pytest.approx(metrics.average_precision_score(truth, scores, sample_weight=weights))
+        ],
+    }
+    assert model.evals_result_["validation_0"] == want
+
+
 @either_weights
 def test_the_error_of_several_classes(classifier, weights):
     X, y = classed(4)
