@@ -1,4 +1,5 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy
+  ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
@@ -13,6 +14,7 @@ else()
   nanobind_build_library(nanobind-static AS_SYSINCLUDE)
   add_library(hornbeam_bindings OBJECT ${binding_sources})
   target_link_libraries(hornbeam_bindings PRIVATE nanobind-static hornbeam_options)
+  target_include_directories(hornbeam_bindings SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
   set(module_arguments NB_STATIC $<TARGET_OBJECTS:hornbeam_bindings>)
 endif()
 
@@ -26,6 +28,7 @@ function(add_extension target engine folder)
   set(package "${PROJECT_BINARY_DIR}/${folder}/hornbeam")
   nanobind_add_module(${target} ${module_arguments})
   target_link_libraries(${target} PRIVATE ${engine})
+  target_include_directories(${target} SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
   target_link_options(${target} PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   set_target_properties(${target} PROPERTIES

@@ -1,8 +1,16 @@
-// NumPy's arrays through its stable ABI, so that building needs none of its headers. The buffer
-// protocol and numpy.empty take longer than one row's trees.
+// Arrays through NumPy's C interface. The buffer protocol and numpy.empty take longer than one
+// row's trees.
 #pragma once
 
 #include <nanobind/nanobind.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL hornbeam_numpy_functions
+#ifndef HORNBEAM_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/ndarrayobject.h>
 
 #include <optional>
 #include <span>
@@ -11,11 +19,8 @@
 
 namespace hornbeam::bindings {
 
-// Must come before the rest.
+// Must come before any use of that interface.
 void import_numpy();
-
-// An entry in NumPy's table of functions.
-void* numpy_function(int place);
 
 // Nothing unless it is an ndarray, of no subclass, with two axes of numbers that the engine reads.
 std::optional<DenseMatrix> numpy_matrix(nanobind::handle array);

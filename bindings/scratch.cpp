@@ -4,7 +4,6 @@
 #include <nanobind/stl/filesystem.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -17,24 +16,11 @@ namespace {
 
 constexpr size_t kLeastMappedBytes = size_t{1} << 16;
 
-// Version 1 of NumPy's PyDataMem_Handler. It is part of NumPy's stable ABI, as is the place of
-// PyDataMem_SetHandler in the table of functions, so building needs none of NumPy's headers.
-struct NumpyHandler {
-  std::array<char, 127> name{"hornbeam_scratch"};
-  uint8_t version = 1;
-  void* context;
-  void* (*allocate)(void* context, size_t bytes);
-  void* (*allocate_zeros)(void* context, size_t count, size_t size);
-  void* (*resize)(void* context, void* memory, size_t bytes);
-  void (*release)(void* context, void* memory, size_t bytes);
-};
-constexpr int kPlaceOfSetHandler = 304;
 constexpr const char* kHandlerName = "mem_handler";
 
 // For the current thread and context. Returns the one that it replaces.
 nb::object set_numpy_handler(nb::handle handler) {
-  const auto set = reinterpret_cast<PyObject* (*)(PyObject*)>(numpy_function(kPlaceOfSetHandler));
-  nb::object replaced = nb::steal(set(handler.ptr()));
+  nb::object replaced = nb::steal(PyDataMem_SetHandler(handler.ptr()));
   if (!replaced.is_valid()) throw nb::python_error();
   return replaced;
 }
@@ -46,9 +32,10 @@ class ArrayMemory {
       : folder_(std::move(folder)), ceiling_(ceiling) {}
 
   static nb::capsule hand_over(std::unique_ptr<ArrayMemory> memory) {
-    return {&memory.release()->handler_, kHandlerName, [](void* handler) noexcept {
-              delete static_cast<ArrayMemory*>(static_cast<NumpyHandler*>(handler)->context);
-            }};
+    return {
+        &memory.release()->handler_, kHandlerName, [](void* handler) noexcept {
+          delete static_cast<ArrayMemory*>(static_cast<PyDataMem_Handler*>(handler)->allocator.ctx);
+        }};
   }
 
   // NumPy reports any failure as a MemoryError.
@@ -82,16 +69,17 @@ class ArrayMemory {
 
   std::filesystem::path folder_;
   int64_t ceiling_;
-  NumpyHandler handler_{
-      .context = this,
-      .allocate = [](void* own, size_t bytes) { return of(own).allocate(bytes, false); },
-      .allocate_zeros = [](void* own, size_t count,
-                           size_t size) { return of(own).allocate(count * size, true); },
-      .resize = [](void* own, void* memory, size_t bytes) { return of(own).resize(memory, bytes); },
-      .release =
-          [](void*, void* memory, size_t) {
-            input_bytes(memory) == 0 ? std::free(memory) : unmap_input(memory);
-          }};
+  PyDataMem_Handler handler_{
+      "hornbeam_scratch",
+      1,
+      {.ctx = this,
+       .malloc = [](void* own, size_t bytes) { return of(own).allocate(bytes, false); },
+       .calloc = [](void* own, size_t count,
+                    size_t size) { return of(own).allocate(count * size, true); },
+       .realloc = [](void* own, void* memory,
+                     size_t bytes) { return of(own).resize(memory, bytes); },
+       .free = [](void*, void* memory,
+                  size_t) { input_bytes(memory) == 0 ? std::free(memory) : unmap_input(memory); }}};
 };
 
 class ScratchArrays {

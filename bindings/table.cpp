@@ -10,6 +10,8 @@
 namespace hornbeam::bindings {
 namespace {
 
+constexpr char kSwappedOrder = std::endian::native == std::endian::little ? '>' : '<';
+
 // NumPy puts '=' before the code if the array is unaligned.
 std::optional<ElementType> type_of(const Py_buffer& buffer) {
   std::string_view format = buffer.format;

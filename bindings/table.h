@@ -2,7 +2,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <bit>
 #include <forward_list>
 #include <optional>
 
@@ -10,8 +9,6 @@
 #include "buffers.h"
 
 namespace hornbeam::bindings {
-
-inline constexpr char kSwappedOrder = std::endian::native == std::endian::little ? '>' : '<';
 
 // For a code of Python's struct module and a size in bytes. Nothing if the engine cannot read it.
 std::optional<ElementType> element_type(char code, int64_t size);
