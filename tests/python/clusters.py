@@ -34,7 +34,7 @@ def local_cluster(workers, **options):
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
-            host="127.0.0.1" if options.get("processes", True) else None,
+            host=None if options.get("protocol") == "inproc" else "127.0.0.1",
             dashboard_address="127.0.0.1:0",
             worker_dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},

@@ -13,7 +13,7 @@ from problems import noisy
 
 @pytest.mark.parametrize(
     ("protocol", "options"),
-    [("inproc", {"processes": False}), ("tls", {"security": True})],
+    [("inproc", {"processes": False, "protocol": "inproc"}), ("tls", {"security": True})],
 )
 def test_workers_use_the_clusters_own_kind_of_connection(protocol, options):
     X, y = noisy(4000)
