@@ -204,6 +204,23 @@ def test_the_keys_of_a_partitioned_folder_are_categories(tmp_path, classifier):
     assert_same_fit(classifier(), dataset, whole.drop(columns="label"), whole.label)
 
 
+def test_a_wide_file_is_read_a_few_columns_at_a_time(tmp_path, regressor):
+    X = pd.DataFrame(np.random.default_rng(0).random((8000, 640))).add_prefix("x")
+    X["shop"] = pd.Categorical(np.arange(8000) // 4000)  # A pass with no column of the files.
+    frame = X.assign(y=X["x0"] + X["x333"] + X["x639"] + X["shop"].cat.codes)
+    for shop, step in enumerate((1, -1)):
+        (tmp_path / f"shop={shop}").mkdir()
+        part = frame[X["shop"] == shop].drop(columns="shop").iloc[:, ::step]
+        part.to_parquet(tmp_path / f"shop={shop}/rows", use_dictionary=False, compression=None)
+    most_held = run_python(f"""
+        import hornbeam, pyarrow
+        hornbeam.Dataset.from_parquet("{tmp_path}", "y")
+        print(pyarrow.default_memory_pool().max_memory())
+    """)
+    assert int(most_held) < part.memory_usage().sum() / 3
+    assert_same_fit(regressor(max_bin=16), Dataset.from_parquet(tmp_path, "y"), X, frame["y"])
+
+
 def test_a_bad_parquet_file_is_named(tmp_path):
     parquet.write_table(pa.table({"a": [1, 2], "y": [0, 1]}), tmp_path / "1")
     bad = tmp_path / "2"

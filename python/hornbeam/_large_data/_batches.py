@@ -36,9 +36,7 @@ class StoredSet:
         self._features: list[GrowingColumn] | GrowingSparse = []
         self._vectors: dict[str, GrowingArray | GrowingCodes] = {}
 
-    def append(self, batch: Any) -> None:
-        fields = _fields_of(batch)
-        X = fields.pop("X")
+    def append(self, X: Any, **fields: Any) -> None:
         source = open_table(X, "X", self._layout)
         if not source.rows:
             return
@@ -68,7 +66,7 @@ class StoredSet:
             name: held.values() if isinstance(held, GrowingArray) else held
             for name, held in self._vectors.items()
         }
-        return GivenSet(X, **vectors)
+        return GivenSet(X, **{"y": None} | vectors)
 
     def _begin(self, source: Source, vectors: dict[str, Array]) -> None:
         self._layout = Schema(source.columns, source.names)
@@ -102,7 +100,7 @@ def store_batches(batches: Iterable[Any], what: str, scratch: Scratch) -> GivenS
     stored = StoredSet(scratch)
     for index, batch in enumerate(batches):
         with naming(f"{what}[{index}]"):
-            stored.append(batch)
+            stored.append(**_fields_of(batch))
     return stored.finish(what)
 
 

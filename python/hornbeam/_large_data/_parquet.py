@@ -8,10 +8,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from hornbeam._inputs._frames import require_names
 from hornbeam._inputs._sets import GivenSet
 from hornbeam._large_data._batches import StoredSet, naming
 from hornbeam._large_data._file_lists import ListedFile, list_files
 from hornbeam._large_data._scratch import Scratch
+from hornbeam._large_data._stored import StoredTable
 from hornbeam._model._fitted import FilePath
 
 try:
@@ -20,6 +22,8 @@ try:
 except ImportError as error:
     raise ImportError("Parquet files need pyarrow: pip install 'hornbeam[parquet]'") from error
 
+# Arrow holds a page and a dictionary of each column that it is reading, of up to 1 MB each.
+_FEATURES_AT_ONCE = 32
 _CELLS_PER_BATCH = 1 << 21
 _FEWEST_ROWS_PER_BATCH, _MOST_ROWS_PER_BATCH = 1 << 12, 1 << 17
 _BUFFER_BYTES = 1 << 16  # For each column. Without one, Arrow reads whole row groups.
@@ -49,18 +53,35 @@ class Roles(NamedTuple):
 
 def store_parquet(paths: FilePath | Sequence[FilePath], roles: Roles, scratch: Scratch) -> GivenSet:
     files = list_files([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)
-    rows = 0
+    rows, features = 0, None
     for file in files:  # So that a bad one is refused before any is read.
         with _opened(file.path) as reader:
-            _features_of(file, reader, roles)
+            own = _features_of(file, reader, roles)
+            if reader.metadata.num_rows:
+                features = own if features is None else features
+                require_names(own, features, "X")
             rows += reader.metadata.num_rows
-    stored = StoredSet(scratch, rows)
+    groups = _in_groups(features or [], roles)
+    stored = [StoredSet(scratch, rows) for _ in groups]
     for file in files:
         with _opened(file.path) as reader:
-            for batch in _batches(file, reader, roles):
-                stored.append(batch)
+            if not reader.metadata.num_rows:
+                continue
+            names = set(reader.schema_arrow.names)
+            for group, held in zip(groups, stored, strict=True):
+                for batch in _batches(file, reader, names, group):
+                    held.append(**batch)
     pa.default_memory_pool().release_unused()
-    return stored.finish(str(paths))
+    sets = [held.finish(str(paths)) for held in stored]
+    return sets[0]._replace(X=StoredTable.side_by_side([each.X for each in sets]))
+
+
+def _in_groups(features: list[str], roles: Roles) -> list[Roles]:
+    """The columns of each pass over a file. The first also reads those that are not features."""
+    return [
+        Roles(features[first : first + _FEATURES_AT_ONCE], {} if first else roles.others)
+        for first in range(0, len(features) or 1, _FEATURES_AT_ONCE)
+    ]
 
 
 @contextmanager
@@ -86,8 +107,10 @@ def _features_of(file: ListedFile, reader: Any, roles: Roles) -> list[str]:
     return [name for name in present if name not in others and name not in index]
 
 
-def _batches(file: ListedFile, reader: Any, roles: Roles) -> Iterator[dict[str, Any]]:
-    features, stored = _features_of(file, reader, roles), set(reader.schema_arrow.names)
+def _batches(
+    file: ListedFile, reader: Any, stored: set[str], roles: Roles
+) -> Iterator[dict[str, Any]]:
+    features = list(roles.features or ())
     wanted = list(dict.fromkeys([*features, *roles.other_columns()]))
     step = min(max(_CELLS_PER_BATCH // len(wanted), _FEWEST_ROWS_PER_BATCH), _MOST_ROWS_PER_BATCH)
     for batch in reader.iter_batches(step, columns=[name for name in wanted if name in stored]):

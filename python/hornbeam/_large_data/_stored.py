@@ -1,6 +1,6 @@
 """Columns that grow a batch at a time, in a form that any estimator can read later."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -104,6 +104,11 @@ class StoredTable(NamedSource):
     def __init__(self, rows: int, columns: list[Column], names: list[str] | None) -> None:
         self.rows, self.columns, self._columns = rows, len(columns), columns
         self.names = names  # type: ignore[assignment]
+
+    @classmethod
+    def side_by_side(cls, tables: list[Self]) -> Self:
+        columns = [column for table in tables for column in table._columns]
+        return cls(tables[0].rows, columns, [name for table in tables for name in table.names])
 
     def reorder(self, order: list[int]) -> None:
         self._columns = [self._columns[position] for position in order]
