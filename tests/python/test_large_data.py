@@ -269,6 +269,20 @@ def test_bins_and_scores_are_in_unnamed_files_for_that_fit_only(tmp_path, regres
     assert seen.pop() == 0
 
 
+def test_a_card_gets_the_cpus_model_from_bins_on_disk(tmp_path, regressor, device):
+    if device == "cpu":
+        pytest.skip("needs --device=cuda")
+    X = np.random.default_rng(0).random((33_000, 64))  # Under 2 MiB, bins would stay in memory.
+    y, seen = X[:, 0] + X[:, 63] ** 2, []
+    dataset = Dataset.from_batches([(X, y)], folder=tmp_path, memory=0)
+    stored = len(mapped_files(tmp_path))
+    model = regressor(n_estimators=2, max_depth=2, subsample=0.5)
+    model.fit(dataset, callbacks=lambda _: seen.append(len(mapped_files(tmp_path))))
+    assert min(seen) > stored
+    assert {stretch.device for stretch in model.fit_report_.stretches} == {"cuda:0"}
+    assert saved_bytes(model) == saved_bytes(model.set_params(device="cpu").fit(X, y))
+
+
 @pytest.mark.parametrize(
     "parameters",
     [{"max_depth": 12}, {"max_leaves": 40, "max_bin": 5000, "subsample": 0.6}, {"n_jobs": 1}],
