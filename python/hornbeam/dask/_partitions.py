@@ -4,7 +4,7 @@ import asyncio
 import bisect
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import dask
@@ -94,10 +94,22 @@ def _plans(frames: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:
         yield {}, False
         return
     together = collections_to_expr(list(frames.values()))
-    yield dict(zip(frames, map(new_collection, together.simplify()), strict=True)), True
+    if simplified := _rewritten(frames, together.simplify):
+        yield simplified, True
     yield frames, False
     # This joins partitions of Parquet files, as Dask has done for an array made from a frame.
-    yield dict(zip(frames, map(new_collection, together.optimize()), strict=True)), True
+    if fused := _rewritten(frames, together.optimize):
+        yield fused, True
+
+
+def _rewritten(frames: dict[str, Any], optimise: Callable[[], Any]) -> dict[str, Any] | None:
+    """None if Dask's optimiser fails, as it does on two selections from a categorized frame.
+
+    An error in the frames themselves is raised when they are used as they were given.
+    """
+    with contextlib.suppress(KeyError, ValueError):
+        return dict(zip(frames, map(new_collection, optimise()), strict=True))
+    return None
 
 
 def _within(graph: Any, partition: Delayed) -> Delayed:

@@ -9,6 +9,7 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from types import CodeType
 from typing import Any, NamedTuple
 
 from dask.blockwise import Blockwise
@@ -62,6 +63,11 @@ def _unfused(tasks: Mapping[Any, Any]) -> dict[Any, Any]:
     return found
 
 
+class _Step(NamedTuple):
+    description: str
+    code: CodeType | None = None  # Tells apart functions of one name, as all lambdas are.
+
+
 class Repeat(NamedTuple):
     first: str
     second: str
@@ -79,18 +85,18 @@ def find_repeat(graphs: dict[str, Graph]) -> Repeat | None:
     """A step that may reorder rows, and that two collections have under different names."""
     steps = {what: _risky_steps(graph) for what, graph in graphs.items()}
     for (first, ours), (second, theirs) in itertools.combinations(steps.items(), 2):
-        for step in sorted(ours.keys() & theirs.keys()):
+        for step in sorted(ours.keys() & theirs.keys(), key=lambda step: step.description):
             a, b = ours[step], theirs[step]
             only_a, only_b = a.keys() - b.keys(), b.keys() - a.keys()
             # Where Dask made neither copy, the caller has applied one function to two things.
             if only_a and only_b and any([*map(a.get, only_a), *map(b.get, only_b)]):
-                return Repeat(first, second, step)
+                return Repeat(first, second, step.description)
     return None
 
 
-def _risky_steps(graph: Graph) -> dict[str, dict[str, bool]]:
+def _risky_steps(graph: Graph) -> dict[_Step, dict[str, bool]]:
     """By what a step does: the names that it has, and whether Dask has optimised each."""
-    found: dict[str, dict[str, bool]] = defaultdict(dict)
+    found: dict[_Step, dict[str, bool]] = defaultdict(dict)
     for layer_name, layer in graph.tasks.layers.items():
         examples = {}
         if isinstance(layer, Blockwise):
@@ -103,7 +109,7 @@ def _risky_steps(graph: Graph) -> dict[str, dict[str, bool]]:
     return found
 
 
-def _risks(node: Any) -> Iterator[str]:
+def _risks(node: Any) -> Iterator[_Step]:
     parts: Iterable[Any] = ()
     if _is_fused(node):
         parts = node.args[0].values()
@@ -118,10 +124,12 @@ def _risks(node: Any) -> Iterator[str]:
         yield from _risks(part)
 
 
-def _risk_of(function: Any) -> str | None:
+def _risk_of(function: Any) -> _Step | None:
     while isinstance(function, functools.partial):
         function = function.func
     name = getattr(function, "__name__", type(function).__name__)
     if (getattr(function, "__module__", None) or "builtins").split(".")[0] not in _LIBRARIES:
-        return f"the function {name}"
-    return "a shuffle, a merge or a sample" if _REORDERS.search(name) else None
+        return _Step(f"the function {name}", getattr(function, "__code__", None))
+    if name == "merge_percentiles":  # Its result changes if Dask joins one copy's partitions.
+        return _Step("an approximate quantile")
+    return _Step("a shuffle, a merge or a sample") if _REORDERS.search(name) else None

@@ -9,7 +9,7 @@ import pytest
 
 import hornbeam
 import hornbeam.dask as hd
-from clusters import SMALL, assert_same_fit
+from clusters import SMALL, assert_same_fit, both
 from problems import noisy
 
 TABLE = pd.DataFrame(noisy()[0]).add_prefix("x").assign(key=np.arange(400) % 50)
@@ -115,3 +115,32 @@ def test_one_function_may_be_applied_to_X_and_to_y(client):
     assert_same_fit(hd.Regressor(**SMALL).fit(*frames), local)
     arrays = (da.from_array(each.to_numpy(), 150).map_blocks(double) for each in (X, y))
     assert_same_fit(hd.Regressor(**SMALL).fit(*arrays), local.fit(2 * X.to_numpy(), 2 * y))
+
+
+@pytest.mark.parametrize("columns", [["x0", "key"], ["x0", "x1"]])
+@pytest.mark.parametrize("source", ["files", "memory"])
+def test_some_columns_of_a_categorized_frame(client, files, source, columns):
+    frame = (files if source == "files" else dd.from_pandas(TABLE, 4)).categorize(["key"])
+    X, y = frame[columns], frame["y"]
+    ours, local = both("Regressor", **SMALL)
+    assert_same_fit(ours.fit(X, y), local.fit(X.compute(), y.compute()))
+
+
+def test_a_filter_by_quantile_runs_once_for_frames_and_is_refused_for_arrays(client, files):
+    X, y = apart(files[files["x1"] < files["x1"].quantile(0.9)])
+    assert_matched(X, y)
+    with pytest.raises(ValueError, match="their own copy of an approximate quantile"):
+        hd.Regressor().fit(X.values, y.values)
+
+
+def test_arrays_may_each_have_a_lambda_of_their_own(client):
+    frame = dd.from_pandas(TABLE, 4)
+    X, y = apart(
+        frame.assign(
+            x1=frame["x1"].map(lambda value: value + 1, meta=("x1", float)),
+            y=frame["y"].map(lambda value: value * 2, meta=("y", float)),
+        )
+    )
+    ours, local = both("Regressor", **SMALL)
+    X = X[["x0", "x1"]]
+    assert_same_fit(ours.fit(X.values, y.values), local.fit(X.compute().values, y.compute()))
