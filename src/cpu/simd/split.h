@@ -24,6 +24,11 @@ class NodeScanner {
     if (!filter_.allows(rule)) return;
     if (rule.categorical != 0) {
       if (rules_.lists.search != SetSearch::kBestCut) {
+        if (rules_.lists.search == SetSearch::kByStep && rule.categorical != kSingles &&
+            !retires_ &&
+            best_cut_of_steps<Cells, kPlain>(cells, entry, terms_, rules_) < best_.split.score) {
+          return;
+        }
         const CategoryLister lister(entry.feature, rule, entry.value_bins, terms_, rows_, rules_);
         return note_score(
             list_categories<Cells>(cells, entry.value_bins, terms_.total, lister, best_), rule);
