@@ -38,7 +38,7 @@ def as_whole_input(features: Any, memo: Memo) -> Any:
 
 def _codes(column: Column) -> NDArray[np.intp]:
     """A missing value has -1."""
-    return np.fmax(column.values, -1).astype(np.intp)
+    return np.asarray(np.fmax(column.values, -1), np.intp)
 
 
 def _stacked(arrays: list[NDArray[Any]]) -> NDArray[Any]:

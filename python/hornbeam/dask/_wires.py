@@ -84,4 +84,4 @@ class Inlet:
         buffer = self._spare_buffers.pop() if self._spare_buffers else None
         if buffer is None or len(buffer) < length:
             buffer = np.empty(length, np.uint8)
-        return memoryview(buffer)[:length]
+        return buffer.data[:length]
