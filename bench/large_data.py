@@ -115,6 +115,11 @@ def memory_group(cap: int) -> Iterator[Path]:
         (group / "memory.swappiness").write_text("0")
         yield group
     finally:
+        # A process stays in its group for a moment after it has been waited for.
+        for _ in range(100):
+            if not (group / "tasks").read_text():
+                break
+            time.sleep(0.05)
         group.rmdir()
 
 

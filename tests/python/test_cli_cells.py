@@ -8,6 +8,7 @@ import math
 import random
 import re
 import time
+import timeit
 from decimal import Decimal
 
 import numpy as np
@@ -228,8 +229,9 @@ def test_time_grows_with_the_width_and_no_faster(tmp_path, form):
             path.write_text(f"{json.dumps(row)}\n" * 100)
         else:
             path.write_text(",".join(row) + f"\n{','.join(map(str, row.values()))}" * 100)
-        began = time.process_time()
         assert read_file(path, Hints()).shape == (100, width)
-        return time.process_time() - began
+        # timeit keeps out the collection of earlier tests' objects.
+        timer = timeit.Timer(lambda: read_file(path, Hints()), timer=time.process_time)
+        return min(timer.repeat(2, 1))
 
     assert seconds(4800) < 16 * seconds(600)
