@@ -56,6 +56,7 @@ def connect(folder: Path, threads: int | None = None) -> duckdb.DuckDBPyConnecti
     database.execute(f"""
         SET enable_progress_bar = false;
         SET TimeZone = 'UTC';
+        SET disable_parquet_prefetching = true; -- It holds a whole row group, to no gain on a disk.
         SET allowed_directories = {literals([str(folder)])};
         SET allowed_paths = {literals(str(plain.resolve()) for plain in folder.iterdir())};
         SET enable_external_access = false;
